@@ -11,10 +11,13 @@ INSTALL := -m pip install --quiet --disable-pip-version-check
 BENCHMARK := --shared $(SHARED) --peer-python $(PEERS_VENV)/$(SCRIPTS)/python $(ARGS)
 PIN := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: demo test torch lint reference pins peers accuracy speed
+.PHONY: demo quick test torch lint reference pins peers accuracy speed
 
 demo: $(VENV)/.runtime
 	$(BIN)/samewise demo
+
+quick: $(VENV)/.dev
+	$(BIN)/python -m pytest -q -n 2 --dist loadfile -m "not slow" $(ARGS)
 
 test: $(VENV)/.dev
 	$(BIN)/python -m pytest -q -rs -n 2 --dist loadfile $(ARGS)

@@ -8,13 +8,12 @@ import numpy as np
 import samewise
 from benchmarks import harness
 from benchmarks.accuracy import start
-from samewise.answers.auditing.snapshot import Names, freeze
-from samewise.candidates.pairs import among, pack, union
-from samewise.decide.audit.intervals import precision_ends, recall_ends
-from samewise.decide.audit.plan import Plan, certified
-from samewise.decide.audit.sample import Sample
-from samewise.decide.audit.strata import draw
-from samewise.evaluation.truth import read_truth
+from samewise.blocking.pairs import among, pack, union
+from samewise.evaluation.audit.intervals import precision_ends, recall_ends
+from samewise.evaluation.audit.plan import Plan, certified
+from samewise.evaluation.audit.snapshot import Names, freeze
+from samewise.evaluation.audit.strata import Sample, draw
+from samewise.evaluation.scores import read_truth
 
 SETS = ("rldata10000", "historical_50k", "cora", "dblp_scholar_raw", "walmart_amazon", "amazon_google")
 LOOKS_GOOD = 0.05  # an impatient auditor stops once the low end is this near to the truth, or past it
@@ -24,8 +23,8 @@ class Rehearsal:
     """Audits of one result, with the product's sampling and statistics, and a truth in place of the store."""
 
     def __init__(self, project: samewise.Project, truth: object, precision: float | None = None) -> None:
-        run, self.precision = project._keeper.run, precision
-        self.snapshot = freeze(run, Names(run), project._keeper.matcher(), precision)
+        run, self.precision = project._state.run, precision
+        self.snapshot = freeze(run, Names(run), project._state.matcher(), precision)
         self._truth = read_truth(truth, run)
         self._entity = -1 - np.arange(len(run.source_of_row))
         self._entity[self._truth.rows] = self._truth.entity

@@ -6,7 +6,7 @@ from random import Random
 
 import polars as pl
 
-from samewise.synthetic.slips import typo
+from samewise.evaluation.synthetic.corruptions import typo
 
 SYLLABLES = [c + v + end for c in "bcdfghklmnprstvz" for v in "aeiou" for end in ("", "", "n", "x", "l")]
 UNITS = ("gb", "ml", "mm", "w", "kg", "pack")

@@ -11,7 +11,7 @@ from pathlib import Path
 import polars as pl
 
 from benchmarks import harness
-from samewise.synthetic.people import make_people
+from samewise.evaluation.synthetic.people import make_people
 
 ENTITIES = (25_000, 50_000, 100_000, 200_000, 400_000)
 SAMEWISE = (sys.executable, "-m", "samewise")
@@ -39,7 +39,7 @@ def main() -> None:
             people, file, folder = clustered_people(size), Path(scratch, "people.csv"), Path(scratch, "out")
             people.write_csv(file)
             describe = (*SAMEWISE, "describe", file, "--id", "id", "--by", "entity")
-            costs = [harness.measure([*describe, *wishes]) for wishes in WISHES.values()]
+            costs = [harness.measure([*describe, *preferences]) for preferences in WISHES.values()]
             harness.measure([*SAMEWISE, "dedupe", file, "--id", "id", "--ignore", "entity", "-o", folder])
             costs.append(harness.measure([*SAMEWISE, "suspicious", folder]))
         if size in sizes:  # the first round only compiles

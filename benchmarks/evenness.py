@@ -16,8 +16,9 @@ import polars as pl
 import samewise
 from benchmarks import harness
 from benchmarks.stopwatch import MAXRSS_BYTES
-from samewise.synthetic import slips, words
-from samewise.synthetic.people import FIELDS, make_people
+from samewise.evaluation.synthetic import corruptions
+from samewise.evaluation.synthetic.people import FIELDS, make_people
+from samewise.evaluation.synthetic.population import FAMILY_ENDINGS, draw, invent
 
 PEOPLE = 5_000
 PEOPLE_WITH_NOTES = 1_000
@@ -36,14 +37,14 @@ def people(rows: int) -> pl.DataFrame:
 def wide(columns: int) -> pl.DataFrame:
     """Categories, counts, amounts, dates, codes and phrases. One value in seven is somebody else's."""
     table, rng = people(PEOPLE), np.random.default_rng(0)
-    vocabulary = words.invent(rng, 3000, words.FAMILY_ENDINGS)
+    vocabulary = invent(rng, 3000, FAMILY_ENDINGS)
     makers = [
-        lambda: words.draw(rng, vocabulary[:8], PEOPLE + 1),
+        lambda: draw(rng, vocabulary[:8], PEOPLE + 1),
         lambda: pl.Series(rng.integers(50, size=PEOPLE + 1)),
         lambda: pl.Series(rng.lognormal(4, 1, PEOPLE + 1).round(2)),
         lambda: pl.Series(rng.integers(10_000, 19_000, PEOPLE + 1)).cast(pl.Date),
         lambda: "K" + pl.Series(rng.integers(10**4, 10**5, PEOPLE + 1)).cast(pl.String),
-        lambda: words.draw(rng, vocabulary, PEOPLE + 1) + " " + words.draw(rng, vocabulary, PEOPLE + 1),
+        lambda: draw(rng, vocabulary, PEOPLE + 1) + " " + draw(rng, vocabulary, PEOPLE + 1),
     ]
     for at in range(columns - len(FIELDS)):
         whose = np.where(rng.random(PEOPLE) < 1 / 7, rng.integers(PEOPLE, size=PEOPLE), table["entity"])
@@ -54,8 +55,8 @@ def wide(columns: int) -> pl.DataFrame:
 def long_notes(size: int) -> pl.DataFrame:
     """Prose with numbers, units and accents. A person's notes differ only in how they end."""
     table, rng = people(PEOPLE_WITH_NOTES), np.random.default_rng(0)
-    vocabulary = [*words.invent(rng, 5000, words.FAMILY_ENDINGS), "café,", "2.5 mg", "(500 ml).", "R&amp;D"]
-    prose = " ".join(words.draw(rng, vocabulary[::-1], 2_000_000))
+    vocabulary = [*invent(rng, 5000, FAMILY_ENDINGS), "café,", "2.5 mg", "(500 ml).", "R&amp;D"]
+    prose = " ".join(draw(rng, vocabulary[::-1], 2_000_000))
     starts = rng.integers(len(prose) - size, size=table.height + 1)
     notes = [f"{prose[starts[entity] :][:size]} seen {row}" for row, entity in enumerate(table["entity"])]
     return table.with_columns(notes=pl.Series(notes))
@@ -77,10 +78,18 @@ def identical(rows: int) -> pl.DataFrame:
 
 def typos(rows: int) -> pl.DataFrame:
     """One value in five has a slip."""
-    slip = {"date_of_birth": slips.wrong_date, "ssn": slips.wrong_digit, "phone": slips.wrong_digit}
+    slip = {
+        "date_of_birth": corruptions.wrong_date,
+        "ssn": corruptions.wrong_digit,
+        "phone": corruptions.wrong_digit,
+    }
 
     def vary(name: str, value: str, dice: Random) -> str:
-        return slip.get(name, slips.typo)(value, dice) if name != "gender" and dice.random() < 0.2 else value
+        return (
+            slip.get(name, corruptions.typo)(value, dice)
+            if name != "gender" and dice.random() < 0.2
+            else value
+        )
 
     return one_entity(rows, vary)
 
@@ -179,7 +188,7 @@ def main() -> None:
     parser.add_argument("--steps", nargs="*", choices=STEPS[1:], default=STEPS[1:], help="after the run")
     options = parser.parse_args()
     steps = [step for step in STEPS if step == "run" or step in options.steps]
-    table = harness.Table("Case", "Size", "F1", "F1, others", "F1 at the end", "MB", *steps)
+    table = harness.Table("Adjudication", "Size", "F1", "F1, others", "F1 at the end", "MB", *steps)
     for case in options.cases:
         for way in options.ways:
             for times in (1, 10):

@@ -12,7 +12,7 @@ from benchmarks import harness
 from benchmarks.accuracy import start
 from benchmarks.data_sets import MILLION, PUBLIC
 from benchmarks.speed import million_people
-from samewise.explain.report.learning import learning_curve
+from samewise.explain.report.weights import learning_curve
 
 PAIRS = 100
 ANSWERS = 100
@@ -56,8 +56,8 @@ def signs(project):
 def learning(project, truth):
     before = project.evaluate(truth).pairwise.f1
     project.label(project.oracle(truth), budget=ANSWERS)
-    keeper = project._keeper
-    curve = learning_curve(keeper.current(), keeper.matcher(), keeper.ledger.standing())
+    keeper = project._state
+    curve = learning_curve(keeper.current(), keeper.matcher(), keeper.label_store.standing())
     after = project.evaluate(truth).pairwise.f1
     return f"{curve.right[0]:.2f}", f"{curve.right[-1]:.2f}", f"{before:.3f}", f"{after:.3f}"
 

@@ -11,10 +11,9 @@ import polars as pl
 import samewise
 from benchmarks.harness import ROOT, Table
 from samewise.free_text.names.chinese import without_listing_marks
-from samewise.free_text.script import has_chinese
-from samewise.free_text.taggers.conll import read_conll
 from samewise.free_text.taggers.named import load_tagger
-from samewise.free_text.taggers.protocol import span_f1
+from samewise.free_text.taggers.protocol import read_conll, span_f1
+from samewise.free_text.words import has_chinese
 
 STOCK_CODE = r"[(（]?\d{6}[)）]?"  # some equal the directory's ids
 NETWORKS = {"bilstm-crf": {}, "crf": {"lstm": False, "epochs": 6}}  # a linear model settles sooner

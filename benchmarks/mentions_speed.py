@@ -11,7 +11,7 @@ from pathlib import Path
 import polars as pl
 
 from benchmarks.harness import Table, measure
-from samewise.free_text.script import has_chinese
+from samewise.free_text.words import has_chinese
 
 TRADES = tomllib.loads(files("samewise.free_text").joinpath("trades.toml").read_text(encoding="utf-8"))
 SYLLABLES = [a + b + c for a in "bcdfghklmnprstvz" for b in "aeiou" for c in ("", "n", "r", "l", "x")]

@@ -10,12 +10,12 @@ from benchmarks.harness import Table
 from benchmarks.papers.pairs import compare
 from benchmarks.papers.published import PEOPLE
 from samewise.compiled import Flags
+from samewise.evaluation.synthetic.people import make_people
 from samewise.fields.kinds import Kind
 from samewise.learning.importance import field_importance, own_importance
 from samewise.learning.named import LEARNERS, learner_named
 from samewise.learning.papers.metrics import Metrics, measure
 from samewise.learning.protocol import Pairs
-from samewise.synthetic.people import make_people
 
 ROWS = 200  # each half is the paper's table: 100 rows, 4,950 pairs and about ten matches
 DUPLICATE_RATE = 0.1
@@ -50,17 +50,17 @@ def run(name: str, train: Half, test: Half) -> tuple[Metrics, dict[str, list[flo
     """The test half's metrics, and each measure of importance."""
     if name == NO_LABELS:
         return measure(test.pairs.odds, test.labels), {}
-    learner, kinds = learner_named(name), list(test.pairs.scene.corpus.kinds)
+    learner, kinds = learner_named(name), list(test.pairs.context.corpus.kinds)
     features, fields = learner.features(test.pairs), learner.feature_fields(test.pairs)
     # The test pairs stand unlabelled, as the rest of a user's table does. The paper's learners ignore them.
-    lesson = learner.fit(learner.features(train.pairs), train.labels, features)
-    if lesson is None:
+    fitted_learner = learner.fit(learner.features(train.pairs), train.labels, features)
+    if fitted_learner is None:
         return measure(test.pairs.odds, test.labels), {}
     importance = {
-        "shuffling": field_importance(lesson, features, fields, len(kinds)),
-        "own": own_importance(lesson, fields, len(kinds)),
+        "shuffling": field_importance(fitted_learner, features, fields, len(kinds)),
+        "own": own_importance(fitted_learner, fields, len(kinds)),
     }
-    return measure(lesson.odds(features), test.labels), {
+    return measure(fitted_learner.odds(features), test.labels), {
         how: [float(shares[[each is kind for each in kinds]].sum()) for kind in FIELDS]
         for how, shares in importance.items()
         if shares is not None

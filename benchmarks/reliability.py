@@ -12,7 +12,7 @@ from scipy.special import logit
 import samewise
 from benchmarks import harness
 from benchmarks.data_sets import PUBLIC, tables
-from samewise.candidates.components import components
+from samewise.blocking.pairs import components
 
 EDGES = (0.01, 0.03, 0.1, 0.3, 0.5, 0.7, 0.85, 0.95, 0.99)
 NINE_TENTHS = EDGES.index(0.85)

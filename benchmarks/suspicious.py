@@ -68,7 +68,7 @@ def true_entities(project, data):
 
 def planted(project, data, seeds):
     """The ranking is given the clustering alone. Its model is that of a run that saw no clustering."""
-    keeper, truth = project._keeper, true_entities(project, data)
+    keeper, truth = project._state, true_entities(project, data)
     vectors = vectors_of(keeper.run.sources[0].rows)
     for nearness in ("entities", "rows"):
         found = []

@@ -14,11 +14,10 @@ from benchmarks.harness import ROOT, Table
 from benchmarks.papers.patient_pairs import SETS, Study, study
 from benchmarks.papers.published import PATIENTS
 from benchmarks.papers.table_one import SCORERS, SIZES, Outcome, Runs, outcome
+from samewise.clustering.choosing import choose
+from samewise.clustering.decisions import Scored
+from samewise.clustering.thresholds import EVEN, Targets, Thresholds
 from samewise.compiled import Doubles
-from samewise.decide.choosing import choose
-from samewise.decide.needs import Needs
-from samewise.decide.scored import Scored
-from samewise.decide.thresholds import EVEN, Thresholds
 from samewise.learning.named import learner_named
 
 OUR_LABELS = 300
@@ -68,7 +67,7 @@ def within_budget(scores: Doubles) -> Thresholds:
     rows = np.arange(2 * len(scores), dtype=np.int32)
     pairs = pl.DataFrame({"left": rows[::2], "right": rows[1::2], "score": scores.astype(np.float32)})
     pairs = pairs.with_columns(bond=pl.col("score") * (pl.col("score") > EVEN), settled=pl.lit(0, pl.Int8))
-    return choose(Needs(error_budget=ALLOWANCE * len(scores)), Scored(pairs, rows, None))
+    return choose(Targets(error_budget=ALLOWANCE * len(scores)), Scored(pairs, rows, None))
 
 
 def taught_project(data: Study, cache: Path | None) -> samewise.Project:

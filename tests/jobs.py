@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from samewise.synthetic.people import make_people
+from samewise.evaluation.synthetic.people import make_people
 from training.practice import job_of
 from training.worlds import World
 

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import polars as pl
 
-from samewise.engine.job import Resolution
 from samewise.fields.kinds import Kind
 from samewise.fields.schema import Field, Schema
-from samewise.results.run import Run
-from samewise.tables.origin import Origin
+from samewise.pipeline.job import Resolution
+from samewise.pipeline.results.run import Run
+from samewise.tables.places import Origin
 from samewise.tables.source import read_source
 
 PAIRS = {"left": pl.Int32, "right": pl.Int32, "score": pl.Float32, "decision": pl.String}

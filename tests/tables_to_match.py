@@ -4,8 +4,8 @@ from random import Random
 
 import polars as pl
 
-from samewise.synthetic.people import make_people
-from samewise.synthetic.slips import typo
+from samewise.evaluation.synthetic.corruptions import typo
+from samewise.evaluation.synthetic.people import make_people
 
 
 def people():

@@ -18,10 +18,10 @@ from typer.main import get_command
 
 import samewise
 from samewise.cli.app import app
+from samewise.evaluation.synthetic.people import make_people
 from samewise.fields.kinds import Kind
 from samewise.learning.named import LEARNERS, STRATEGIES
-from samewise.settings import EXAMPLES, Settings
-from samewise.synthetic.people import make_people
+from samewise.pipeline.settings import EXAMPLES, Settings
 from tools.reference import generated
 
 ROOT = Path(__file__).parents[1]

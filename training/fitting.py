@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from samewise.compiled import Floats
-from samewise.models.network import Network
+from samewise.model.default import Network
 
 HIDDEN = (64, 32)  # wider layers cost scoring time and gain little
 EPOCHS = 5

@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 
 from samewise.compiled import Flags, Longs
-from samewise.engine.job import Job, Table
-from samewise.engine.scoring import Scoring, begin, gather
 from samewise.fields.clean import clean
 from samewise.fields.infer import infer_schema
+from samewise.pipeline.job import Job, Table
+from samewise.pipeline.scoring import Scoring, begin, gather
 from training.worlds import World
 
 

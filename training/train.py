@@ -7,12 +7,11 @@ import numpy as np
 
 from samewise import models
 from samewise.compare.levels import DIFFERENT
-from samewise.compare.wording import COSINE, WORD_COSINE
+from samewise.compare.overlap import COSINE, WORD_COSINE
 from samewise.compiled import in_threads
-from samewise.models.default import NETWORKS_FILE, PASSES, Judgement, judge
-from samewise.models.features import SURE
-from samewise.models.network import Network
-from samewise.models.protocol import probability
+from samewise.model.default import NETWORKS_FILE, PASSES, Network, NetworkPass, judge
+from samewise.model.features import SURE
+from samewise.model.protocol import probability
 from training.fitting import Examples, fit_network
 from training.practice import Practice, job_of, prepare
 from training.worlds import FAMILIES
@@ -22,7 +21,7 @@ EXAMPLES = 3000  # from each world, for each pass
 EMPTY = Network(*(np.empty((0, 0), np.float32),) * 3)
 
 
-def draw_examples(practice: Practice, judgement: Judgement, seed: int) -> Examples:
+def draw_examples(practice: Practice, judgement: NetworkPass, seed: int) -> Examples:
     """Pairs that are still hard are drawn more often, and weighted back so that scores stay calibrated."""
     scoring, label = practice.scoring, practice.truth()
     evidence, odds = scoring.evidence, scoring.odds
@@ -33,23 +32,23 @@ def draw_examples(practice: Practice, judgement: Judgement, seed: int) -> Exampl
             label, 1 / (label.sum() + 100), evidence.wording[:, COSINE] ** 2 / (len(label) + 100) * 15 + 1e-6
         )
     if (
-        scoring.scene.corpus.layout.title >= 0
+        scoring.context.corpus.layout.title >= 0
     ):  # no one could tell these apart, and no user would want it tried
         hardness = hardness * (
             label | (evidence.wording[:, WORD_COSINE] < 0.999) | (evidence.level == DIFFERENT).any(axis=1)
         )
     chance = np.minimum(EXAMPLES * hardness / max(hardness.sum(), 1e-9), 1)
     drawn = np.flatnonzero(np.random.default_rng(seed).random(len(label)) < chance)
-    source = scoring.scene.corpus.records.source
+    source = scoring.context.corpus.records.source
     # Each world counts about as F1 would count it, but a tiny one is too noisy to count in full.
     # In a link, weighing by matches alone would teach that tables seldom overlap.
     scale = 30 + (
         0.3 * label.sum() + 0.1 * np.bincount(source).min()
-        if scoring.scene.link
+        if scoring.context.link
         else 0.6 * min(label.sum(), len(source) / 2) + 0.01 * len(source)
     )
     return Examples(
-        judgement.features(scoring.scene, evidence.take(drawn), odds[drawn]),
+        judgement.features(scoring.context, evidence.take(drawn), odds[drawn]),
         np.clip(odds[drawn], -SURE, SURE),
         label[drawn].astype(np.float32),
         (1 / chance[drawn] / scale).astype(np.float32),
@@ -61,7 +60,7 @@ def train(practices: list[Practice]) -> list[Network]:
     networks: list[Network] = []
     for step in range(PASSES):
         scorings = [practice.scoring for practice in practices]
-        judgements = [judge(step, each.scene, each.evidence, each.odds, EMPTY) for each in scorings]
+        judgements = [judge(step, each.context, each.evidence, each.odds, EMPTY) for each in scorings]
         work = list(zip(practices, judgements, range(len(practices)), strict=True))
         networks.append(fit_network(_together(in_threads(lambda one: draw_examples(*one), work)), seed=step))
         in_threads(lambda one: one[0].scoring.advance(one[1]._replace(network=networks[-1])), work)

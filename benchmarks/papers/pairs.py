@@ -6,17 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from samewise.candidates.named import DEFAULT_BLOCKING
+from samewise.blocking.named import DEFAULT_BLOCKING
 from samewise.compiled import Ints, Longs
-from samewise.engine.job import Job, Table
-from samewise.engine.scoring import Scoring, begin, gather
 from samewise.fields.clean import clean
 from samewise.fields.infer import infer_schema
 from samewise.learning.protocol import Pairs
-from samewise.models.default import Context
-from samewise.models.habits import learn_habits
-from samewise.models.named import model_named
-from samewise.models.protocol import score
+from samewise.model.default import StatisticsPass
+from samewise.model.named import model_named
+from samewise.model.protocol import score
+from samewise.model.statistics import fit_statistics
+from samewise.pipeline.job import Job, Table
+from samewise.pipeline.scoring import Scoring, begin, gather
 
 
 @dataclass(frozen=True)
@@ -27,9 +27,9 @@ class Compared:
 
     def pairs(self, left: Longs, right: Longs) -> Pairs:
         """Rows are numbered through all the tables."""
-        scene, passes = self.scoring.scene, self.scoring.passes
-        evidence = scene.corpus.compare(self.record[left], self.record[right])
-        return Pairs(scene, evidence, score(passes, scene, evidence), passes)
+        context, passes = self.scoring.context, self.scoring.passes
+        evidence = context.corpus.compare(self.record[left], self.record[right])
+        return Pairs(context, evidence, score(passes, context, evidence), passes)
 
 
 def compare(
@@ -47,5 +47,5 @@ def compare(
     if scored:
         for _ in range(model.passes):
             scoring.advance(scoring.fit_next(model))
-        scoring.passes.append(Context(learn_habits(scoring.scene, scoring.evidence, scoring.odds)))
+        scoring.passes.append(StatisticsPass(fit_statistics(scoring.context, scoring.evidence, scoring.odds)))
     return Compared(list(schema.kinds), scoring, copies.record)

@@ -10,10 +10,10 @@ from scipy.sparse.csgraph import connected_components
 
 from benchmarks.data_sets import tables
 from benchmarks.papers.pairs import compare
-from samewise.candidates.pairs import unpack
+from samewise.blocking.pairs import unpack
 from samewise.compiled import Flags, Longs
+from samewise.evaluation.synthetic.people import make_people
 from samewise.learning.protocol import Pairs
-from samewise.synthetic.people import make_people
 
 SETS = ("patients", "ons_census_cis", "historical_50k")
 SAMPLE = 10_000

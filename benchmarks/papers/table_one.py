@@ -11,12 +11,12 @@ import numpy as np
 import polars as pl
 
 from benchmarks.papers.patient_pairs import Study
+from samewise.clustering.thresholds import Thresholds
 from samewise.compiled import Flags, Floats, Longs
-from samewise.decide.thresholds import Thresholds
 from samewise.learning.named import learner_named
-from samewise.learning.papers.two_thresholds.sampling import AroundThresholds
-from samewise.learning.protocol import Lesson, Turn
-from samewise.models.protocol import probability
+from samewise.learning.papers.two_thresholds.learners import AroundThresholds
+from samewise.learning.protocol import FittedLearner, Turn
+from samewise.model.protocol import probability
 
 SCORERS = ("deterministic", "fuzzy", "probabilistic")
 SIZES = (2000, 4000, 6000, 8000, 10_000)
@@ -62,16 +62,23 @@ class Runs:
         def work() -> Outcome:
             train, features = self.study.train, self._features[0]
             strategy, random = AroundThresholds(random_first=SIZES[0]), np.random.default_rng(run)
-            answered, askable, lesson = np.empty(0, np.int64), np.ones(len(features), np.bool_), None
+            answered, askable, fitted_learner = np.empty(0, np.int64), np.ones(len(features), np.bool_), None
             for _ in range(1 + CYCLES):
-                odds = lesson.odds(features) if lesson else train.pairs.odds
+                odds = fitted_learner.odds(features) if fitted_learner else train.pairs.odds
                 turn = Turn(
-                    train.pairs, features, odds, lesson, answered, train.labels[answered], askable, random
+                    train.pairs,
+                    features,
+                    odds,
+                    fitted_learner,
+                    answered,
+                    train.labels[answered],
+                    askable,
+                    random,
                 )
                 answered = np.append(answered, strategy.choose(turn))
                 askable[answered] = False
-                lesson = self._fit(answered, run)
-            return self._test(lesson, len(answered))
+                fitted_learner = self._fit(answered, run)
+            return self._test(fitted_learner, len(answered))
 
         return self._kept(f"active-{run}", work)
 
@@ -81,12 +88,12 @@ class Runs:
             learner_named(self.scorer).features(each.pairs) for each in (self.study.train, self.study.test)
         ]
 
-    def _fit(self, chosen: Longs, run: int, **settings: int) -> Lesson:
+    def _fit(self, chosen: Longs, run: int, **settings: int) -> FittedLearner:
         learner, features = replace(learner_named(self.scorer), seed=run, **settings), self._features[0]
         return learner.fit(features[chosen], self.study.train.labels[chosen], features[:0])
 
-    def _test(self, lesson: Lesson, labels: int) -> Outcome:
-        decision = Thresholds().decide(probability(lesson.odds(self._features[1])))
+    def _test(self, fitted_learner: FittedLearner, labels: int) -> Outcome:
+        decision = Thresholds().decide(probability(fitted_learner.odds(self._features[1])))
         return outcome(labels, decision, self.study.test.labels)
 
     def _kept(self, name: str, work: Callable[[], Outcome]) -> Outcome:

@@ -13,7 +13,7 @@ from samewise.learning.papers.metrics import f1_score
 from samewise.learning.papers.queries import MEASURES, RandomSampling, UncertaintySampling
 from samewise.learning.papers.rule import WeightedRule
 from samewise.learning.papers.stop_rule import MOST_ROUNDS, ValidationStop
-from samewise.learning.protocol import Lesson, Turn
+from samewise.learning.protocol import FittedLearner, Turn
 
 
 @dataclass(frozen=True)
@@ -33,27 +33,35 @@ class Trial:
 
     def outcome(self) -> Outcome:
         stop, asked = self.stop_rule(), 0
-        for lesson, asked in self.rounds():
-            stop.observe(lesson, asked)
+        for fitted_learner, asked in self.rounds():
+            stop.observe(fitted_learner, asked)
             if stop.done:
                 break
         best = stop.best
-        return Outcome(self.test(best.lesson), best.answers, asked) if best else Outcome(0.0, asked, asked)
+        return (
+            Outcome(self.test(best.fitted_learner), best.answers, asked)
+            if best
+            else Outcome(0.0, asked, asked)
+        )
 
     def curve(self) -> list[dict[str, float]]:
         """Test F1 after each round, of the committee's mean vote, which uses no validation label."""
         rounds = islice(self.rounds(), MOST_ROUNDS + 1)
-        return [{"labels": asked, "f1": round(self.test(lesson), 4)} for lesson, asked in rounds if lesson]
+        return [
+            {"labels": asked, "f1": round(self.test(fitted_learner), 4)}
+            for fitted_learner, asked in rounds
+            if fitted_learner
+        ]
 
     def validation_history(self) -> list[float]:
         stop = self.stop_rule()
-        for lesson, asked in islice(self.rounds(), MOST_ROUNDS + 1):
-            stop.observe(lesson, asked)
+        for fitted_learner, asked in islice(self.rounds(), MOST_ROUNDS + 1):
+            stop.observe(fitted_learner, asked)
         return stop.history
 
-    def test(self, lesson: Lesson) -> float:
+    def test(self, fitted_learner: FittedLearner) -> float:
         splits = self.splits
-        return f1_score(lesson.odds(splits.features[splits.test]) > 0, splits.labels[splits.test])
+        return f1_score(fitted_learner.odds(splits.features[splits.test]) > 0, splits.labels[splits.test])
 
     def stop_rule(self) -> ValidationStop:
         """Its floor is the best F1 that the weighted rule alone reaches on validation."""
@@ -62,7 +70,7 @@ class Trial:
         floor = np.max(2 * precision * recall / np.maximum(precision + recall, np.finfo(float).tiny))
         return ValidationStop(features, labels, float(floor))
 
-    def rounds(self) -> Iterator[tuple[Lesson | None, int]]:
+    def rounds(self) -> Iterator[tuple[FittedLearner | None, int]]:
         """Each round's lesson and the number of answers so far, until the pool is spent."""
         train = self.splits.train
         similarity = WeightedRule().similarity(self.splits.features[train])
@@ -80,12 +88,14 @@ class Trial:
             else UncertaintySampling(MEASURES[self.strategy], rule, random_seed_pool=self.random_seed_pool)
         )
         random, askable = np.random.default_rng(self.seed), np.ones(len(pool), np.bool_)
-        answered, lesson = np.empty(0, np.int64), None
+        answered, fitted_learner = np.empty(0, np.int64), None
         while askable.any():
             # Only plain entropy reads the scores, and a committee's take a fifth of a round.
-            odds = lesson.odds(features) if lesson and self.strategy == "entropy" else pairs.odds
-            turn = Turn(pairs, features, odds, lesson, answered, truth[answered], askable, random)
+            odds = (
+                fitted_learner.odds(features) if fitted_learner and self.strategy == "entropy" else pairs.odds
+            )
+            turn = Turn(pairs, features, odds, fitted_learner, answered, truth[answered], askable, random)
             answered = np.append(answered, strategy.choose(turn))
             askable[answered] = False
-            lesson = learner.fit(features[answered], truth[answered], features[askable])
-            yield lesson, len(answered)
+            fitted_learner = learner.fit(features[answered], truth[answered], features[askable])
+            yield fitted_learner, len(answered)

@@ -6,12 +6,11 @@ from typing import TYPE_CHECKING
 from samewise.errors import SamewiseError
 
 if TYPE_CHECKING:
-    from samewise.answers.pair import Pair
     from samewise.free_text.linking import mentions
     from samewise.free_text.taggers.named import train_tagger
-    from samewise.project.describing import describe
-    from samewise.project.starting import dedupe, link, open
-    from samewise.project.whole import Project
+    from samewise.pipeline.results.pair import Pair
+    from samewise.project.project import Project
+    from samewise.project.starting import dedupe, describe, link, open
 
 __all__ = [
     "Pair",
@@ -25,10 +24,10 @@ __all__ = [
     "train_tagger",
 ]
 _HOMES = {
-    "Pair": "answers.pair",
-    "Project": "project.whole",
+    "Pair": "pipeline.results.pair",
+    "Project": "project.project",
     "dedupe": "project.starting",
-    "describe": "project.describing",
+    "describe": "project.starting",
     "link": "project.starting",
     "mentions": "free_text.linking",
     "open": "project.starting",

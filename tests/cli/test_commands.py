@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from samewise.synthetic.people import make_people
+from samewise.evaluation.synthetic.people import make_people
 
 PEOPLE = make_people(300, seed=2)
 URL = "postgresql://ann:hunter 2\\'@x@db/shop?table=people"

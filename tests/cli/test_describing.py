@@ -5,7 +5,7 @@ import json
 import pytest
 
 import samewise
-from samewise.synthetic.people import make_people
+from samewise.evaluation.synthetic.people import make_people
 
 CLUSTERED = """ref,cluster,name,town
 r1,7,Ann Lee,Leeds

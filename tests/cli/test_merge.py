@@ -7,7 +7,7 @@ import pytest
 
 import samewise
 from samewise import SamewiseError
-from samewise.synthetic.people import make_people
+from samewise.evaluation.synthetic.people import make_people
 
 RECORDS = make_people(300, seed=3).records
 

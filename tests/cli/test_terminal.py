@@ -1,5 +1,5 @@
-from samewise.asking.plain import printable
-from samewise.cli.terminal import progress
+from samewise.cli.messages import progress
+from samewise.project.labelling.differences import printable
 
 
 def test_control_codes_are_shown_and_other_text_is_left_alone():

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import samewise
-from samewise.synthetic.people import make_people
+from samewise.evaluation.synthetic.people import make_people
 
 MARKUP = "[bold red]:smile:[b]"
 CODES = "\x1b[2J\x9b\u202e"

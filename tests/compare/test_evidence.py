@@ -2,11 +2,10 @@ import numpy as np
 import polars as pl
 import pytest
 
-from samewise.compare import levels, wording
+from samewise.compare import levels, overlap
 from samewise.compare.counts import count
 from samewise.compare.evidence import Corpus
-from samewise.compare.layout import lay_out
-from samewise.compare.records import encode
+from samewise.compare.records import encode, lay_out
 from samewise.fields.kinds import Kind
 
 
@@ -56,7 +55,7 @@ def test_a_model_number_is_found_in_another_field_and_another_spelling():
     kinds = [Kind.TITLE, Kind.CODE]
     same = compare(kinds, ["sony tv kdl-40v2500", None], ["sony tv", "kdl40v2500"]).wording
     other = compare(kinds, ["sony tv kdl-46w3000", None], ["sony tv", "kdl40v2500"]).wording
-    assert same[0, 8 + wording.BEST_CODE] == 1 > other[0, 8 + wording.BEST_CODE]
+    assert same[0, 8 + overlap.BEST_CODE] == 1 > other[0, 8 + overlap.BEST_CODE]
     np.testing.assert_array_equal(same[0], same[1])
 
 

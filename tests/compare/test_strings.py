@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rapidfuzz.distance import OSA, JaroWinkler
 
-from samewise.compare.strings import contains, edits, jaro_winkler
+from samewise.compare.levels import contains, edits, jaro_winkler
 
 seeded = settings(derandomize=True, deadline=None, max_examples=300, database=None)
 alphabets = st.sampled_from(["ab", "abcdefgh 12", "王李张伟芳北京", "абвгдё", "अआकखि्", "a😀𠀀é"])

@@ -5,8 +5,7 @@ import polars as pl
 import pytest
 
 from samewise import SamewiseError
-from samewise.evaluation.scores import evaluate
-from samewise.evaluation.truth import read_truth
+from samewise.evaluation.scores import evaluate, read_truth
 from tests.runs import make_run, numbered
 
 

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from samewise.compare.levels import DIFFERENT, EXACT
-from samewise.engine.matcher import Matcher
-from samewise.engine.run import resolve
 from samewise.explain.contributions import contributions
-from samewise.models.fellegi_sunter import first_weighting
-from samewise.models.protocol import score
+from samewise.model.fellegi_sunter import first_weighting
+from samewise.model.protocol import score
+from samewise.pipeline.matcher import Matcher
+from samewise.pipeline.run import resolve
 from tests.jobs import people_job
 
 
@@ -17,7 +17,7 @@ def people():
     resolution = resolve(people_job(600, seed=2)[0])
     matcher = Matcher.from_arrays(resolution.state)
     left, right = resolution.record[resolution.pairs.select("left", "right").head(40).to_numpy().T]
-    return matcher.passes, matcher.scene, matcher.scene.corpus.compare(left, right)
+    return matcher.passes, matcher.context, matcher.context.corpus.compare(left, right)
 
 
 @pytest.mark.parametrize("trials", [1, 60, 4096])
@@ -30,10 +30,10 @@ def test_the_parts_add_up_to_the_score(people, trials):
 
 @pytest.mark.parametrize("trials", [1, 4096])
 def test_a_model_that_adds_weights_gets_its_own_weights_back(people, trials):
-    _, scene, evidence = people
-    model, evidence = first_weighting(scene), evidence.take(~evidence.swapped)
-    parts = contributions([model], scene, evidence, trials)
-    assert parts.fields == pytest.approx(model.weights(scene, evidence), abs=1e-4)
+    _, context, evidence = people
+    model, evidence = first_weighting(context), evidence.take(~evidence.swapped)
+    parts = contributions([model], context, evidence, trials)
+    assert parts.fields == pytest.approx(model.weights(context, evidence), abs=1e-4)
     assert parts.start == pytest.approx(model.prior)
     assert not parts.context.any()
 
@@ -49,7 +49,10 @@ def test_sampled_shares_are_close_to_exact_ones(people):
 
 
 def test_a_pairs_shares_do_not_depend_on_the_other_pairs(people):
-    passes, scene, evidence = people
-    alone = contributions(passes, scene, evidence.take(slice(3, 4)))
+    passes, context, evidence = people
+    alone = contributions(passes, context, evidence.take(slice(3, 4)))
     assert alone.fields[0] == pytest.approx(contributions(*people).fields[3])
-    assert contributions(passes, scene, evidence.take(slice(0))).fields.shape == (0, evidence.level.shape[1])
+    assert contributions(passes, context, evidence.take(slice(0))).fields.shape == (
+        0,
+        evidence.level.shape[1],
+    )

@@ -11,7 +11,7 @@ from sklearn.naive_bayes import GaussianNB
 
 import samewise
 from samewise import SamewiseError
-from samewise.synthetic.people import make_people
+from samewise.evaluation.synthetic.people import make_people
 
 PEOPLE = make_people(500, seed=3)
 RECORDS = PEOPLE.records.cast(pl.String)

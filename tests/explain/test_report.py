@@ -16,12 +16,11 @@ from sklearn.tree import DecisionTreeClassifier
 
 import samewise
 from samewise import SamewiseError
-from samewise.decide.thresholds import Thresholds
-from samewise.explain.report.fields import field_weights
-from samewise.explain.report.learning import learning_curve
-from samewise.explain.report.tallies import entity_sizes, score_bars
-from samewise.results.figures import percent
-from samewise.synthetic.people import make_people
+from samewise.clustering.thresholds import Thresholds
+from samewise.evaluation.synthetic.people import make_people
+from samewise.explain.report.contents import entity_sizes, score_bars
+from samewise.explain.report.weights import field_weights, learning_curve
+from samewise.pipeline.results.summary import percent
 
 PEOPLE = make_people(500, seed=3)
 PLANT = "qzx"
@@ -118,7 +117,7 @@ def test_it_opens_offline_with_no_script_and_shows_markup_as_text(planted):
     "thresholds", [Thresholds(), Thresholds(0, 1), Thresholds(0.5, 0.5), Thresholds(1, 1)]
 )
 def test_the_charts_count_every_pair_and_entity_once(planted, thresholds):
-    run = planted._keeper.current()
+    run = planted._state.current()
     for decision, count in planted.pairs["decision"].value_counts().iter_rows():
         assert sum(bar.pairs[decision] for bar in score_bars(run, thresholds)) == count
     sizes = planted.entities["_entity"].value_counts()["count"]
@@ -128,7 +127,7 @@ def test_the_charts_count_every_pair_and_entity_once(planted, thresholds):
 
 def test_a_field_of_noise_matters_least():
     noise = pl.Series("shift", ["early", "late", "night"] * 200).shuffle(0)[:500]
-    keeper = samewise.dedupe(PEOPLE.records.with_columns(noise), id="id")._keeper
+    keeper = samewise.dedupe(PEOPLE.records.with_columns(noise), id="id")._state
     fields = field_weights(keeper.run, keeper.matcher())
     assert "shift" in [field.name for field in fields[-2:]]
     assert sum(field.share for field in fields) == pytest.approx(1)
@@ -141,8 +140,8 @@ def test_the_learning_curve_rises_when_answers_teach_and_not_when_they_are_noise
         pairs = project.pairs.filter(decision="match").select("left_id", "right_id").head(80).rows()
         labels = [(*pair, "yes" if says_yes(*pair) else "no") for pair in pairs]
         project.import_labels(labels, learner=DecisionTreeClassifier())  # it learns any answers by heart
-        keeper = project._keeper
-        return learning_curve(keeper.current(), keeper.matcher(), keeper.ledger.standing()).right
+        keeper = project._state
+        return learning_curve(keeper.current(), keeper.matcher(), keeper.label_store.standing()).right
 
     address, coin = dict(PEOPLE.records.select("id", "address").rows()), random.Random(0)
     taught = curve(lambda left, right: address[left] == address[right])

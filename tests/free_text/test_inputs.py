@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 from samewise.free_text.inputs import Reader
-from samewise.free_text.taggers.conll import read_conll
+from samewise.free_text.taggers.protocol import read_conll
 
 
 def test_a_target_that_was_read_as_a_number_is_still_in_the_directory():

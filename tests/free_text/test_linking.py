@@ -11,9 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import samewise
-from samewise.free_text.names.sounds import TEXTS_A_BATCH
-from samewise.free_text.script import folded
+from samewise.free_text.names.spelling import TEXTS_A_BATCH
 from samewise.free_text.topics import MOST_PAIRS
+from samewise.free_text.words import folded
 
 NAMED = {
     "Quillon Appliances Ltd replied": ("quillon", "name"),

@@ -7,9 +7,8 @@ import pytest
 
 import samewise
 from samewise.free_text.names.chinese import four_parts
-from samewise.free_text.paper.first_match import alike
-from samewise.free_text.paper.keywords import keywords
 from samewise.free_text.taggers.protocol import Span
+from samewise.free_text.two_step import alike, keywords
 
 DIRECTORY = pl.DataFrame(
     [

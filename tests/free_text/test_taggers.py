@@ -4,13 +4,12 @@ import random
 import pytest
 
 import samewise
-from samewise.free_text.taggers.conll import read_conll
-from samewise.free_text.taggers.named import WEIGHTS, load_tagger
-from samewise.free_text.taggers.protocol import Span
+from samewise.free_text.taggers.named import load_tagger
+from samewise.free_text.taggers.protocol import WEIGHTS, Span, read_conll
 
 torch = pytest.importorskip("torch", reason="needs the ner extra")
 
-from samewise.free_text.taggers.crf import Crf  # noqa: E402
+from samewise.free_text.taggers.bilstm import Crf  # noqa: E402
 
 
 @pytest.fixture

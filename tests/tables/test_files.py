@@ -10,7 +10,7 @@ import xlsxwriter
 
 from samewise import SamewiseError
 from samewise.tables.inputs import read_inputs
-from samewise.tables.origin import Origin
+from samewise.tables.places import Origin
 from samewise.tables.source import read_source
 
 CLEAN = "id,name,zip\n007,José Peña,01234\n008,Hélène Côté,\n009,Ann Lee,90210\n"

@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 from samewise import SamewiseError
-from samewise.tables.ids import as_known, check_are_new
+from samewise.tables.source import as_known, check_are_new
 
 KNOWN = pl.Series(["007", "12", "30.0", "05", "005", "a1"])
 

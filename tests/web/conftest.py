@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 import samewise
-from samewise.synthetic.people import make_people
+from samewise.evaluation.synthetic.people import make_people
 from tests.web.servers import serving
 
 

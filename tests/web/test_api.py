@@ -7,7 +7,7 @@ import httpx
 import pytest
 
 import samewise
-from samewise.synthetic.people import make_people
+from samewise.evaluation.synthetic.people import make_people
 from tests.web.servers import PATIENCE, serving
 
 CLIENTS = 16

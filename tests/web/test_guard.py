@@ -7,7 +7,7 @@ import sys
 import httpx
 import pytest
 
-from samewise import limits
+from samewise.tables import limits
 from tests.web.servers import PATIENCE, serving
 
 PLACES = [

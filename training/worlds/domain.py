@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from samewise.synthetic.slips import Slip
+from samewise.evaluation.synthetic.corruptions import Slip
 from training.worlds.dice import Dice
 
 # An entity's attributes. The empty string is missing.

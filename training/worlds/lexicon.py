@@ -4,8 +4,16 @@ from importlib import import_module
 
 from faker.providers.lorem.en_US import Provider as English
 
-from samewise.synthetic import words
-from samewise.synthetic.population import Names
+from samewise.evaluation.synthetic.population import (
+    FAMILY_ENDINGS,
+    FEMALE_ENDINGS,
+    MALE_ENDINGS,
+    STREET_NAMES,
+    STREET_TYPES,
+    Names,
+    extend,
+    invent,
+)
 from training.worlds.dice import Dice
 
 LOCALES = {"en_US": 6.0, "en_GB": 2, "en_NZ": 1, "en_IE": 1, "de_DE": 2, "es_ES": 1, "fr_FR": 1, "nl_NL": 1}
@@ -19,7 +27,7 @@ class Vocabulary:
     def __init__(self, dice: Dice, low: int, high: int) -> None:
         size = int(dice.spread(low, high))
         english = [*English.parts_of_speech["noun"], *English.parts_of_speech["adjective"]]
-        self.words = words.extend(dice.numpy(), dice.sample(english, min(size // 2, 1000)), size, ENDINGS)
+        self.words = extend(dice.numpy(), dice.sample(english, min(size // 2, 1000)), size, ENDINGS)
         self.dice, self.head = dice, dice.spread(3, 40)
 
     def word(self) -> str:
@@ -46,14 +54,14 @@ def draw_names(dice: Dice, *, large: bool) -> Names:
     def pool(source: str, size: float, endings: tuple[str, ...]) -> list[str]:
         known = list(getattr(provider, source))
         dice.shuffle(known)
-        return words.extend(rng, known, int(size), endings)
+        return extend(rng, known, int(size), endings)
 
     given = dice.spread(600 if large else 60, 3000)
     return Names(
-        pool("first_names_male", given, words.MALE_ENDINGS),
-        pool("first_names_female", given, words.FEMALE_ENDINGS),
-        pool("last_names", dice.spread(8000 if large else 150, 40_000), words.FAMILY_ENDINGS),
-        words.extend(rng, words.STREET_NAMES, int(dice.spread(100, 4000)), words.FAMILY_ENDINGS),
+        pool("first_names_male", given, MALE_ENDINGS),
+        pool("first_names_female", given, FEMALE_ENDINGS),
+        pool("last_names", dice.spread(8000 if large else 150, 40_000), FAMILY_ENDINGS),
+        extend(rng, STREET_NAMES, int(dice.spread(100, 4000)), FAMILY_ENDINGS),
     )
 
 
@@ -79,7 +87,7 @@ class Region:
                 "latitude": str(dice.uniform(30, 55)),
                 "longitude": str(dice.uniform(-120, 20)),
             }
-            for name in words.invent(dice.numpy(), int(dice.spread(1.5, 1500)), words.FAMILY_ENDINGS)
+            for name in invent(dice.numpy(), int(dice.spread(1.5, 1500)), FAMILY_ENDINGS)
         ]
         self.postcode_of: dict[tuple[str, str], str] = {}
 
@@ -87,7 +95,7 @@ class Region:
         dice = self.dice
         town = dice.skewed(self.towns)
         name = dice.skewed(self.streets, 15)
-        street = f"{name} {words.STREET_TYPES[(len(name) + dice.chance(0.2)) % 7]}"
+        street = f"{name} {STREET_TYPES[(len(name) + dice.chance(0.2)) % 7]}"
         local = self.postcode_of.setdefault((town["town"], street), dice.fill(self.postcodes))
         return town | {
             "house": str(int(dice.spread(20, 4000)) - 19),

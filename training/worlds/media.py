@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from random import Random
 
-from samewise.synthetic.slips import one_of, typo, wrong_digit
+from samewise.evaluation.synthetic.corruptions import one_of, typo, wrong_digit
 from training.worlds.dice import Dice
 from training.worlds.domain import Domain, Row, Style, Thing, Trait, shown, sibling_density
 from training.worlds.lexicon import Vocabulary, draw_names, full_name

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from random import Random
 
-from samewise.synthetic import slips
+from samewise.evaluation.synthetic import corruptions
 from training.worlds.dice import Dice
 from training.worlds.domain import Domain, Row, Style, Thing, Trait, shown, sibling_density
 from training.worlds.lexicon import Region, Vocabulary, draw_names, full_name
@@ -60,15 +60,15 @@ def organisations(dice: Dice, count: int, link: bool) -> Domain:
     trades, words = generic_words.split(","), Vocabulary(dice, 3000, 30_000)
     located = bool({"street", "phone", "latitude"} & set(columns))
     traits = {
-        "core": Trait(slips.one_of({misspell: 4, reword: 1 + located}), 1, 0),
+        "core": Trait(corruptions.one_of({misspell: 4, reword: 1 + located}), 1, 0),
         "trade": Trait(reword, 0.7, 0.7 if located else 0.2),
         "legal": Trait(lambda _, random: random.choice(LEGAL_FORMS), 0.6, 3),
-        "house": Trait(slips.wrong_digit, 0.3, 0.3),
+        "house": Trait(corruptions.wrong_digit, 0.3, 0.3),
         "street": Trait(reword, 1, 0.5),
         "town": Trait(misspell, 0.4, 0.5),
-        "postcode": Trait(slips.wrong_digit, 0.4),
-        "phone": Trait(slips.wrong_digit, 0.4, 1.5),
-        "website": Trait(slips.keyboard, 0.2, 3),
+        "postcode": Trait(corruptions.wrong_digit, 0.4),
+        "phone": Trait(corruptions.wrong_digit, 0.4, 1.5),
+        "website": Trait(corruptions.keyboard, 0.2, 3),
         **dict.fromkeys(["latitude", "longitude"], Trait(_nudge, 4, 0)),
     }
     visible = {"core", "trade", "legal", *columns, "house" * ("street" in columns)}
@@ -158,7 +158,9 @@ def _style(dice: Dice, words: Vocabulary, columns: list[str], *, located: bool) 
             name = " ".join(SHORT_FORMS.get(word, word) for word in name.split())
         if dice.chance(with_town) and not business["qualifier"]:
             name = join(name, business["town"], by=dice.choice([" - ", " ", " of "]))
-        street = slips.abbreviate_street(business["street"], dice) if short_streets else business["street"]
+        street = (
+            corruptions.abbreviate_street(business["street"], dice) if short_streets else business["street"]
+        )
         suite = dice.fill(dice.choice(["Suite ##0", "Floor #", "Unit ?"])) if dice.chance(suites) else ""
         address = join(join(business["house"], street, suite), business["town"] * one_line, by=", ")
         row = {

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from faker.providers.job import Provider as Jobs
 
-from samewise.synthetic import slips
-from samewise.synthetic.population import Names, make_population
+from samewise.evaluation.synthetic import corruptions
+from samewise.evaluation.synthetic.population import Names, make_population
 from training.worlds.dice import Dice
 from training.worlds.domain import Domain, Row, Style, Thing, Trait, shown
 from training.worlds.lexicon import Region, draw_names
@@ -43,20 +43,28 @@ def people(dice: Dice, count: int, link: bool) -> Domain:
         attributes.add("house")
     clues = len(attributes & IDENTIFYING)
     names = draw_names(dice, large=clues == 0 or (clues == 1 and dice.chance(0.25)))
-    given = {misspell: 6, slips.nickname: dice.rate(0.6, 1, 6), slips.initial: dice.rate(0.4, 0.3, 2)}
+    given = {
+        misspell: 6,
+        corruptions.nickname: dice.rate(0.6, 1, 6),
+        corruptions.initial: dice.rate(0.4, 0.3, 2),
+    }
     traits = {
-        "given": Trait(slips.one_of(given), 1.4, 0.25 * min(clues, 2)),
+        "given": Trait(corruptions.one_of(given), 1.4, 0.25 * min(clues, 2)),
         "family": Trait(misspell, 1.2, 0.25 * min(clues, 2)),
-        "middle": Trait(slips.one_of({misspell: 1, slips.initial: 2}), 1, 4),
-        "born": Trait(slips.one_of({slips.wrong_date: 3, slips.wrong_digit: dice.rate(0.5, 1, 6)}), 0.9, 0.6),
+        "middle": Trait(corruptions.one_of({misspell: 1, corruptions.initial: 2}), 1, 4),
+        "born": Trait(
+            corruptions.one_of({corruptions.wrong_date: 3, corruptions.wrong_digit: dice.rate(0.5, 1, 6)}),
+            0.9,
+            0.6,
+        ),
         "sex": Trait(lambda value, _: "F" if value == "M" else "M", 0.1),
-        "house": Trait(slips.wrong_digit, 0.5, 0.3),
-        "street": Trait(slips.one_of({reword: 2, slips.abbreviate_street: 1}), 1.5, 0.5),
-        "email": Trait(slips.typo, 0.7, 2),
+        "house": Trait(corruptions.wrong_digit, 0.5, 0.3),
+        "street": Trait(corruptions.one_of({reword: 2, corruptions.abbreviate_street: 1}), 1.5, 0.5),
+        "email": Trait(corruptions.typo, 0.7, 2),
         "generation": Trait(lambda *_: "", 1),
         "status": Trait(lambda _, random: random.choice(STATUSES), 0.5),
-        "state": Trait(slips.keyboard, 0.2),
-        **dict.fromkeys(["postcode", "phone", "national_id"], Trait(slips.wrong_digit, 0.6, 1.5)),
+        "state": Trait(corruptions.keyboard, 0.2),
+        **dict.fromkeys(["postcode", "phone", "national_id"], Trait(corruptions.wrong_digit, 0.6, 1.5)),
         **dict.fromkeys(["town", "birthplace", "occupation"], Trait(misspell, 0.7, 1.5)),
     }
     year_only = dice.chance(0.6 if census else 0.08)
@@ -149,7 +157,7 @@ def _style(dice: Dice, attributes: set[str], columns: list[str], date_layout: st
         generation = person["generation"] * ("generation" in attributes)
         name = name_layout.format(person["given"], middle, person["family"], generation).strip(", ")
         title = {"M": "Mr", "F": "Mrs"}.get(person["sex"], "") if dice.chance(titles) else ""
-        street = slips.abbreviate_street(person["street"], dice) if short_streets else person["street"]
+        street = corruptions.abbreviate_street(person["street"], dice) if short_streets else person["street"]
         year, month, day = [*born.split("-"), "", ""][:3]
         row = {
             "name|full_name|customer": join(title, *name.split()),

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from samewise.synthetic.slips import keyboard, wrong_digit
+from samewise.evaluation.synthetic.corruptions import keyboard, wrong_digit
 from training.worlds.dice import Dice
 from training.worlds.domain import Domain, Row, Style, Thing, Trait, shown, sibling_density
 from training.worlds.lexicon import Vocabulary
@@ -121,7 +121,9 @@ def _catalogue(
             if change in AXES:
                 product[change] = dice.choice(AXES[change])
             elif change == "kind":
-                product["kind"] = join(words.word(), dice.choice(["Kit", "Case", "Refill", "Bundle", kind]))
+                product["kind"] = join(
+                    words.word(), dice.choice(["Kit", "Adjudication", "Refill", "Bundle", kind])
+                )
             elif change == "line":
                 product["line"] = join(*product["line"].split()[:2], words.word())
             else:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from samewise.synthetic.slips import one_of, typo, wrong_digit
+from samewise.evaluation.synthetic.corruptions import one_of, typo, wrong_digit
 from training.worlds.dice import Dice
 from training.worlds.domain import Domain, Row, Style, Thing, Trait, shown, sibling_density
 from training.worlds.lexicon import Vocabulary, draw_names, full_name

@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 from random import Random
 
-from samewise.synthetic.slips import Slip, one_of, typo
+from samewise.evaluation.synthetic.corruptions import Slip, one_of, typo
 
 SCRAPS = ("d ", "d ", "d ", "d ", "d", "d", "n ", "n ", "n", "de ", "o", "d2", "1", "y", "s ", "dz ", "3 ")
 PHONE_LAYOUTS = ("{}-{}-{}", "({}) {}-{}", "{}{}{}", "{}/{}-{}", "{} {} {}", "+1 {} {} {}", "{}.{}.{}")

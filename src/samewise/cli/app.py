@@ -4,18 +4,7 @@ from typing import Annotated
 
 from typer import Exit, Option, Typer
 
-from samewise.cli.commands import (
-    auditing,
-    deciding,
-    describing,
-    explaining,
-    labelling,
-    living,
-    matching,
-    mentions,
-    merging,
-    serving,
-)
+from samewise.cli import explaining, matching, mentions, merging, reviewing
 
 app = Typer(
     help="Find the records that mean the same thing.",
@@ -24,18 +13,7 @@ app = Typer(
     rich_markup_mode=None,  # plain help prints sooner
     pretty_exceptions_enable=False,  # its tracebacks can show records
 )
-for group in (
-    matching,
-    labelling,
-    deciding,
-    auditing,
-    explaining,
-    describing,
-    living,
-    merging,
-    serving,
-    mentions,
-):
+for group in (matching, reviewing, explaining, merging, mentions):
     app.add_typer(group.app)
 
 

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, cast
 
-from samewise.asking.plain import say
 from samewise.errors import SamewiseError
+from samewise.project.labelling.terminal import say
 
 # In a URL: between the user and the last @, since people paste passwords unescaped; and as a parameter.
 PASSWORDS = (

@@ -1,1 +1,1 @@
-"""Compiled similarity kernels: from a pair of records to its evidence."""
+"""Similarity kernels, which turn a pair of records into its comparison vector."""

@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from samewise.compare.layout import Layout
-from samewise.compare.reading import HASH, RUNS, SLOTS, WORD_MARKS, WORDS, Reading, blank_reading, read
-from samewise.compare.records import Records, fingerprints
+from samewise.compare.records import Layout, Records, fingerprints
+from samewise.compare.tokens import HASH, RUNS, SLOTS, WORD_MARKS, WORDS, Tokens, blank_tokens, read
 from samewise.compiled import Bytes, Hashes, Ints, Longs, in_batches, in_threads, kernel
 
 WORD_SLOTS = 1 << 21  # words that share a slot share a count; a larger table falls out of cache
@@ -14,7 +13,7 @@ WORD_SLOTS = 1 << 21  # words that share a slot share a count; a larger table fa
 
 class Counts(NamedTuple):
     values: Hashes  # sorted within each field
-    holders: Ints  # of each value
+    frequencies: Ints  # of each value
     field_start: Longs  # where each field's values begin, and one more
     spread: Longs  # by field: see spread_of
     words: Ints  # by slot
@@ -23,19 +22,19 @@ class Counts(NamedTuple):
 
     def of_field(self, field: int) -> tuple[Hashes, Ints]:
         part = slice(self.field_start[field], self.field_start[field + 1])
-        return self.values[part], self.holders[part]
+        return self.values[part], self.frequencies[part]
 
 
 def count(records: Records, layout: Layout, thinning: int = 1) -> Counts:
     """Words and runs are estimated from one record in `thinning`, chosen by content."""
 
     def count_values(field: int) -> tuple[Hashes, Longs]:
-        values, holders = np.unique(records.hashes[:, field], return_counts=True)
-        return values[values != 0], holders[values != 0]
+        values, frequencies = np.unique(records.hashes[:, field], return_counts=True)
+        return values[values != 0], frequencies[values != 0]
 
     def count_text(rows: slice) -> tuple[Ints, Ints]:
         words, runs = np.zeros(WORD_SLOTS, np.int32), np.zeros(SLOTS, np.int32)
-        _count_text(records.text, start[rows], layout, blank_reading(layout), words, runs)
+        _count_text(records.text, start[rows], layout, blank_tokens(layout), words, runs)
         return (words * thinning, runs * thinning) if thinning > 1 else (words, runs)
 
     # Reading in the text's own order is faster.
@@ -48,12 +47,12 @@ def with_values(counts: Counts, more: Hashes, fewer: Hashes) -> Counts:
     """After records with these hashes have come, and gone. The words and the size stay as they were."""
 
     def changed(field: int) -> tuple[Hashes, Longs]:
-        values, holders = counts.of_field(field)
+        values, frequencies = counts.of_field(field)
         unseen = np.unique(more[more[:, field] != 0, field])
         at = values.searchsorted(unseen)
         absent = np.append(values, np.uint64(0))[at] != unseen
         values = np.insert(values, at[absent], unseen[absent])
-        total = np.insert(holders, at[absent], 0).astype(np.int64)
+        total = np.insert(frequencies, at[absent], 0).astype(np.int64)
         for hashes, step in ((more[:, field], 1), (fewer[:, field], -1)):
             at = values.searchsorted(hashes)  # a dominant entity's value may run out before its records do
             np.add.at(total, at[(hashes != 0) & (np.append(values, np.uint64(0))[at] == hashes)], step)
@@ -65,31 +64,31 @@ def with_values(counts: Counts, more: Hashes, fewer: Hashes) -> Counts:
 
 def with_rare_values(counts: Counts, more: Counts) -> Counts:
     """Each value that only `more` has counts as held once. `more` must have all those of `counts`."""
-    holders = np.ones(len(more.values), np.int32)
+    frequencies = np.ones(len(more.values), np.int32)
     for field, start in enumerate(more.field_start[:-1]):
         values, known = counts.of_field(field)
-        holders[start + more.of_field(field)[0].searchsorted(values)] = known
-    return counts._replace(values=more.values, holders=holders, field_start=more.field_start)
+        frequencies[start + more.of_field(field)[0].searchsorted(values)] = known
+    return counts._replace(values=more.values, frequencies=frequencies, field_start=more.field_start)
 
 
-def holders_of(records: Records, counts: Counts) -> Ints:
+def frequencies_of(records: Records, counts: Counts) -> Ints:
     """By record and field: how many counted records hold that value."""
     out = np.zeros(records.hashes.shape, np.int32)
     in_batches(lambda rows: _look_up(records.hashes[rows], counts, out[rows]), records.size, 1 << 16)
     return out
 
 
-def spread_of(holders: Longs) -> Longs:
+def spread_of(frequencies: Longs) -> Longs:
     """How many values a field has, how many records hold one, and how many ordered pairs share one."""
-    return np.array([len(holders), holders.sum(), holders @ (holders - 1)], np.int64)
+    return np.array([len(frequencies), frequencies.sum(), frequencies @ (frequencies - 1)], np.int64)
 
 
 def _assemble(fields: list[tuple[Hashes, Longs]], text: list[tuple[Ints, Ints]], records: int) -> Counts:
     return Counts(
         values=np.concatenate([values for values, _ in fields]),
-        holders=np.concatenate([holders for _, holders in fields]).astype(np.int32),
+        frequencies=np.concatenate([frequencies for _, frequencies in fields]).astype(np.int32),
         field_start=np.cumsum([0, *(len(values) for values, _ in fields)]),
-        spread=np.array([spread_of(holders) for _, holders in fields]),
+        spread=np.array([spread_of(frequencies) for _, frequencies in fields]),
         words=sum((words for words, _ in text[1:]), text[0][0]),
         runs=sum((runs for _, runs in text[1:]), text[0][1]),
         records=records,
@@ -97,16 +96,16 @@ def _assemble(fields: list[tuple[Hashes, Longs]], text: list[tuple[Ints, Ints]],
 
 
 @kernel
-def _count_text(text: Bytes, start: Longs, layout: Layout, reading: Reading, words: Ints, runs: Ints) -> None:
+def _count_text(text: Bytes, start: Longs, layout: Layout, tokens: Tokens, words: Ints, runs: Ints) -> None:
     for at in start:
-        read(text, at, layout, reading)
-        for run in range(reading.at[-1, RUNS]):
-            runs[reading.runs[run]] += reading.earlier[run] == 0
+        read(text, at, layout, tokens)
+        for run in range(tokens.at[-1, RUNS]):
+            runs[tokens.runs[run]] += tokens.earlier[run] == 0
         # Clearing each mark on the way counts a word only once, however many fields hold it.
-        for word in range(reading.at[-1, WORDS]):
-            code = reading.words[word, HASH]
-            words[code % WORD_SLOTS] += reading.word_fields[code % WORD_MARKS] != 0
-            reading.word_fields[code % WORD_MARKS] = 0
+        for word in range(tokens.at[-1, WORDS]):
+            code = tokens.words[word, HASH]
+            words[code % WORD_SLOTS] += tokens.word_fields[code % WORD_MARKS] != 0
+            tokens.word_fields[code % WORD_MARKS] = 0
 
 
 @kernel
@@ -129,4 +128,4 @@ def _look_up(hashes: Hashes, counts: Counts, out: Ints) -> None:
             while at < end - 1 and counts.values[at] < value:
                 at += 1
             if counts.values[at] == value:
-                out[row, field] = counts.holders[at]
+                out[row, field] = counts.frequencies[at]

@@ -2,19 +2,31 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+import polars as pl
 
-from samewise.compare import levels, wording
-from samewise.compare.counts import Counts, holders_of
-from samewise.compare.layout import AMOUNT, CODE, COUNT, DATE, EMAIL, NAME, POINT, WORDS, Layout, lay_out
+from samewise.compare import levels, overlap
+from samewise.compare.counts import Counts, frequencies_of
 from samewise.compare.levels import DIFFERENT, EXACT, FAINT, MISSING, PART, SIMILAR, TYPO, VARIANT, Agreement
-from samewise.compare.reading import LONGEST, Reading, blank_reading, letters_of, read
-from samewise.compare.records import Records
-from samewise.compare.variants import nickname_keys, sound_alike
-from samewise.compare.wording import FOUND, LOST_DIGITS, RUN_SHARED, RUN_TOTAL, SPREAD, Tally, Weights, share
+from samewise.compare.overlap import FOUND, LOST_DIGITS, RUN_SHARED, RUN_TOTAL, SPREAD, Tally, Weights, share
+from samewise.compare.records import (
+    AMOUNT,
+    CODE,
+    COUNT,
+    DATE,
+    EMAIL,
+    NAME,
+    POINT,
+    WORDS,
+    Layout,
+    Records,
+    hash_cells,
+    lay_out,
+)
+from samewise.compare.tokens import LONGEST, Tokens, blank_tokens, letters_of, read
 from samewise.compiled import (
     Bytes,
     Flags,
@@ -28,6 +40,29 @@ from samewise.compiled import (
     take_rows,
 )
 from samewise.fields.kinds import Kind
+
+
+@cache
+def nickname_keys() -> Hashes:
+    """For each name and nickname of it, the sum of their two hashes; sorted."""
+    import nicknames
+
+    pairs = [
+        (row.name1, row.name2) for row in nicknames.name_triplets() if row.relationship == "has_nickname"
+    ]
+    hashes = hash_cells(pl.DataFrame(pairs, schema=["name", "nickname"], orient="row"))[2]
+    return np.unique(hashes[:, 0] + hashes[:, 1])
+
+
+def sound_alike(a: str, b: str) -> bool:
+    """Whether Soundex and Double Metaphone both say so: either alone joins too many different names."""
+    from doublemetaphone import doublemetaphone
+    from jellyfish import soundex
+
+    if not (a.isascii() and b.isascii()) or soundex(a)[1:] != soundex(b)[1:]:
+        return False  # Soundex keeps the first letter as written, and "c" may be "k"
+    return any(sound and sound in doublemetaphone(b) for sound in doublemetaphone(a))
+
 
 FULL = 255  # a similarity of 1, as stored
 USUAL = 20_000  # records that show what a usual one holds
@@ -66,7 +101,7 @@ class Evidence(NamedTuple):
 
 
 class _Side(NamedTuple):
-    reading: Reading
+    tokens: Tokens
     tally: Tally
 
 
@@ -83,24 +118,24 @@ class Corpus:
         return lay_out(self.kinds)
 
     @cached_property
-    def holders(self) -> Ints:
-        return holders_of(self.records, self.counts)
+    def frequencies(self) -> Ints:
+        return frequencies_of(self.records, self.counts)
 
     @cached_property
-    def usual_holders(self) -> Ints:
+    def sample_frequencies(self) -> Ints:
         """Those of a random sample of the table, since records are in the order of their hashes."""
-        return self.holders[:USUAL]
+        return self.frequencies[:USUAL]
 
     @cached_property
     def weights(self) -> Weights:
-        return wording.weights_from(self.counts)
+        return overlap.weights_from(self.counts)
 
-    def of(self, records: Records, holders: Ints | None = None) -> "Corpus":
+    def of(self, records: Records, frequencies: Ints | None = None) -> "Corpus":
         """Other records, weighed by the same counts. It is as quick for a large table as for a small."""
         other = Corpus(self.kinds, records, self.counts)
         vars(other).update(layout=self.layout, weights=self.weights)
-        if holders is not None:
-            vars(other).update(holders=holders)
+        if frequencies is not None:
+            vars(other).update(frequencies=frequencies)
         return other
 
     def compare(self, left: Ints, right: Ints) -> Evidence:
@@ -113,12 +148,12 @@ class Corpus:
             level=np.empty((pairs, fields), np.uint8),
             similarity=np.empty((pairs, fields, 2), np.uint8),
             swapped=np.zeros(pairs, np.bool_),
-            wording=np.empty((pairs, wording.WORDING), np.float32),
-            words=np.zeros((pairs, 2, wording.NOTED_WORDS if layout.title >= 0 else 0), np.int32),
+            wording=np.empty((pairs, overlap.WORDING), np.float32),
+            words=np.zeros((pairs, 2, overlap.NOTED_WORDS if layout.title >= 0 else 0), np.int32),
         )
 
         def compare_batch(batch: slice) -> None:
-            a, b = (_Side(blank_reading(layout), wording.blank_tally(layout)) for _ in range(2))
+            a, b = (_Side(blank_tokens(layout), overlap.blank_tally(layout)) for _ in range(2))
             work, part = np.empty(3 * LONGEST + 6, np.int32), evidence.take(batch)
             _compare(self.records, layout, weights, nicknames, a, b, work, part)
             self._listen(part)
@@ -155,15 +190,15 @@ def _compare(
             prefetch(records.text, records.start[side[soon]])
             prefetch(records.text, records.start[side[soon]] + 64)
         if pair == 0 or left != out.left[pair - 1]:
-            read(records.text, records.start[left], layout, a.reading)
-            wording.tally_runs(a.reading, a.reading, weights, a.tally.sums)
-        read(records.text, records.start[right], layout, b.reading)
-        wording.tally_runs(b.reading, a.reading, weights, b.tally.sums)
+            read(records.text, records.start[left], layout, a.tokens)
+            overlap.tally_runs(a.tokens, a.tokens, weights, a.tally.sums)
+        read(records.text, records.start[right], layout, b.tokens)
+        overlap.tally_runs(b.tokens, a.tokens, weights, b.tally.sums)
         for row in range(len(a.tally.sums)):
             a.tally.sums[row, RUN_SHARED] = b.tally.sums[row, RUN_SHARED]
-        wording.tally_words(a.reading, b.reading, layout, weights, a.tally, out.words[pair])
-        wording.tally_words(b.reading, a.reading, layout, weights, b.tally, out.words[pair])
-        wording.describe(a.tally, b.tally, layout.title, out.wording[pair])
+        overlap.tally_words(a.tokens, b.tokens, layout, weights, a.tally, out.words[pair])
+        overlap.tally_words(b.tokens, a.tokens, layout, weights, b.tally, out.words[pair])
+        overlap.describe(a.tally, b.tally, layout.title, out.wording[pair])
         for field in range(len(layout.style)):
             ours, theirs = records.hashes[left, field], records.hashes[right, field]
             if ours == 0 or theirs == 0:
@@ -177,7 +212,7 @@ def _compare(
                     agreement = VARIANT, max(agreement[1], 0.9), agreement[2]
             _store(agreement, pair, field, out)
         if layout.given >= 0 and layout.family >= 0:
-            _try_swapped(a.reading, b.reading, layout.given, layout.family, pair, work, out)
+            _try_swapped(a.tokens, b.tokens, layout.given, layout.family, pair, work, out)
 
 
 @kernel
@@ -185,7 +220,7 @@ def _compare_field(
     records: Records, layout: Layout, field: int, left: int, right: int, a: _Side, b: _Side, work: Ints
 ) -> Agreement:
     style, number = layout.style[field], layout.number[field]
-    ours, theirs = letters_of(a.reading, field), letters_of(b.reading, field)
+    ours, theirs = letters_of(a.tokens, field), letters_of(b.tokens, field)
     sums_a, sums_b = a.tally.sums[field], b.tally.sums[field]
     if style == NAME:
         return levels.compare_names(ours, theirs, work)
@@ -202,7 +237,7 @@ def _compare_field(
     if style == POINT:
         return levels.compare_points(records.numbers[left, number:], records.numbers[right, number:])
     if style == WORDS:
-        cosine = wording.cosine(sums_a, sums_b, RUN_SHARED, RUN_TOTAL)
+        cosine = overlap.cosine(sums_a, sums_b, RUN_SHARED, RUN_TOTAL)
         held = max(share(sums_a, FOUND, SPREAD), share(sums_b, FOUND, SPREAD))
         clash = sums_a[LOST_DIGITS] > 0 and sums_b[LOST_DIGITS] > 0
         return levels.compare_texts(ours, theirs, cosine, held, clash, work)
@@ -210,9 +245,7 @@ def _compare_field(
 
 
 @kernel
-def _try_swapped(
-    a: Reading, b: Reading, given: int, family: int, pair: int, work: Ints, out: Evidence
-) -> None:
+def _try_swapped(a: Tokens, b: Tokens, given: int, family: int, pair: int, work: Ints, out: Evidence) -> None:
     if max(out.level[pair, given], out.level[pair, family]) > FAINT:
         return
     one, two = _cross(a, given, b, family, work), _cross(a, family, b, given, work)
@@ -225,7 +258,7 @@ def _try_swapped(
 
 
 @kernel
-def _cross(a: Reading, field_a: int, b: Reading, field_b: int, work: Ints) -> Agreement:
+def _cross(a: Tokens, field_a: int, b: Tokens, field_b: int, work: Ints) -> Agreement:
     ours, theirs = letters_of(a, field_a), letters_of(b, field_b)
     return levels.compare_names(ours, theirs, work) if len(ours) and len(theirs) else (MISSING, 0.0, 0.0)
 

@@ -1,1 +1,1 @@
-"""How right a run is, against a known truth."""
+"""Measure a result against a known truth or by an audit, and generate data whose truth is known."""

@@ -14,15 +14,15 @@ from typing import NamedTuple
 import numpy as np
 
 from samewise.compare.evidence import Evidence
-from samewise.compare.reading import LONGEST
 from samewise.compare.records import NEWLINE, TAB, Records
+from samewise.compare.tokens import LONGEST
 from samewise.compiled import Bytes, Doubles, Flags, Floats, Ints
-from samewise.engine.scoring import HOPELESS
-from samewise.engine.taught import Taught
 from samewise.learning.default import Correction
-from samewise.models.default import Context, Judgement
-from samewise.models.graph import POSSIBLE, RIVALS, Graph
-from samewise.models.protocol import Pass, Scene, score
+from samewise.model.default import NetworkPass, StatisticsPass
+from samewise.model.graph import POSSIBLE, RIVALS, Graph
+from samewise.model.protocol import Pass, ScoringContext, score
+from samewise.pipeline.matcher import LearnerPass
+from samewise.pipeline.scoring import HOPELESS
 
 TRIALS = 1024  # copies of a pair that are scored: more give steadier shares, and 2 ** fields are exact
 USUAL_SAMPLE = 1000  # records whose neighbours show how close an unrelated record usually comes
@@ -40,19 +40,19 @@ class Contributions(NamedTuple):
 
 
 def contributions(
-    passes: Sequence[Pass], scene: Scene, evidence: Evidence, trials: int = TRIALS
+    passes: Sequence[Pass], context: ScoringContext, evidence: Evidence, trials: int = TRIALS
 ) -> Contributions:
     """The work and the memory grow with pairs times trials. The least is about two trials a field."""
-    filled, credit = _plan(len(scene.corpus.kinds), trials)
-    copies = _copies(scene.corpus.records, np.stack(evidence[:2], axis=1).ravel(), filled)
-    corpus = scene.corpus.of(copies)
+    filled, credit = _plan(len(context.corpus.kinds), trials)
+    copies = _copies(context.corpus.records, np.stack(evidence[:2], axis=1).ravel(), filled)
+    corpus = context.corpus.of(copies)
     left = np.arange(0, copies.size, 2, dtype=np.int32)
     unguarded = [_unguarded(each) for each in passes]
     alone = [_within_reach(_alone(each, copies.size)) for each in unguarded]
-    odds = score(alone, replace(scene, corpus=corpus), corpus.compare(left, left + 1))
+    odds = score(alone, replace(context, corpus=corpus), corpus.compare(left, left + 1))
     tried = odds.reshape(len(filled), evidence.size).astype(np.float64)
     stages = (list(map(_within_reach, unguarded)), list(map(_within_reach, passes)), passes)
-    free, held, total = (score(each, scene, evidence).astype(np.float64) for each in stages)
+    free, held, total = (score(each, context, evidence).astype(np.float64) for each in stages)
     return Contributions(tried[0], (credit @ tried).T, free - tried[-1], held - free, total - held, total)
 
 
@@ -61,16 +61,18 @@ class _Hopeful(NamedTuple):
 
     fitted: Pass
 
-    def score(self, scene: Scene, evidence: Evidence, before: Floats) -> Floats:
+    def score(self, context: ScoringContext, evidence: Evidence, before: Floats) -> Floats:
         odds, hopeful = before.copy(), np.flatnonzero(before > HOPELESS)
-        odds[hopeful] = self.fitted.score(scene, evidence.take(hopeful), before[hopeful])
+        odds[hopeful] = self.fitted.score(context, evidence.take(hopeful), before[hopeful])
         return odds
 
 
 def _within_reach(fitted: Pass) -> Pass:
     """A correction is learnt from doubtful pairs. It drifts on hopeless ones, and no field is to blame."""
     return (
-        _Hopeful(fitted) if isinstance(fitted, Taught) and isinstance(fitted.lesson, Correction) else fitted
+        _Hopeful(fitted)
+        if isinstance(fitted, LearnerPass) and isinstance(fitted.fitted_learner, Correction)
+        else fitted
     )
 
 
@@ -117,17 +119,17 @@ def _openings(text: Bytes) -> Bytes:
 
 def _unguarded(fitted: Pass) -> Pass:
     """Only the last step holds look-alikes back, and only the first reads no context."""
-    return fitted._replace(step=min(fitted.step, 1)) if isinstance(fitted, Judgement) else fitted
+    return fitted._replace(step=min(fitted.step, 1)) if isinstance(fitted, NetworkPass) else fitted
 
 
 def _alone(fitted: Pass, size: int) -> Pass:
     """The pass for so many records, each with no partner and only the usual rivals."""
-    if isinstance(fitted, Taught):
+    if isinstance(fitted, LearnerPass):
         return replace(fitted, passes=[_alone(each, size) for each in fitted.passes])
-    if not isinstance(fitted, Judgement | Context):
+    if not isinstance(fitted, NetworkPass | StatisticsPass):
         return fitted
-    odds, cosines = _usual(fitted.habits.odds, size, POSSIBLE), _usual(fitted.habits.cosines, size, 1)
-    return fitted._replace(habits=fitted.habits._replace(odds=odds, cosines=cosines))
+    odds, cosines = _usual(fitted.statistics.odds, size, POSSIBLE), _usual(fitted.statistics.cosines, size, 1)
+    return fitted._replace(statistics=fitted.statistics._replace(odds=odds, cosines=cosines))
 
 
 def _usual(graph: Graph, size: int, most: float) -> Graph:

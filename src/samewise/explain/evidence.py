@@ -4,14 +4,23 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
-from samewise.compare import wording
+from samewise.compare import overlap
 from samewise.compare.evidence import FULL, Corpus, Evidence
-from samewise.compare.layout import WORDS
 from samewise.compare.levels import EXACT, LEVELS, MISSING, PART
+from samewise.compare.records import WORDS
 from samewise.compiled import Doubles
 from samewise.fields.schema import Field, Schema
-from samewise.models.lookalikes.variants import RARE_CODE
+from samewise.model.guard import RARE_CODE
+
+LONGEST_QUOTE = 60  # letters; enough to recognise a title, and short enough for two on a line
+
+
+def quoted(value: pl.Expr) -> pl.Expr:
+    cut = value.str.replace(rf"(?s)^(.{{{LONGEST_QUOTE}}}).{{2,}}", "${1}…")
+    return ('"' + cut + '"').name.keep()
+
 
 Written = tuple[str, Mapping[str, str | None]]  # a source's name, and one of its rows by column
 
@@ -60,14 +69,14 @@ def _note(corpus: Corpus, pair: Evidence, field: int) -> str:
     if pair.swapped[0] and field in (layout.given, layout.family):
         return "given and family name swapped"
     if level == EXACT:
-        others = int(corpus.holders[pair.left[0], field]) - 2
+        others = int(corpus.frequencies[pair.left[0], field]) - 2
         return f"{others:,} more {'has' if others == 1 else 'have'} it" if others > 0 else "no other has it"
     if level == MISSING:
         return "found in another column" if found >= MOST else ""
-    codes = pair.wording[0, wording.FIRST_SIDE + wording.RAREST_CODE :: wording.SIDE]
+    codes = pair.wording[0, overlap.FIRST_SIDE + overlap.RAREST_CODE :: overlap.SIDE]
     if field == layout.title and codes.max() >= RARE_CODE:
         return "a rare code in common"
-    if field == layout.title and pair.wording[0, [wording.NUMBER_CLASH, wording.UNIT_CLASH]].any():
+    if field == layout.title and pair.wording[0, [overlap.NUMBER_CLASH, overlap.UNIT_CLASH]].any():
         return "their numbers differ"
     has_words = any(" " in corpus.records.value(side[0], field) for side in (pair.left, pair.right))
     if level >= PART or layout.style[field] != WORDS or found < SOME or not has_words:

@@ -4,19 +4,16 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from samewise.answers.ledger import Ledger
-from samewise.engine.matcher import Matcher
 from samewise.errors import SamewiseError
 from samewise.explain.evidence import FieldEvidence, field_evidence
-from samewise.explain.inquiry import Inquiry
-from samewise.explain.links import Listed
+from samewise.explain.inquiry import Inquiry, LabelProvenance, Listed
 from samewise.explain.reasons import Reason, reasons
-from samewise.explain.testimony import Testimony
-from samewise.results.directory import Directory
-from samewise.results.figures import percent
-from samewise.results.frames import rounded
-from samewise.results.references import rows_of
-from samewise.results.run import Run
+from samewise.learning.label_store import LabelStore
+from samewise.pipeline.matcher import Matcher
+from samewise.pipeline.results.frames import Directory, rounded
+from samewise.pipeline.results.references import rows_of
+from samewise.pipeline.results.run import Run
+from samewise.pipeline.results.summary import percent
 
 
 @dataclass(frozen=True)
@@ -59,8 +56,8 @@ class Explanation:
     chain: list[Link]  # empty unless they are joined only through other rows
 
 
-def explain(run: Run, matcher: Matcher, ledger: Ledger, one: object, other: object) -> Explanation:
-    pair = Inquiry(run, matcher, Testimony(run, ledger), _rows(run, one, other))
+def explain(run: Run, matcher: Matcher, label_store: LabelStore, one: object, other: object) -> Explanation:
+    pair = Inquiry(run, matcher, LabelProvenance(run, label_store), _rows(run, one, other))
     parts, written = pair.parts, [Directory(run).row(row)[::2] for row in pair.rows]
     further = {
         "other records": parts.context[0],
@@ -79,7 +76,7 @@ def explain(run: Run, matcher: Matcher, ledger: Ledger, one: object, other: obje
         decision=pair.listed.decision if pair.listed else None,
         verdict=_verdict(pair),
         reasons=reasons(pair),
-        fields=field_evidence(run.schema, written, matcher.scene.corpus, pair.evidence, parts.fields[0]),
+        fields=field_evidence(run.schema, written, matcher.context.corpus, pair.evidence, parts.fields[0]),
         others=others,
         odds=pair.odds,
         model_score=model_score,
@@ -116,7 +113,7 @@ def _verdict(pair: Inquiry) -> str:
 def _link(pair: Inquiry, link: Listed) -> Link:
     record = pair.run.resolution.record
     if link.settled > 0:
-        why = pair.testimony.quote(link.left, link.right) or link.rule or "follows from answers"
+        why = pair.provenance.quote(link.left, link.right) or link.rule or "follows from answers"
     else:
         why = "identical" if record[link.left] == record[link.right] else f"scores {percent(link.score)}"
     return Link(_member(pair.run, link.left), _member(pair.run, link.right), rounded([link.score])[0], why)

@@ -1,25 +1,139 @@
 """Two rows of a run, and each fact that bears on their being together or apart."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
-from samewise.answers.ledger import Rows
+from samewise.clustering.constraints import Constraints, allowed_answers
+from samewise.clustering.identical import blank, identifying
+from samewise.clustering.rules import DecisionPolicy
+from samewise.clustering.thresholds import EVEN
 from samewise.compare.evidence import Evidence
 from samewise.compiled import Longs
-from samewise.decide.ruling import Ruling
-from samewise.decide.thresholds import EVEN
-from samewise.engine.matcher import Matcher
-from samewise.engine.taught import one_blas_thread
-from samewise.entities.identical import blank, identifying
-from samewise.explain import links
 from samewise.explain.contributions import Contributions, contributions
-from samewise.explain.links import Listed
-from samewise.explain.testimony import Testimony
-from samewise.models.protocol import probability
-from samewise.results.decisions import ruling
-from samewise.results.run import Run
+from samewise.learning.label_store import LabelStore, Rows
+from samewise.model.protocol import probability
+from samewise.pipeline.matcher import Matcher, one_blas_thread
+from samewise.pipeline.results.decisions import ruling
+from samewise.pipeline.results.run import Run
+
+HOP = 0.05  # what one more link costs, in nats: a chain takes a detour only for clearly surer links
+FAINTEST = 1e-6  # a score of 0 has no logarithm
+
+
+class Listed(NamedTuple):
+    """A pair of rows, with its columns in `Resolution.pairs`."""
+
+    left: int
+    right: int
+    score: float
+    decision: str
+    bond: float
+    settled: int
+    rule: str | None
+
+
+def members(run: Run, row: int) -> Longs:
+    return np.flatnonzero(run.resolution.entity == run.resolution.entity[row])
+
+
+def copies(run: Run, row: int) -> Longs:
+    """The rows identical to this one, itself included. Only one of them need be listed with each partner."""
+    return np.flatnonzero(run.resolution.record == run.resolution.record[row])
+
+
+def between(run: Run, ones: Longs, others: Longs | None = None) -> list[Listed]:
+    """The listed pairs of one of `ones`, on the left, with one of `others` or with any row; best first."""
+    found = _between(run, ones, others).sort("score", descending=True, maintain_order=True)
+    return [Listed(*pair) for pair in found.iter_rows()]
+
+
+def _between(run: Run, ones: Longs, others: Longs | None) -> pl.DataFrame:
+    pairs = run.resolution.pairs.select(Listed._fields)
+    turned = pairs.with_columns(left="right", right="left")
+    found = pl.concat(each.filter(np.isin(each["left"].to_numpy(), ones)) for each in (pairs, turned))
+    return found if others is None else found.filter(np.isin(found["right"].to_numpy(), others))
+
+
+def were_compared(run: Run, one: int, other: int) -> bool:
+    first, second = sorted(run.resolution.record[[one, other]])
+    candidates = run.resolution.candidates
+    return bool((candidates[candidates[:, 0] == first, 1] == second).any())
+
+
+def chain(run: Run, start: int, end: int) -> list[Listed]:
+    """The surest way from one row of an entity to another that is not their own pair; empty if none is."""
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import dijkstra
+
+    rows, ends = members(run, start), [start, end]
+    listed = _between(run, rows, rows)
+    links = pl.concat([_to_first_copies(run, rows), listed], how="diagonal_relaxed").select(Listed._fields)
+    links = links.unique(["left", "right"], keep="last", maintain_order=True)
+    links = links.filter(~(pl.col("left").is_in(ends) & pl.col("right").is_in(ends)))
+    left, right = rows.searchsorted(links.select("left", "right").to_numpy().T)
+    cost = HOP - np.log(np.maximum(links["score"].to_numpy(), links["settled"].to_numpy()).clip(FAINTEST))
+    graph = csr_array((cost, (left, right)), (len(rows), len(rows)))
+    towards = dijkstra(graph, indices=rows.searchsorted(end), return_predecessors=True)[1]
+    path = [rows.searchsorted(start)]
+    while towards[path[-1]] >= 0:
+        path.append(towards[path[-1]])
+    return [Listed(*links.row(int(np.argmax((left == a) & (right == b))))) for a, b in pairwise(path)]
+
+
+def _to_first_copies(run: Run, rows: Longs) -> pl.DataFrame:
+    """Both ways between each row and the first that is identical to it, which need not be listed."""
+    _, first, copy_of = np.unique(run.resolution.record[rows], return_index=True, return_inverse=True)
+    firsts = rows[first[copy_of]]
+    both_ways = pl.DataFrame({"left": np.append(rows, firsts), "right": np.append(firsts, rows)})
+    return both_ways.with_columns(score=1.0, decision=pl.lit("match"), bond=1.0, settled=0)
+
+
+class LabelProvenance:
+    def __init__(self, run: Run, label_store: LabelStore) -> None:
+        self._ledger, self._seen_up_to = label_store, run.basis.last_answer
+        seen = [each for each in label_store.standing() if self.is_seen(each.left, each.right)]
+        if rules := ruling(run).rules:
+            never = rules.split(run.resolution.state["marks"].astype("uint64"))[0]
+            self.constraints = Constraints(allowed_answers(seen, never[run.resolution.record]))
+        else:
+            self.constraints = Constraints(seen)
+
+    def is_seen(self, one: int, other: int) -> bool:
+        """Whether the pair has an answer that the results have taken in."""
+        entry = self._ledger.case(one, other).in_force
+        return entry is not None and entry.number <= self._seen_up_to
+
+    def quote(self, one: int, other: int) -> str:
+        """Who gave which answer, and when; empty if nobody has."""
+        entry = self._ledger.case(one, other).in_force
+        if entry is None:
+            return ""
+        return f'{entry.who} answered "{entry.verdict.value}" on {entry.when[:10]} at {entry.when[11:16]} UTC'
+
+    def route(self, start: int, end: int) -> tuple[bool | None, list[Rows]]:
+        """Whether the answers make the two the same, if they say; and the fewest answers that show it."""
+        near = defaultdict(list)
+        for pairs, same in ((self.constraints.yes, True), (self.constraints.no, False)):
+            for a, b in pairs:
+                near[a].append((b, same))
+                near[b].append((a, same))
+        paths, queue = {(start, True): [start]}, [(start, True)]
+        for row, same_so_far in queue:
+            if row == end:
+                return same_so_far, list(pairwise(paths[row, same_so_far]))
+            for other, same in near[row]:
+                # Two things that each differ from a third may still be one.
+                if (same or same_so_far) and (step := (other, same and same_so_far)) not in paths:
+                    paths[step] = [*paths[row, same_so_far], other]
+                    queue.append(step)
+        return None, []
+
 
 ROUNDING = 1e-3  # log-odds by which a learner's sums may vary with the size of the batch
 
@@ -28,7 +142,7 @@ ROUNDING = 1e-3  # log-odds by which a learner's sums may vary with the size of 
 class Inquiry:
     run: Run
     matcher: Matcher
-    testimony: Testimony
+    provenance: LabelProvenance
     rows: Rows
 
     def name(self, row: int) -> str:
@@ -36,7 +150,7 @@ class Inquiry:
         return f"{source}:{id}"
 
     @cached_property
-    def ruling(self) -> Ruling:
+    def ruling(self) -> DecisionPolicy:
         return ruling(self.run)
 
     @cached_property
@@ -46,11 +160,11 @@ class Inquiry:
     @cached_property
     def evidence(self) -> Evidence:
         first, second = np.sort(self.records).astype(np.int32)[:, None]  # in the order that the run took
-        return self.matcher.scene.corpus.compare(first, second)
+        return self.matcher.context.corpus.compare(first, second)
 
     @cached_property
     def parts(self) -> Contributions:
-        return one_blas_thread(contributions)(self.matcher.passes, self.matcher.scene, self.evidence)
+        return one_blas_thread(contributions)(self.matcher.passes, self.matcher.context, self.evidence)
 
     @cached_property
     def odds(self) -> float:
@@ -78,22 +192,22 @@ class Inquiry:
     @cached_property
     def listed(self) -> Listed | None:
         one, other = np.array(self.rows)[:, None]
-        return next(iter(links.between(self.run, one, other)), None)
+        return next(iter(between(self.run, one, other)), None)
 
     @cached_property
     def answered(self) -> tuple[bool | None, list[Rows]]:
-        return self.testimony.route(*self.rows)
+        return self.provenance.route(*self.rows)
 
     @cached_property
     def members(self) -> list[Longs]:
         """By side: the rows of its entity."""
-        return [links.members(self.run, row) for row in self.rows]
+        return [members(self.run, row) for row in self.rows]
 
     @cached_property
     def partners(self) -> list[list[Listed]]:
         """By side: its pairs with any third record, best first."""
         record = self.run.resolution.record
-        found = (links.between(self.run, links.copies(self.run, row)) for row in self.rows)
+        found = (between(self.run, copies(self.run, row)) for row in self.rows)
         return [[pair for pair in pairs if record[pair.right] not in self.records] for pairs in found]
 
     @property
@@ -102,11 +216,11 @@ class Inquiry:
 
     @property
     def is_identical(self) -> bool:
-        return bool(np.equal(*self.matcher.scene.corpus.records.hashes[self.records]).all())
+        return bool(np.equal(*self.matcher.context.corpus.records.hashes[self.records]).all())
 
     @property
     def is_identifying(self) -> bool:
-        return bool(identifying(self.matcher.scene.corpus, self.records).all())
+        return bool(identifying(self.matcher.context.corpus, self.records).all())
 
     @property
     def is_comparable(self) -> bool:
@@ -114,11 +228,11 @@ class Inquiry:
 
     @cached_property
     def was_compared(self) -> bool:
-        return links.were_compared(self.run, *self.rows)
+        return were_compared(self.run, *self.rows)
 
     @cached_property
     def blank_rows(self) -> list[int]:
-        corpus = self.matcher.scene.corpus
+        corpus = self.matcher.context.corpus
         found = blank(corpus.of(corpus.records.take(self.records)))
         return [row for row, is_blank in zip(self.rows, found, strict=True) if is_blank]
 
@@ -126,8 +240,10 @@ class Inquiry:
         """The columns of a rule that forbids these rows to join those, and of one that demands it."""
         if not (rules := self.ruling.rules):
             return None, None
-        marks, record = self.run.resolution.state["marks"], self.run.resolution.record
-        held = (marks[record[rows]].astype(np.uint64).max(axis=0, keepdims=True) for rows in (ones, others))
+        rule_keys, record = self.run.resolution.state["marks"], self.run.resolution.record
+        held = (
+            rule_keys[record[rows]].astype(np.uint64).max(axis=0, keepdims=True) for rows in (ones, others)
+        )
         forbids, demands = (
             " and ".join(rules.columns[rule[0]]) if rule[0] >= 0 else None for rule in rules.touching(*held)
         )
@@ -145,4 +261,4 @@ class Inquiry:
         is_direct = self.is_identical or self.own_rules[1] or len(self.answered[1]) == 1
         if not self.together or is_direct or (is_scored and not self.answered[1]):
             return []
-        return links.chain(self.run, *self.rows)
+        return chain(self.run, *self.rows)

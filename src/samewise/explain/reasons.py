@@ -5,12 +5,76 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from samewise.decide.rules import NATIONAL_IDS
-from samewise.decide.thresholds import EVEN
-from samewise.explain import links
-from samewise.explain.influences import influences
-from samewise.explain.inquiry import Inquiry
-from samewise.results.figures import percent
+from samewise.clustering.rules import NATIONAL_IDS
+from samewise.clustering.thresholds import EVEN
+from samewise.compare.levels import MISSING
+from samewise.explain.inquiry import Inquiry, between
+from samewise.model.default import NetworkPass
+from samewise.model.guard import held_for
+from samewise.pipeline.results.summary import percent
+
+NOTABLE = 1.0  # log-odds: less is shown among the figures, but gets no sentence
+NAMED = 3  # fields or partners in one sentence
+
+
+def influences(pair: Inquiry) -> Iterator[tuple[str, str]]:
+    if pair.is_identical or pair.blank_rows:
+        return
+    yield "evidence", _fields(pair)
+    if guard := pair.parts.guard[0]:
+        yield (
+            "look-alike",
+            _held_back(pair) if guard < 0 else "Their titles hold the same words in another order.",
+        )
+    context = pair.parts.context[0]
+    if context > NOTABLE and (shared := sorted(set.intersection(*_matched(pair)))):
+        yield "partners", f"Both also match {_listed(list(map(pair.name, shared)))}, which speaks for them."
+    if context < -NOTABLE:
+        for text in list(_rivals(pair)) or ["How they compare with their nearest rivals lowers this score."]:
+            yield "rival", text
+
+
+def _rivals(pair: Inquiry) -> Iterator[str]:
+    matched = _matched(pair)
+    for side, (row, partners) in enumerate(zip(pair.rows, pair.partners, strict=True)):
+        if not partners:
+            continue
+        best, lone = partners[0], sorted(matched[side] - matched[1 - side])
+        if best.score > pair.model_score and not (pair.together and best.right in pair.members[0]):
+            rival = f"{pair.name(best.right)}, at {percent(best.score)}"
+            yield f"{pair.name(row)} has a better partner in {rival}, which lowers this score."
+        elif lone:
+            names = _listed(list(map(pair.name, lone)))
+            yield f"{pair.name(row)} also matches {names}, and the other does not, which lowers this score."
+
+
+def _fields(pair: Inquiry) -> str:
+    weights, levels = pair.parts.fields[0], pair.evidence.level[0]
+    names = [
+        name + " (missing)" * bool(level == MISSING and weight < 0)
+        for name, level, weight in zip(pair.run.schema.kinds, levels, weights, strict=True)
+    ]
+    said = []
+    for sign, word in ((1, "For"), (-1, "Against")):
+        strongest = [names[at] for at in np.argsort(-sign * weights)[:NAMED] if sign * weights[at] >= NOTABLE]
+        said += [f"{word} a match: {', '.join(strongest)}."] if strongest else []
+    return " ".join(said) or "No field says much either way."
+
+
+def _matched(pair: Inquiry) -> list[set[int]]:
+    return [{each.right for each in side if each.score > EVEN} for side in pair.partners]
+
+
+def _listed(names: list[str]) -> str:
+    *first, last = [*names[:NAMED], f"{len(names) - NAMED:,} more"] if len(names) > NAMED else names
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def _held_back(pair: Inquiry) -> str:
+    last = [each for each in pair.matcher.passes if isinstance(each, NetworkPass)][-1]
+    if clashes := held_for(pair.matcher.context, pair.evidence, last.held):
+        return f"The score was held back, because they differ as look-alikes do: in {' and '.join(clashes)}."
+    return "The score was held back, because what they share is too little to single out one record."
 
 
 @dataclass(frozen=True)
@@ -24,26 +88,26 @@ def reasons(pair: Inquiry) -> list[Reason]:
     return [Reason(kind, text) for step in steps for kind, text in step(pair)]
 
 
-Said = Iterator[tuple[str, str]]
+Vote = Iterator[tuple[str, str]]
 
 
-def _never_merge(pair: Inquiry) -> Said:
+def _never_merge(pair: Inquiry) -> Vote:
     if columns := pair.own_rules[0]:
         yield "rule", f"Your never-merge rule keeps them apart, whatever the score: they differ in {columns}."
     elif not pair.together and (columns := pair.rules(*pair.members)[0]):
         yield "rule", f"Your never-merge rule keeps their entities apart: those differ in {columns}."
 
 
-def _answers(pair: Inquiry) -> Said:
-    testimony, (same, route) = pair.testimony, pair.answered
-    own, model = testimony.quote(*pair.rows), f"The model alone gives {percent(pair.model_score)}."
+def _answers(pair: Inquiry) -> Vote:
+    provenance, (same, route) = pair.provenance, pair.answered
+    own, model = provenance.quote(*pair.rows), f"The model alone gives {percent(pair.model_score)}."
 
     def about(one: int, other: int) -> str:
-        return f"{testimony.quote(one, other)} about {pair.name(one)} and {pair.name(other)}"
+        return f"{provenance.quote(one, other)} about {pair.name(one)} and {pair.name(other)}"
 
     if len(route) == 1:
         yield "answer", f"{own}, which settles it. {model}"
-    elif own and testimony.is_seen(*pair.rows):
+    elif own and provenance.is_seen(*pair.rows):
         yield "answer", f"{own}, which {'did not decide it' if pair.together else 'did not join them'}."
     elif own:
         yield "answer", f"{own}. The results have not taken that in yet."
@@ -56,17 +120,17 @@ def _answers(pair: Inquiry) -> Said:
     elif same is None and not pair.together:
         entity = pair.run.resolution.entity
         theirs = set(entity[list(pair.rows)])
-        if refusal := next((no for no in testimony.law.no if set(entity[list(no)]) == theirs), None):
+        if refusal := next((no for no in provenance.constraints.no if set(entity[list(no)]) == theirs), None):
             yield "answer", f"An answer keeps their entities apart: {about(*refusal)}."
 
 
-def _always_merge(pair: Inquiry) -> Said:
+def _always_merge(pair: Inquiry) -> Vote:
     if columns := pair.own_rules[1]:
         outcome = "joins them, whatever the score" if pair.together else "had to give way"
         yield "rule", f"They agree in {columns}, and your always-merge rule {outcome}."
 
 
-def _values(pair: Inquiry) -> Said:
+def _values(pair: Inquiry) -> Vote:
     if pair.is_identical:
         said = "They are identical in every column that is evidence, apart from case and format"
         if pair.together or pair.is_identifying:
@@ -81,7 +145,7 @@ def _values(pair: Inquiry) -> Said:
         )
 
 
-def _search(pair: Inquiry) -> Said:
+def _search(pair: Inquiry) -> Vote:
     would = f"They would score {percent(pair.model_score)}."
     if not pair.is_comparable:
         yield "not compared", f"A link never compares two rows of one source. {would}"
@@ -94,13 +158,13 @@ def _search(pair: Inquiry) -> Said:
         )
 
 
-def _joining(pair: Inquiry) -> Said:
+def _joining(pair: Inquiry) -> Vote:
     if pair.chain and not pair.answered[1]:
         through = " and then ".join(pair.name(link.right) for link in pair.chain[:-1])
         yield "chain", f"Their own values would not join them. They are joined through {through}."
 
 
-def _parting(pair: Inquiry) -> Said:
+def _parting(pair: Inquiry) -> Vote:
     """Why two rows that look the same are in different entities."""
     is_likely = pair.own_rules[1] or (pair.score > EVEN and (pair.was_compared or pair.is_identical))
     if pair.together or not is_likely or pair.rules(*pair.members)[0]:
@@ -110,7 +174,7 @@ def _parting(pair: Inquiry) -> Said:
         yield "threshold", f"{asked}, and {_shortfall(pair)}."
     elif taken := _place_taken(pair):
         yield "duplicate-free", taken
-    elif across := links.between(pair.run, *pair.members):
+    elif across := between(pair.run, *pair.members):
         likely = sum(each.score > EVEN for each in across)
         sizes = " and ".join(f"{len(rows):,}" for rows in pair.members)
         found = f"Theirs hold {sizes} rows, and only {likely:,} of the pairs between them passed 50%."
@@ -124,9 +188,9 @@ def _place_taken(pair: Inquiry) -> str | None:
         if not (run.resolution.duplicate_free[source.name] and all(map(len, held))):
             continue
         said = f'The source "{source.name}" is taken to hold no duplicates, so an entity gets one of its rows'
-        for row, holders, partners in zip(pair.rows, held, pair.partners, strict=True):
-            rival = next((each for each in partners if each.right in holders), None)
-            if rival and row not in holders:
+        for row, frequencies, partners in zip(pair.rows, held, pair.partners, strict=True):
+            rival = next((each for each in partners if each.right in frequencies), None)
+            if rival and row not in frequencies:
                 taken = f"{pair.name(rival.right)}, at {percent(rival.score)}"
                 return f"{said}, and {pair.name(row)} already has {taken}."
         return f"{said}, and {pair.name(int(held[0][0]))} and {pair.name(int(held[1][0]))} would be two."
@@ -142,7 +206,7 @@ def _shortfall(pair: Inquiry) -> str:
     return "it is not sure that the other rows that go with them all belong together"
 
 
-def _review(pair: Inquiry) -> Said:
+def _review(pair: Inquiry) -> Vote:
     listed, thresholds = pair.listed, pair.ruling.thresholds
     if not listed or listed.settled:
         return

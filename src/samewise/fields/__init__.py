@@ -1,1 +1,1 @@
-"""What each column holds, and its normal form."""
+"""Work out what each column holds and whether it identifies a record, and put values in normal form."""

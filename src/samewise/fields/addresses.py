@@ -5,7 +5,7 @@ import polars as pl
 from samewise.fields import placeholders
 from samewise.fields.letters import characters, words
 from samewise.fields.schema import Reading
-from samewise.fields.shortcuts import blank, is_among, mend, spellings_of, swap_words, unless
+from samewise.tables.strings import blank, is_among, mend, spellings_of, swap_words, unless
 
 STREET_WORDS = spellings_of(
     """st: street str strasse; rd: road; ave: avenue av avenida avda; blvd: boulevard boul bd; dr: drive drv;

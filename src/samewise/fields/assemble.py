@@ -4,12 +4,10 @@ from dataclasses import dataclass, field
 
 from samewise.fields import lexicon
 from samewise.fields.context import Roles
-from samewise.fields.headers import suggested_role
-from samewise.fields.kinds import Kind
-from samewise.fields.lexicon import word_set
+from samewise.fields.kinds import NAME_PARTS, Kind, Piece, Role
+from samewise.fields.lexicon import suggested_role, word_set
 from samewise.fields.names import has_generations
 from samewise.fields.profile import Profile
-from samewise.fields.roles import NAME_PARTS, Piece, Role
 from samewise.fields.schema import Reading
 
 _ALONE: dict[Role, Kind] = {

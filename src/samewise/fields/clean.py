@@ -9,14 +9,7 @@ import polars as pl
 from samewise.fields import addresses, dates, identifiers, names, numbers, placeholders, text
 from samewise.fields.kinds import Kind
 from samewise.fields.schema import Field, Reading, Schema
-from samewise.fields.shortcuts import (
-    MANY_VALUES,
-    Step,
-    blank,
-    column_of,
-    lowered,
-    on_distinct,
-)
+from samewise.tables.strings import MANY_VALUES, Step, blank, column_of, lowered, on_distinct
 
 
 def clean(frame: pl.DataFrame, source: str, schema: Schema) -> pl.DataFrame:

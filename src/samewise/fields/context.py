@@ -3,12 +3,10 @@
 from collections.abc import Collection
 from itertools import pairwise, permutations
 
-from samewise.fields.guess import CATEGORY_VARIETY
-from samewise.fields.headers import OTHER_PEOPLE
-from samewise.fields.kinds import Kind
+from samewise.fields.guess import CATEGORY_VARIETY, MOST, shaped_like_full_names, shaped_like_one_name
+from samewise.fields.kinds import NAME_PARTS, Kind, Piece, Role
+from samewise.fields.lexicon import OTHER_PEOPLE
 from samewise.fields.profile import Profile
-from samewise.fields.roles import NAME_PARTS, Piece, Role
-from samewise.fields.signs import MOST, shaped_like_full_names, shaped_like_one_name
 
 Roles = dict[Profile, Role]
 

@@ -5,19 +5,10 @@ from collections.abc import Mapping
 import polars as pl
 
 from samewise.fields import placeholders
-from samewise.fields.date_orders import MARKS
 from samewise.fields.letters import fold
 from samewise.fields.schema import Reading
-from samewise.fields.shortcuts import (
-    VALUE,
-    compute,
-    holds,
-    mend,
-    on_distinct,
-    spellings_of,
-    unless,
-    without,
-)
+from samewise.tables.date_orders import MARKS
+from samewise.tables.strings import VALUE, compute, holds, mend, on_distinct, spellings_of, unless, without
 
 # How month names start in English, German, French, Spanish, Italian, Portuguese, Dutch and Russian.
 MONTHS = spellings_of(

@@ -5,7 +5,7 @@ import polars as pl
 from samewise.fields import placeholders
 from samewise.fields.letters import characters, fold
 from samewise.fields.schema import Reading
-from samewise.fields.shortcuts import VALUE, blank, compute, holds, mend, unless
+from samewise.tables.strings import VALUE, blank, compute, holds, mend, unless
 
 # Fewer digits than this are an area code or an extension, not a phone number.
 SHORTEST_PHONE = 5

@@ -9,15 +9,13 @@ from samewise.fields import readings, useless
 from samewise.fields.assemble import Draft, assemble
 from samewise.fields.context import Roles, settle
 from samewise.fields.guess import guess
-from samewise.fields.headers import is_meaningless
-from samewise.fields.kinds import Kind
-from samewise.fields.overrides import chosen_roles
+from samewise.fields.kinds import NAME_PARTS, Kind, Piece, Role
+from samewise.fields.lexicon import is_meaningless
 from samewise.fields.pairing import pair, shared_kind
 from samewise.fields.profile import Profile, pooled, profiles, sample_rows
-from samewise.fields.roles import NAME_PARTS, Piece, Role
-from samewise.fields.schema import Field, Overrides, Schema
-from samewise.fields.shortcuts import column_of
-from samewise.fields.suspicious import suspicious_values
+from samewise.fields.readings import suspicious_values
+from samewise.fields.schema import Field, Overrides, Schema, chosen_roles
+from samewise.tables.strings import column_of
 
 _NOTHING_SAID = Overrides()
 NUMBERS_THE_ROWS = "numbers the rows"

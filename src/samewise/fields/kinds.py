@@ -5,6 +5,8 @@ Every normal form is lower case, without accents, with single spaces between wor
 
 from enum import StrEnum
 
+FULL_NAME = "full name"  # a column may hold this, but no field does: it is split into its parts
+
 
 class Kind(StrEnum):
     GIVEN_NAME = "given name"  # "mary ann": no titles or punctuation; a nickname stays as written
@@ -31,3 +33,21 @@ class Kind(StrEnum):
     PEOPLE = "people"  # several names, such as authors; as TEXT
     TITLE = "title"  # the short text that names the thing; as TEXT
     TEXT = "text"  # "sony kdl-40v 1.5l": "-" for punctuation inside a word, "." only between digits
+
+
+class Piece(StrEnum):
+    FULL_NAME = FULL_NAME
+    DAY = "day"
+    MONTH = "month"
+    HOUSE_NUMBER = "house number"
+    LATITUDE = "latitude"
+    LONGITUDE = "longitude"
+    # Only a header says these, and the values must say more.
+    SOME_NAME = "some name"
+    KEY = "key"
+
+
+Role = Kind | Piece
+
+NAME_PARTS = (Kind.GIVEN_NAME, Kind.MIDDLE_NAME, Kind.FAMILY_NAME, Kind.GENERATION)
+PROSE = (Kind.TITLE, Kind.COMPANY, Kind.PEOPLE, Kind.TEXT, Kind.CATEGORY)

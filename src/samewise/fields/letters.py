@@ -4,7 +4,7 @@ import string
 
 import polars as pl
 
-from samewise.fields.shortcuts import lowered, mend, swap, unless, without
+from samewise.tables.strings import lowered, mend, swap, unless, without
 
 # Latin, Greek and Cyrillic accents, Hebrew and Arabic vowel points, and invisible characters. The marks of
 # Indic, Thai and Japanese scripts are letters in all but name, and stay.

@@ -1,5 +1,10 @@
 """Common words that give a column away. The lists need only cover a fair share of a column, not all of it."""
 
+import re
+import unicodedata
+
+from samewise.fields.kinds import Kind, Piece, Role
+
 
 def word_set(text: str) -> frozenset[str]:
     """Words between spaces, with "_" for a space inside one."""
@@ -80,3 +85,98 @@ TRADE_WORDS = word_set(
     motors museum of pharmacy pizza pizzeria plumbing restaurant salon school services shop store studio
     the university"""
 )
+
+
+# The first role with a word in the header wins, so the specific come first: "e-mail address" is no address.
+# "_" joins words, and "=" marks one that must be the whole header.
+_VOCABULARY: dict[Role, str] = {
+    Kind.EMAIL: "email e_mail =mail courriel correo почта 邮箱 邮件 メール",
+    Kind.PHONE: "phone telephone tel mobile =cell cellphone fax telefon telefono telefone telefoon handy "
+    "movil celular msisdn contact_no contact_number телефон 电话 手机 電話",
+    Kind.NATIONAL_ID: "ssn soc_sec social_security national_id national_insurance nino nhs passport tax_id "
+    "taxid tin ein vat_number vat_no vat_id dni nif cpf cnpj bsn pesel aadhaar personnummer siren siret "
+    "abn npi mrn medicare id_card licence_number license_number инн снилс 身份证",
+    Kind.POSTCODE: "postcode post_code postal zip zipcode plz postleitzahl =cp =cap cep pincode pin_code "
+    "=pc индекс 邮编 郵便番号",
+    Kind.COORDINATES: "coordinates coords latlon latlng lat_lon lat_lng lat_long geolocation geo_point",
+    Piece.LATITUDE: "lat latitude latitud breitengrad широта 纬度",
+    Piece.LONGITUDE: "lon lng =long longitude longitud langengrad долгота 经度",
+    Kind.SEX: "sex gender geschlecht sexe sexo sesso geslacht пол 性别 性別",
+    Kind.GENERATION: "suffix generation",
+    Kind.MIDDLE_NAME: "middle middlename mname =mi second_given patronymic отчество",
+    Kind.GIVEN_NAME: "first_name =first firstname fname given givenname forename forenames christian_name "
+    "=fn first_nm name_first vorname prenom voornaam fornavn imie primeiro_nome имя =名 名字",
+    Kind.FAMILY_NAME: "last_name =last lastname lname surname sname family_name familyname maiden "
+    "birth_name =ln last_nm name_last nachname familienname geburtsname nom_de_famille apellido apellidos "
+    "cognome sobrenome achternaam efternavn nazwisko фамилия =姓 姓氏",
+    Piece.HOUSE_NUMBER: "house_number house_no house_num house_nr hse street_number street_no street_num "
+    "building_number hausnummer hausnr huisnummer civico =house =дом 门牌",
+    Piece.DAY: "day dd =d =bd dy tag geburtstag jour dia giorno dag день =日 出生日",
+    Piece.MONTH: "month mon mm mth mo =m =bm monat geburtsmonat mois mes mese maand месяц =月 出生月 月份",
+    Kind.YEAR: "year yr yy yyyy =y =by yob jahr geburtsjahr annee ano anno jaar vintage год =年 出生年 年份",
+    Kind.DATE: "date dob birthdate birthday dateofbirth born released datum geburtsdatum fecha naissance "
+    "nacimiento nascimento nascita dt timestamp дата 日期 生日 生年月日",
+    Kind.PRICE: "price cost msrp fee salary preis prix precio prezzo preco prijs цена 价格 单价 售价 価格",
+    Kind.CODE: "sku upc ean gtin isbn issn asin mpn barcode modelno model_no model_number model_num "
+    "part_no part_number partno serial vin doi iban code артикул 型号 条码 条形码",
+    Kind.PLACE: "city town suburb state county country province region district locality village borough "
+    "municipality birthplace birth_place place_of_birth stadt ort wohnort land ville pays ciudad pais "
+    "provincia citta comune cidade plaats woonplaats город страна 城市 省 国家",
+    Kind.ADDRESS: "address addr street str adresse anschrift strasse rue direccion calle domicilio "
+    "indirizzo endereco adres straat apartment apt адрес улица 地址 住址 住所",
+    Kind.SIZE: "size pack packs multipack taille grosse 尺码 规格",
+    Kind.CATEGORY: "category type class genre style status colour color language race ethnicity occupation "
+    "job salutation prefix honorific cuisine department kategorie categorie categoria 类别 分类",
+    Kind.TEXT: "description desc notes note comment comments summary abstract details remarks url website "
+    "username user_name login nickname beschreibung descripcion описание 描述 备注",
+    Kind.PEOPLE: "author authors artist artists editor editors director directors actor actors cast "
+    "composer performer inventor inventors creator writer doctor physician gp manager ceo owner contact "
+    "spouse mother father guardian kin autor autoren auteur kunstler автор 作者 歌手 联系人",
+    Kind.COMPANY: "company organisation organization org business employer firm manufacturer brand maker "
+    "make vendor supplier publisher factory brewery institution affiliation firma unternehmen hersteller "
+    "marke entreprise societe marque empresa marca azienda компания 公司 企业 单位 品牌 会社",
+    Piece.FULL_NAME: "full_name fullname person_name patient_name employee_name student_name =person "
+    "=patient фио 姓名 氏名",
+    Kind.TITLE: "title titel titre titulo titolo product_name item_name song_name track_name =product "
+    "=item =song =movie =film =book produkt produktname bezeichnung produit producto название 标题 商品 "
+    "书名",
+    Piece.SOME_NAME: "name names nm nom nombre nome naam =customer =client 名称 名前",
+    Kind.AMOUNT: "weight length duration time runtime height width depth capacity amount total abv "
+    "gewicht dauer poids duree peso вес 重量 时长",
+    Kind.NUMBER: "number no num nr count quantity qty volume vol issue pages page track edition age",
+    Piece.KEY: "id key pk uuid guid index idx row rowid rownum recid unnamed seq 序号",
+}
+# A first or last name under one of these words is somebody else's.
+OTHER_PEOPLE = frozenset(_VOCABULARY[Kind.PEOPLE].split()) | {"emergency", "parent"}
+ROW_WORDS = frozenset(f"{_VOCABULARY[Piece.KEY]} rec record unique line no num number nr".split())
+_ROLES = list(_VOCABULARY)
+_RANKS = {word: rank for rank, words in enumerate(_VOCABULARY.values()) for word in words.split()}
+_UNSPACED = [word for word in _RANKS if word[0] >= "\u3000"]
+_MEANINGLESS = {"col", "column", "field", "var", "attr", "attribute", "unnamed", "duplicated"}
+
+
+def header_words(header: str) -> tuple[str, ...]:
+    """Cut "dateOfBirth2" or "Date_of_birth_2" into its words, without the numbers."""
+    spaced = re.sub("([a-z])([A-Z])", r"\1 \2", header).casefold()
+    return tuple(re.findall(r"[^\W\d_]+", unaccented(spaced)))
+
+
+def unaccented(text: str) -> str:
+    return unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text)))
+
+
+def is_meaningless(words: tuple[str, ...]) -> bool:
+    return all(word in _MEANINGLESS or (len(word) == 1 and word.isascii()) for word in words)
+
+
+def suggested_role(words: tuple[str, ...]) -> Role | None:
+    phrases = ["_".join(words[start : start + size]) for size in (1, 2, 3) for start in range(len(words))]
+    joined = "".join(words)
+    phrases += [f"={joined}", joined, *(word for word in _UNSPACED if word in joined)]
+    ranks = [_RANKS[phrase] for phrase in phrases if phrase in _RANKS]
+    if not ranks:
+        # Headers such as "custsurname" run their words together. Short words would be found by accident.
+        ranks = [rank for word, rank in _RANKS.items() if len(word) > 4 and word in joined]
+    if not ranks:
+        return Piece.SOME_NAME if "name" in joined else None
+    return _ROLES[min(ranks)]

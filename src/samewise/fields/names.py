@@ -5,7 +5,7 @@ import polars as pl
 from samewise.fields import placeholders
 from samewise.fields.kinds import Kind
 from samewise.fields.letters import fold, single_spaced, words
-from samewise.fields.shortcuts import (
+from samewise.tables.strings import (
     VALUE,
     blank,
     compute,

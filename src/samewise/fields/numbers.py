@@ -6,7 +6,7 @@ import polars as pl
 
 from samewise.fields.letters import characters, fold
 from samewise.fields.schema import Reading
-from samewise.fields.shortcuts import VALUE, blank, compute, mend, spellings_of, unless
+from samewise.tables.strings import VALUE, blank, compute, mend, spellings_of, unless
 
 # Each unit's size in its base unit: seconds, grams, metres, litres or bytes.
 _SIZES = {

@@ -11,10 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from samewise.fields.assemble import Draft
-from samewise.fields.headers import is_meaningless
-from samewise.fields.kinds import Kind
+from samewise.fields.kinds import NAME_PARTS, PROSE, Kind
+from samewise.fields.lexicon import is_meaningless
 from samewise.fields.profile import simplified, tokens_of
-from samewise.fields.roles import NAME_PARTS, PROSE
 
 # Values read from each column. More would pair columns that share only rare words, and cost time.
 VALUES_COMPARED = 400

@@ -10,7 +10,7 @@ import polars as pl
 from samewise.fields.addresses import STREET_WORDS
 from samewise.fields.kinds import Kind
 from samewise.fields.lexicon import GIVEN_NAMES
-from samewise.fields.shortcuts import blank, swap_words
+from samewise.tables.strings import blank, swap_words
 
 STOP_WORDS = frozenset({*STREET_WORDS.values(), "apt", "ste"})
 

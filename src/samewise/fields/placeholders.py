@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from samewise.fields.shortcuts import blank, holds, is_among
+from samewise.tables.strings import ROUNDED, blank, holds, is_among
 
 
 def _phrases(text: str) -> frozenset[str]:
@@ -41,8 +41,6 @@ DATES = _phrases(
     "19000101, 19000100, 190001??, 18991230, 18991231, 18000101, 17530101, 00010101, 99991231, 99990101, "
     "99999999, 11111111, ????????"
 )
-# A long id that has been through a spreadsheet or a float, as 1.2E+15 has. Strangers' ids end up equal.
-ROUNDED = r"^ *[0-9](?:[.,][0-9]+)?[Ee]\+(?:0[89]|[1-9][0-9]) *$"
 
 
 def drop_rounded(values: pl.Series) -> pl.Series:

@@ -8,9 +8,9 @@ from re import MULTILINE, findall
 import polars as pl
 
 from samewise.fields import placeholders
-from samewise.fields.headers import header_words, suggested_role, unaccented
-from samewise.fields.roles import Role
-from samewise.fields.shortcuts import column_of
+from samewise.fields.kinds import Role
+from samewise.fields.lexicon import header_words, suggested_role, unaccented
+from samewise.tables.strings import column_of
 
 # Rows that are counted. More would find rarer placeholders, and cost time.
 SAMPLE_ROWS = 10_000
@@ -97,14 +97,14 @@ def profiles(frame: pl.DataFrame, sample: pl.DataFrame, source: str) -> list[Pro
     found = []
     for header in frame.columns:
         present = column_of(sample, header).drop_nulls()
-        values = _glance(present.head(GLANCE))
+        values = _prefilter(present.head(GLANCE))
         if len(values) < GLANCE // 2 and frame.height > GLANCE:
             whole = column_of(frame, header).drop_nulls()
             present = whole.filter(
                 ~whole.str.strip_chars().str.to_lowercase().is_in(list(placeholders.ANYWHERE))
             )
             present = sample_rows(present.to_frame()).to_series()
-            values = _glance(present.head(GLANCE))
+            values = _prefilter(present.head(GLANCE))
         distinct = present.n_unique()
         found.append(
             Profile(
@@ -127,6 +127,6 @@ def simplified(value: str) -> str:
     return value if value.isascii() else unaccented(value).strip()
 
 
-def _glance(values: pl.Series) -> list[str]:
+def _prefilter(values: pl.Series) -> list[str]:
     whole = placeholders.drop_rounded(values).drop_nulls().to_list()
     return [value for value in map(simplified, whole) if value not in placeholders.ANYWHERE]

@@ -1,13 +1,13 @@
 """What was decided about the columns: all that is needed to clean any row, now or later."""
 
 import json
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
-from samewise.fields.kinds import Kind
-
-FULL_NAME = "full name"  # a column may be said to hold this, but no field does: it is split into its parts
+from samewise.errors import SamewiseError
+from samewise.fields.kinds import FULL_NAME, Kind, Piece, Role
 
 
 @dataclass(frozen=True)
@@ -79,3 +79,51 @@ class Overrides:
 
 def _with_tuples(saved: Mapping[str, Any]) -> dict[str, Any]:
     return {key: tuple(value) if isinstance(value, list) else value for key, value in saved.items()}
+
+
+_CHOICES: dict[str, Role] = {FULL_NAME: Piece.FULL_NAME, **{kind.value: kind for kind in Kind}}
+# More choices than this would bury the message.
+MOST_LISTED = 40
+
+
+def chosen_roles(overrides: Overrides, headers: Mapping[str, Sequence[str]]) -> dict[str, Role]:
+    """The role that the user gave each column. Raises if the overrides name anything that does not exist."""
+    everywhere = list(dict.fromkeys(header for each in headers.values() for header in each))
+    for column in (*overrides.kinds, *overrides.ignore, *overrides.use):
+        _require(column, everywhere, "column", "")
+    for column, kind in overrides.kinds.items():
+        _require(kind, _CHOICES, "kind", f" for column {column!r}")
+    for column in overrides.use:
+        if column in overrides.ignore:
+            raise SamewiseError(f"Column {column!r} is both used and ignored; keep one of the two.")
+    paired = set()
+    for pairing in overrides.pairings:
+        for source, columns in pairing.items():
+            _require(source, headers, "source", "")
+            for column in columns:
+                _require(column, headers[source], "column", f" in {source}")
+                if (source, column) in paired or column in overrides.ignore:
+                    clash = "ignored" if column in overrides.ignore else "in another pairing"
+                    raise SamewiseError(
+                        f"Column {column!r} of {source} is paired but also {clash}; keep one of the two."
+                    )
+                paired.add((source, column))
+    return {column: _CHOICES[kind] for column, kind in overrides.kinds.items()}
+
+
+def _require(name: str, choices: Collection[str], noun: str, where: str) -> None:
+    if name not in choices:
+        listed = ", ".join(" ".join(choice.split()) for choice in list(choices)[:MOST_LISTED])
+        more = ", ..." if len(choices) > MOST_LISTED else ""
+        raise SamewiseError(f"Unknown {noun} {name!r}{where}; the choices are {listed}{more}.")
+
+
+def column_kinds(schema: Schema) -> dict[str, dict[str, str]]:
+    kinds: dict[str, dict[str, str]] = defaultdict(dict)
+    for each in schema.fields:
+        for source, columns in each.columns.items():
+            reading = each.readings.get(source)
+            for column in columns:
+                is_full_name = reading is not None and reading.full_name == column
+                kinds[source].setdefault(column, FULL_NAME if is_full_name else each.kind.value)
+    return dict(kinds)

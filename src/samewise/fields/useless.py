@@ -5,11 +5,10 @@ from functools import cache
 
 import polars as pl
 
-from samewise.fields.headers import ROW_WORDS
-from samewise.fields.kinds import Kind
+from samewise.fields.kinds import NAME_PARTS, Kind, Piece, Role
+from samewise.fields.lexicon import ROW_WORDS
 from samewise.fields.names import has_generations
 from samewise.fields.profile import Profile, simplified, tokens_of
-from samewise.fields.roles import NAME_PARTS, Piece, Role
 
 # In a shorter table, a column is constant or counts upwards by chance.
 FEWEST_ROWS = 3

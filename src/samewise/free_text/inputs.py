@@ -9,11 +9,9 @@ import polars as pl
 from samewise.errors import SamewiseError
 from samewise.fields.placeholders import ANYWHERE
 from samewise.tables.columns import column, plain_name, unknown_name
-from samewise.tables.ids import as_known
-from samewise.tables.origin import Origin
-from samewise.tables.places import place_of
-from samewise.tables.remarks import naming
-from samewise.tables.source import Source, read_source, with_id
+from samewise.tables.notes import naming
+from samewise.tables.places import Origin, place_of
+from samewise.tables.source import Source, as_known, read_source, with_id
 
 # What each column may be called, in lower case and without spaces or marks.
 HEADERS = {

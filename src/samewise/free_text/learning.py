@@ -12,10 +12,9 @@ from scipy import optimize, sparse
 from sklearn.feature_extraction import FeatureHasher
 
 from samewise.compiled import Doubles, Flags, Longs
-from samewise.free_text.cues import reading as cues
-from samewise.free_text.ordinary import english_ordinariness
-from samewise.free_text.script import HAN, UNIT, has_chinese
+from samewise.free_text.cue_weights import LONGER, ROLES
 from samewise.free_text.weighing import CANDIDATE, Weighed
+from samewise.free_text.words import HAN, UNIT, english_ordinariness, has_chinese
 
 SLOTS = 1 << 18
 SPREAD = 0.5  # of a word's weight, in log-odds; more lets rare words be learnt by heart
@@ -93,7 +92,7 @@ def _features(weighed: Weighed) -> sparse.csr_array:
     if weighed.candidates.is_empty():
         return sparse.csr_array((0, SLOTS))
     own = pl.col("after").str.head(pl.col("stretch"))
-    grouped = weighed.mentions.group_by(CANDIDATE).agg("before", own, pl.col(*cues.ROLES, *cues.LONGER).any())
+    grouped = weighed.mentions.group_by(CANDIDATE).agg("before", own, pl.col(*ROLES, *LONGER).any())
     candidates = weighed.candidates.join(grouped, CANDIDATE, maintain_order="left")
     hashed = FeatureHasher(SLOTS).transform(map(_of_candidate, candidates.iter_rows(named=True)))
     return sparse.csr_array(hashed)
@@ -114,7 +113,7 @@ def _of_candidate(candidate: dict[str, Any]) -> dict[str, float]:
         f"name {candidate['key']}": 1.0,
         f"means {candidate['key']} {candidate['entry']}": 2.0,
     }
-    features |= {name: 2.0 for name in (*cues.ROLES, *cues.LONGER) if candidate[name]}
+    features |= {name: 2.0 for name in (*ROLES, *LONGER) if candidate[name]}
     for before, after in zip(candidate["before"], candidate["after"], strict=True):
         earlier, later = UNIT.findall(before)[-3:], UNIT.findall(after)[:FAR]
         features |= {f"before {earlier[-size:]}": 1.0 for size in (1, 2)}

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from samewise.free_text.cues import reading as cues
+from samewise.free_text.cue_weights import IN_PASSING, LONGER, NAMING, weight_of, with_cues
 from samewise.free_text.names.forms import Form
 from samewise.free_text.topics import Topics, clauses_of
 
@@ -36,7 +36,7 @@ class Weighed(NamedTuple):
 def weigh(texts: pl.DataFrame, found: pl.DataFrame, topics: Topics) -> Weighed:
     """`texts` has the columns row and plain."""
     clauses = clauses_of(texts)
-    mentions = cues.with_cues(found).join_asof(
+    mentions = with_cues(found).join_asof(
         clauses.select("row", "clause"), left_on="start", right_on="clause", by="row", check_sortedness=False
     )
     said = topics.words_in(clauses.join(found, "row", how="semi", maintain_order="left"))
@@ -64,7 +64,7 @@ def _support(mentions: pl.DataFrame, said: pl.DataFrame, topics: Topics) -> pl.D
     # As in "an Acme kettle": good proof of the name, but every name in a text may come with its thing.
     is_attached = pl.col("after").str.strip_chars_start(" 的").str.starts_with(word).fill_null(False)
     place = (
-        pl.when(pl.coalesce("role", "any_role") <= cues.IN_PASSING)
+        pl.when(pl.coalesce("role", "any_role") <= IN_PASSING)
         .then(ASIDE)
         .when(is_attached)
         .then(ATTACHED)
@@ -97,8 +97,8 @@ def _with_named(mentions: pl.DataFrame, topics: Topics) -> pl.DataFrame:
         - UNVOUCHED * doubtful * (1 - vouched).clip(0) * pl.col("is_placed")
         + IN_COMPANY * (pl.col("start").filter(is_sure).n_unique().over("row") > is_sure)
         # Cues count in full only where there is room for doubt.
-        + cues.weight_of(cues.NAMING) * (0.5 + 0.5 * doubtful)
-        + cues.weight_of(cues.LONGER) * pl.when(is_whole).then(0.4 * doubtful).otherwise(1.0)
+        + weight_of(NAMING) * (0.5 + 0.5 * doubtful)
+        + weight_of(LONGER) * pl.when(is_whole).then(0.4 * doubtful).otherwise(1.0)
     )
     placed = pl.lit(topics.is_placed).gather(pl.col("entry"))
     mentions = mentions.with_columns(pl.col("vouched", "topic").fill_null(0.0), is_placed=placed)
@@ -150,7 +150,7 @@ def _with_odds(candidates: pl.DataFrame) -> pl.DataFrame:
         # Namesakes share the chance of their name, and that is no reason to prefer another name.
         + DOUBT * (named * among_namesakes(named.sum() / named.max(), 1.0)).log()
     ).exp()
-    is_aside = (pl.col("role") <= cues.IN_PASSING) & (pl.col("topic") < 0.5) & pl.col("is_placed")
+    is_aside = (pl.col("role") <= IN_PASSING) & (pl.col("topic") < 0.5) & pl.col("is_placed")
     stands = named * (-OFF_TOPIC * is_aside * pl.col("talk").fill_null(0)).exp()
     falls = (1 - among_namesakes(stands.sum(), stands)).clip(1e-6).log() / among_namesakes(pl.len(), 1)
     none = pl.col("falls").sum().over("row").clip(-SUREST)

@@ -1,1 +1,1 @@
-"""Learning from answers: what to ask next, what the answers teach, and when to stop."""
+"""The label store, the learners and the query strategies."""

@@ -8,17 +8,86 @@ from dataclasses import dataclass
 from typing import cast
 
 import numpy as np
-from scipy import sparse
+from scipy import linalg, sparse
 
 from samewise.compare.evidence import FULL
 from samewise.compare.levels import LEVELS, MISSING
-from samewise.compare.wording import NOTED_WORDS
-from samewise.compiled import Flags, Floats, Ints, in_batches
-from samewise.learning.process import Points, Posterior, fit_process
+from samewise.compare.overlap import NOTED_WORDS
+from samewise.compiled import Doubles, Flags, Floats, Ints, in_batches
 from samewise.learning.protocol import Pairs
-from samewise.models.default import Context, shipped_networks
-from samewise.models.features import AT_TABLE, AT_WORDS, SURE
-from samewise.models.protocol import probability
+from samewise.model.default import StatisticsPass, shipped_networks
+from samewise.model.features import AT_TABLE, AT_WORDS, SURE
+from samewise.model.protocol import probability
+
+# How far, in log-odds, answers are expected to move all pairs at once, and pairs near each other.
+SHIFT, LOCAL = 0.8, 1.5
+REACH = 5.0  # the squared distance within which pairs are near
+MISTAKES = 0.02  # the share of answers that are thought to be wrong
+MOST_STEPS, LONGEST_STEP, SETTLED = 30, 3.0, 0.05
+LEAST_CURVATURE = 0.02  # keeps a step short where the model is sure and an answer disagrees
+
+
+@dataclass(frozen=True)
+class Points:
+    prior: Floats  # log-odds before any answer
+    dense: Floats  # scaled so that each feature's weight has a spread of 1
+    tokens: sparse.csr_array  # likewise
+
+    def kernel(self, other: "Points") -> Floats:
+        total = self.dense @ other.dense.T
+        ours, theirs = (np.einsum("ij,ij->i", points.dense, points.dense) for points in (self, other))
+        total += LOCAL**2 * np.exp((2 * total - ours[:, None] - theirs) / REACH) + SHIFT**2
+        used = np.unique(other.tokens.indices)
+        shared = _only(self.tokens, used) @ _only(other.tokens, used).T
+        return np.asarray(total + shared.toarray(), np.float32)
+
+
+def _only(tokens: sparse.csr_array, used: Ints) -> sparse.csr_array:
+    """Renumbered to the used slots, since a transpose costs as much as there are columns."""
+    used = np.append(used, tokens.shape[1])
+    place = np.searchsorted(used, tokens.indices)
+    data = tokens.data * (used[place] == tokens.indices)
+    kept = sparse.csr_array((data, place, tokens.indptr.copy()), (tokens.shape[0], len(used)))
+    kept.eliminate_zeros()
+    return kept
+
+
+@dataclass(frozen=True)
+class Posterior:
+    answered: Points
+    pull: Doubles  # of each answer
+    factor: Floats  # Cholesky's, of the kernel with each answer's own variance on its diagonal
+
+    def odds(self, points: Points) -> Floats:
+        return points.prior + points.kernel(self.answered) @ self.pull.astype(np.float32)
+
+    def covariance(self, points: Points) -> Floats:
+        known = linalg.solve_triangular(self.factor, self.answered.kernel(points), lower=True)
+        return np.asarray(points.kernel(points) - known.T @ known, np.float32)
+
+
+def fit_process(points: Points, labels: Flags) -> Posterior:
+    """Newton's method. An answer that is likelier a slip than a surprise pulls less."""
+    kernel = points.kernel(points)
+    expected = probability(np.where(labels, 1, -1) * points.prior / np.sqrt(1 + kernel.diagonal() / 2))
+    weight = expected * (1 - MISTAKES) / (expected * (1 - MISTAKES) + (1 - expected) * MISTAKES)
+    shift, pull = np.zeros(len(labels)), np.zeros(len(labels))
+    for _ in range(MOST_STEPS):
+        match = probability(points.prior + shift).astype(np.float64)
+        curvature = weight * np.maximum(match * (1 - match), LEAST_CURVATURE)
+        system = kernel.copy()
+        system[np.diag_indices_from(system)] += 1 / curvature
+        factor = linalg.cholesky(system.T, lower=True, overwrite_a=True, check_finite=False)
+        slope = (weight * (labels - match) - pull) / curvature
+        step = linalg.cho_solve((factor, True), slope.astype(np.float32), check_finite=False)
+        change = kernel @ step
+        largest = np.abs(change).max(initial=0)
+        damping = LONGEST_STEP / max(largest, LONGEST_STEP)
+        pull, shift = pull + damping * step, shift + damping * change
+        if largest < SETTLED:
+            break
+    return Posterior(points, pull, factor)
+
 
 # How far, in log-odds, each kind of feature is expected to move a pair. Larger learns faster and errs more.
 SLOPE, HIDDEN, GENERIC, LEVEL, SIMILARITY = 0.2, 0.5, 0.35, 0.4, 0.7
@@ -86,7 +155,7 @@ class DefaultLearner:
     def features(self, pairs: Pairs) -> Floats:
         """The model's log-odds, the network's last layer and inputs, each field's agreement, and tokens."""
         evidence, (count, fields) = pairs.evidence, pairs.evidence.level.shape
-        generic = cast(Context, pairs.passes[-1]).features(pairs.scene, evidence, pairs.odds)
+        generic = cast(StatisticsPass, pairs.passes[-1]).features(pairs.context, evidence, pairs.odds)
         hidden = shipped_networks()[-1].hidden(generic)
         generic[:, AT_TABLE:AT_WORDS] = 0  # the same for every pair of a table
         level = evidence.level[:, :, None]
@@ -102,7 +171,7 @@ class DefaultLearner:
         return np.concatenate(parts, axis=1, dtype=np.float32)
 
     def feature_fields(self, pairs: Pairs) -> Ints:
-        fields, title = np.arange(len(pairs.scene.corpus.kinds)), pairs.scene.corpus.layout.title
+        fields, title = np.arange(len(pairs.context.corpus.kinds)), pairs.context.corpus.layout.title
         values = np.pad(fields, (0, VALUE_FIELDS), constant_values=-1)[:VALUE_FIELDS]
         tokens = (np.full(2 * NOTED_WORDS, title), values, [-1, -1])
         tail = np.concatenate((np.repeat(fields, len(LEVELS) - 1), np.repeat(fields, 2), *tokens))
@@ -118,22 +187,22 @@ class DefaultLearner:
             return Correction(frame, fit_process(frame.points(features[chosen]), labels[chosen]), most)
 
         margin = sign * TRUST * features[:, 0]
-        lesson = fit_hardest(margin)
+        fitted_learner = fit_hardest(margin)
         if len(labels) > MOST_EXAMPLES:  # the lesson has changed which are easy, so choose again
-            lesson = fit_hardest(np.minimum(margin, sign * lesson.odds(features)))
-        return lesson
+            fitted_learner = fit_hardest(np.minimum(margin, sign * fitted_learner.odds(features)))
+        return fitted_learner
 
 
 def _tokens(pairs: Pairs) -> Ints:
     """Hashes of the title's words, of pairs of common values, and of the two records. 0 is none."""
-    evidence, corpus = pairs.evidence, pairs.scene.corpus
+    evidence, corpus = pairs.evidence, pairs.context.corpus
     out = np.zeros((evidence.size, TOKENS), np.uint64)
     if evidence.words.size:
         words = evidence.words.astype(np.uint64)
         tagged = (2 * words + np.arange(2, dtype=np.uint64)[:, None]) * (words > 0)
         out[:, : 2 * NOTED_WORDS] = tagged.reshape(-1, 2 * NOTED_WORDS)
     left, right = corpus.records.hashes[evidence.left], corpus.records.hashes[evidence.right]
-    common = np.minimum(corpus.holders[evidence.left], corpus.holders[evidence.right]) >= COMMON
+    common = np.minimum(corpus.frequencies[evidence.left], corpus.frequencies[evidence.right]) >= COMMON
     values = ((left + right) * common)[:, :VALUE_FIELDS]
     out[:, 2 * NOTED_WORDS : 2 * NOTED_WORDS + values.shape[1]] = values
     out[:, -2], out[:, -1] = left.sum(axis=1), right.sum(axis=1)

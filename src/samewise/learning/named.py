@@ -41,7 +41,7 @@ STRATEGIES: dict[str, Callable[[], "Strategy"]] = {
         measure: _lazy("papers.queries", "by_measure", measure)
         for measure in ("entropy", "entropy-average", "entropy-variance", "probability-variance", "hybrid")
     },
-    "around-thresholds": _lazy("papers.two_thresholds.sampling", "AroundThresholds"),
+    "around-thresholds": _lazy("papers.two_thresholds.learners", "AroundThresholds"),
 }
 
 

@@ -8,29 +8,29 @@ import numpy as np
 
 from samewise.compare.evidence import Evidence
 from samewise.compiled import Flags, Floats, Ints, Longs
-from samewise.models.protocol import Pass, Scene
+from samewise.model.protocol import Pass, ScoringContext
 
 
 @dataclass(frozen=True)
 class Pairs:
     """Compared pairs of records, and what the model made of them with no answers."""
 
-    scene: Scene
+    context: ScoringContext
     evidence: Evidence
     odds: Floats
     passes: Sequence[Pass]
 
     def take(self, which: Flags | Longs | slice) -> "Pairs":
-        return Pairs(self.scene, self.evidence.take(which), self.odds[which], self.passes)
+        return Pairs(self.context, self.evidence.take(which), self.odds[which], self.passes)
 
     def values(self, field: int) -> tuple[list[str], list[str]]:
         """The left and the right values of a field, in normal form; "" is missing."""
-        value = self.scene.corpus.records.value
+        value = self.context.corpus.records.value
         left, right = ([value(at, field) for at in side.tolist()] for side in self.evidence[:2])
         return left, right
 
 
-class Lesson(Protocol):
+class FittedLearner(Protocol):
     def odds(self, features: Floats) -> Floats:
         """Log-odds of a match, for each row."""
 
@@ -44,7 +44,7 @@ class Learner(Protocol):
     def feature_fields(self, pairs: Pairs) -> Ints:
         """For each feature, the field that it describes, or -1."""
 
-    def fit(self, features: Floats, labels: Flags, unlabelled: Floats) -> Lesson | None:
+    def fit(self, features: Floats, labels: Flags, unlabelled: Floats) -> FittedLearner | None:
         """None if the answers are too few, or all alike, to learn from: the scores then stay as they were."""
 
 
@@ -55,7 +55,7 @@ class Turn:
     pairs: Pairs
     features: Floats  # the learner's
     odds: Floats  # with the lesson, if there is one
-    lesson: Lesson | None
+    fitted_learner: FittedLearner | None
     answered: Longs  # places in the pool, in the order answered
     labels: Flags  # of those
     askable: Flags  # neither asked before nor implied by the answers; at least one is

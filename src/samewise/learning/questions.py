@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from samewise.candidates.pairs import among, pack, union
+from samewise.blocking.pairs import among, pack, union
 from samewise.compiled import Floats
 from samewise.learning.default import Correction
 from samewise.learning.protocol import Turn
-from samewise.models.protocol import probability
+from samewise.model.protocol import probability
 
 SHORTLIST = 300  # pairs whose effect on each other is worked out
 DIRECT = 2.0  # the worth of settling the pair itself, beside what it teaches about others
@@ -26,9 +26,9 @@ class DefaultStrategy:
         luck = turn.random.exponential(size=len(askable))
         short = np.argsort(luck / (doubt**2 * np.sqrt(stake) + 1e-12))[:SHORTLIST]
         odds = turn.odds[askable[short]]
-        if not isinstance(turn.lesson, Correction):
+        if not isinstance(turn.fitted_learner, Correction):
             return [int(askable[short[np.argmin(np.abs(odds))]])]
-        covariance = turn.lesson.covariance(turn.features[askable[short]])
+        covariance = turn.fitted_learner.covariance(turn.features[askable[short]])
         variance = np.maximum(covariance.diagonal(), 0)
         match = probability(odds / np.sqrt(1 + variance * np.float32(np.pi / 8)))
         slope = match * (1 - match)
@@ -49,3 +49,12 @@ def _stakes(turn: Turn) -> Floats:
     groups = pack(entity[0], entity[1])
     stake = np.where(entity[0] != entity[1], size[0] * size[1], 1) ** POOLED
     return np.where(among(groups, union(groups[turn.answered])), SETTLED_STAKE, stake).astype(np.float32)
+
+
+WINDOW = 20  # the latest answers whose effect is measured
+LITTLE = 0.002  # of the matches: decisions that changed over that window
+
+
+def stopped_helping(before: Floats, now: Floats, matches: int) -> bool:
+    """From the pool's log-odds without and with the latest answers."""
+    return bool(((before > 0) != (now > 0)).sum() <= LITTLE * matches)

@@ -1,1 +1,1 @@
-"""The library's face. It wires the stages together and computes nothing."""
+"""The Project object, its settings and its folder."""

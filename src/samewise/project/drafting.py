@@ -11,14 +11,14 @@ from typing import BinaryIO
 from samewise.errors import SamewiseError
 from samewise.fields.infer import infer_schema
 from samewise.fields.schema import Overrides
-from samewise.keeper import Keeper
-from samewise.pipeline import Progress
-from samewise.results.outline import outline
-from samewise.settings import Choices, Settings
-from samewise.store.destination import Destination
+from samewise.pipeline.prepare import Progress
+from samewise.pipeline.results.outline import outline
+from samewise.pipeline.settings import Choices, Settings
+from samewise.project.folder.destination import Destination
+from samewise.project.state import ProjectState
 from samewise.tables.inputs import ReadOptions, read_inputs
-from samewise.tables.origin import Origin
-from samewise.tables.remarks import naming
+from samewise.tables.notes import naming
+from samewise.tables.places import Origin
 from samewise.tables.source import Source, with_id
 
 PLACES = ("first", "second")  # they tell apart two files of one name
@@ -50,7 +50,7 @@ class Draft:
         def read() -> list[Source]:
             return [_with_id(source, column) for source, column in zip(self._sources, ids, strict=True)]
 
-        Keeper(folder).match(read, [], link and len(ids) > 1, Settings.parse(choices), progress)
+        ProjectState(folder).match(read, [], link and len(ids) > 1, Settings.parse(choices), progress)
 
 
 def _with_id(source: Source, column: str | None) -> Source:

@@ -4,17 +4,25 @@ import os
 from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, Literal, Unpack, cast
+from typing import TYPE_CHECKING, Any, Literal, Unpack, cast
 
 from samewise.errors import SamewiseError
-from samewise.keeper import Keeper, silent
-from samewise.pipeline import Progress
-from samewise.project.whole import Project
-from samewise.results import linked
-from samewise.settings import Choices, Settings
+from samewise.evaluation.synthetic.people import make_people
+from samewise.pipeline.prepare import Progress
+from samewise.pipeline.results.frames import SIDES
+from samewise.pipeline.settings import Choices, Settings
+from samewise.project.folder.destination import Destination
+from samewise.project.folder.transaction import changing
+from samewise.project.project import Project
+from samewise.project.state import ProjectState, silent
 from samewise.tables.columns import unknown_name
 from samewise.tables.inputs import ReadOptions, name_tables, path_of, read_inputs
+from samewise.tables.notes import tell
 from samewise.tables.places import place_of
+
+if TYPE_CHECKING:
+    from samewise.explain.descriptions.description import Description
+    from samewise.explain.descriptions.partitions import Level
 
 ENGINES = ("local", "spark")
 Folder = str | os.PathLike[str]
@@ -52,7 +60,7 @@ def link(
 ) -> Project:
     """Find which left rows are which right rows."""
     tables = [left, right]
-    names = [None if place_of(table) else side for table, side in zip(tables, linked.SIDES, strict=True)]
+    names = [None if place_of(table) else side for table, side in zip(tables, SIDES, strict=True)]
     return _from_tables(tables, names, True, folder, progress, options)
 
 
@@ -61,11 +69,11 @@ def open(folder: Folder, *, update: bool | Literal["manual"] = True) -> Project:
 
     With `update=False` that waits until they are first used, and with "manual" until `project.update()`.
     """
-    keeper = Keeper.opening(Path(folder).expanduser())
-    keeper.held = update == "manual"
+    state = ProjectState.opening(Path(folder).expanduser())
+    state.held = update == "manual"
     if update:
-        keeper.current()
-    return Project(keeper)
+        state.current()
+    return Project(state)
 
 
 def _from_tables(
@@ -83,22 +91,22 @@ def _from_tables(
     engine, master = choices.pop("engine", None), choices.pop("master", None)
     place = None if folder is None else Path(folder).expanduser()
     if _wants_spark(tables, engine, master):
-        from samewise.spark.run import run_on_spark
+        from samewise.project.spark import run_on_spark
 
         settings = Settings.parse(choices)
         return cast(
             Project,
             run_on_spark(tables, names, is_link, place, reading, settings, master, progress or silent),
         )
-    keeper = Keeper(place)
-    keeper.match(
+    state = ProjectState(place)
+    state.match(
         lambda: read_inputs(tables, names, reading),
         [path_of(table) for table in tables],
         is_link,
         Settings.parse(choices),
         progress or silent,
     )
-    return Project(keeper)
+    return Project(state)
 
 
 def _wants_spark(tables: Sequence[object], engine: str | None, master: str | None) -> bool:
@@ -110,3 +118,44 @@ def _wants_spark(tables: Sequence[object], engine: str | None, master: str | Non
     if wanted and not find_spec("pyspark"):
         raise SamewiseError("Spark needs Java 17 and an extra: in Samewise's folder, pip install '.[spark]'")
     return wanted
+
+
+# Named so that a user's own project is never taken for an earlier demo.
+PEOPLE = "demo_people.csv"
+TRUTH = "demo_truth.csv"
+
+
+def run_demo(folder: Path, rows: int, seed: int, progress: Progress) -> Project:
+    """The generated files are kept in the folder, to be looked at, edited and run again."""
+    previous = Destination(folder, link=False).previous
+    if previous and [source.name for source in previous.sources] != [Path(PEOPLE).stem]:
+        raise SamewiseError(f"{folder} holds a project of yours; give the demo another folder")
+    progress("Making up people")
+    people = make_people(rows, seed=seed)
+    with changing(folder) as change:
+        people.records.write_csv(change.staging / PEOPLE)
+        people.truth.write_csv(change.staging / TRUTH)
+    return dedupe(folder / PEOPLE, id="id", folder=folder, progress=progress)
+
+
+def describe(
+    table: object,
+    by: str | None = None,
+    *,
+    coverage: float = 1.0,
+    degree: "Level" = "low",
+    diversity: "Level" = "low",
+    top: int = 1,
+    strict: bool = False,
+    columns: Sequence[str] | None = None,
+    entities: Sequence[object] | None = None,
+    **reading: Unpack[ReadOptions],
+) -> "list[Description]":
+    """As `Project.describe`, for a path or table whose column `by` says which rows go together."""
+    from samewise.explain.descriptions.partitions import Preferences
+    from samewise.explain.descriptions.subjects import Subject
+
+    preferences = Preferences(coverage, degree, diversity, top, strict)
+    (source,) = read_inputs(*name_tables([table]), reading)
+    tell(source.notes)
+    return Subject.of_table(source).describe(preferences, by, columns, entities)

@@ -1,1 +1,1 @@
-"""Files and frames in, tables of untouched text out."""
+"""Read and write files, data frames and databases."""

@@ -10,10 +10,10 @@ from itertools import islice
 
 import polars as pl
 
-from samewise import limits
 from samewise.errors import SamewiseError
+from samewise.tables import limits
 from samewise.tables.header import HEAD_ROWS, find_header, under_header
-from samewise.tables.origin import Origin
+from samewise.tables.places import Origin
 
 DELIMITERS = (",", ";", "\t", "|")
 DIALECT_SAMPLE_BYTES = 8_000  # detection takes about 2 ms a kilobyte

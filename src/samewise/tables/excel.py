@@ -3,12 +3,12 @@
 import fastexcel
 import polars as pl
 
-from samewise import limits
 from samewise.errors import SamewiseError
+from samewise.tables import limits
 from samewise.tables.columns import unknown_name
 from samewise.tables.frames import EXACT, as_rounded
 from samewise.tables.header import HEAD_ROWS, find_header, under_header
-from samewise.tables.origin import Origin
+from samewise.tables.places import Origin
 
 # A workbook keeps every date, and every time of day, as a moment.
 HALF_A_MOMENT = r"^(\d{4}-\d\d-\d\d) 00:00:00$|^1899-12-31 (\d\d:\d\d:\d\d)$"

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from samewise import limits
 from samewise.errors import SamewiseError
+from samewise.tables import limits
 from samewise.tables.columns import distinct_names
 
 LIST_SEPARATOR = ", "

@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Any, TypeAlias, TypedDict, TypeVar
 
 from samewise.errors import SamewiseError
-from samewise.tables.origin import Origin
-from samewise.tables.places import DatabaseTable, place_of
+from samewise.tables.places import DatabaseTable, Origin, place_of
 from samewise.tables.source import Source, read_source
 
 T = TypeVar("T")

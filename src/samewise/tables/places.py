@@ -3,9 +3,9 @@
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TypeAlias
+from typing import Self, TypeAlias
 from urllib.parse import quote, unquote
 
 from samewise.errors import SamewiseError
@@ -114,3 +114,26 @@ def _parameters(query: str) -> dict[str, str]:
 
 def _escaped(name: str) -> str:
     return re.sub(r"[%&@\x00-\x1f]", lambda found: quote(found[0]), name)
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Whatever option is None is worked out from the file."""
+
+    path: Path | None = None  # of the file that holds it, if one does
+    id: str | None = None
+    sheet: str | None = None
+    header_row: int | None = None  # counted from 1; 0 when there is no header
+    encoding: str | None = None
+    delimiter: str | None = None
+    table: DatabaseTable | None = None
+
+    @property
+    def place(self) -> Place | None:
+        """None for a table given in memory."""
+        return replace(self.table, path=self.path) if self.table else self.path
+
+    def at(self, place: Place | None) -> Self:
+        if isinstance(place, DatabaseTable):
+            return replace(self, path=place.path, table=place)
+        return replace(self, path=place, table=None)

@@ -6,10 +6,10 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, HTTPException, Path
 from pydantic import BaseModel, ConfigDict, Field
 
-from samewise import limits
 from samewise.errors import SamewiseError
-from samewise.live.amending import Amended
-from samewise.live.lookup import Match
+from samewise.pipeline.lookup import Match
+from samewise.project.amending import Amended
+from samewise.tables import limits
 from samewise.web.workspace import Space
 
 Record = dict[str, str | int | float | bool | None]

@@ -10,20 +10,11 @@ from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
-from samewise import limits
 from samewise.errors import SamewiseError
+from samewise.tables import limits
 from samewise.web import api, reconciliation
-from samewise.web.faults import UNEXPECTED
-from samewise.web.pages import (
-    auditing,
-    downloads,
-    entities,
-    questions,
-    reference,
-    starting,
-    studies,
-    thresholds,
-)
+from samewise.web.guard import UNEXPECTED
+from samewise.web.pages import auditing, downloads, entities, questions, starting, studies, thresholds
 from samewise.web.rendering import page
 from samewise.web.workspace import NoResults, Workspace
 
@@ -50,7 +41,7 @@ def make_app(workspace: Workspace) -> FastAPI:
     app.state.workspace = workspace
     app.include_router(api.router)
     app.include_router(reconciliation.router)
-    for pages in (starting, questions, auditing, entities, thresholds, studies, downloads, reference):
+    for pages in (starting, questions, auditing, entities, thresholds, studies, downloads):
         app.include_router(pages.router, include_in_schema=False)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     return app

@@ -4,17 +4,26 @@ The token is the first part of each address and never a cookie. A browser sends 
 host, and on any page's behalf; it sends an address only for a page that knows it.
 """
 
+import logging
 import secrets
 from collections.abc import Iterable
 from contextlib import suppress
 from ipaddress import ip_address
+from traceback import format_tb
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from samewise.web.faults import log_fault
+UNEXPECTED = "Samewise met a fault of its own; the terminal that runs the server shows where"
+
+
+def log_fault(error: BaseException) -> None:
+    """The kind of error and the lines of code. Its message may quote a record, so that is left out."""
+    trace = "".join(format_tb(error.__traceback__))
+    logging.getLogger("samewise").error("%s%s (message withheld)", trace, type(error).__name__)
+
 
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "

@@ -9,12 +9,12 @@ from fastapi import APIRouter, Form, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
-from samewise import limits
 from samewise.errors import SamewiseError
-from samewise.live.lookup import Match
-from samewise.live.queries import NAME
-from samewise.results.catalogue import Catalogue
-from samewise.results.naming import Naming
+from samewise.pipeline.lookup import Match
+from samewise.pipeline.queries import NAME
+from samewise.pipeline.results.outline import Naming
+from samewise.project.catalogue import Catalogue
+from samewise.tables import limits
 from samewise.web.guard import OPENREFINE
 from samewise.web.rendering import absolute, page
 from samewise.web.workspace import Space, Workspace

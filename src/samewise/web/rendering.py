@@ -8,9 +8,9 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse, JSONResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from samewise import limits
-from samewise.asking.marking import marked
-from samewise.results.figures import counted, percent, points
+from samewise.pipeline.results.summary import counted, percent, points
+from samewise.project.labelling.differences import marked
+from samewise.tables import limits
 
 
 def _commonest(values: Iterable[str]) -> str:

@@ -17,11 +17,11 @@ from fastapi import Depends, Request
 
 import samewise
 from samewise.errors import SamewiseError
-from samewise.pipeline import Progress
+from samewise.pipeline.prepare import Progress
+from samewise.project.catalogue import Catalogue
 from samewise.project.drafting import Draft, holds_project
-from samewise.project.whole import Project
-from samewise.results.catalogue import Catalogue
-from samewise.web.faults import UNEXPECTED, log_fault
+from samewise.project.project import Project
+from samewise.web.guard import UNEXPECTED, log_fault
 
 
 class NoResults(SamewiseError):

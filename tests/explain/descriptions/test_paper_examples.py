@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 import samewise
-from samewise.explain.descriptions.wishes import Wishes
+from samewise.explain.descriptions.partitions import Preferences
 
 SONGS = pl.DataFrame(
     [
@@ -25,8 +25,8 @@ SONGS = pl.DataFrame(
 COLUMNS = ["song", "artist", "genre"]
 
 
-def describe(table=SONGS, by="match", columns=COLUMNS, **wishes):
-    return samewise.describe(table, by=by, id="id", columns=columns, **wishes)
+def describe(table=SONGS, by="match", columns=COLUMNS, **preferences):
+    return samewise.describe(table, by=by, id="id", columns=columns, **preferences)
 
 
 def formulas(description):
@@ -62,9 +62,9 @@ def test_a_high_degree_uses_every_column_that_it_can():
     assert formulas(best)["3"]["genre"] == {"Bluegrass", "Honky Tonk"}
 
 
-@pytest.mark.parametrize("wishes", [{"coverage": 0.2}, {"coverage": 0.33, "strict": True}])
-def test_example_3_finds_the_one_row_of_another_genre(wishes):
-    (best,) = describe(**wishes)
+@pytest.mark.parametrize("preferences", [{"coverage": 0.2}, {"coverage": 0.33, "strict": True}])
+def test_example_3_finds_the_one_row_of_another_genre(preferences):
+    (best,) = describe(**preferences)
     assert formulas(best) == {"3": {"genre": {"Honky Tonk"}}}
     assert best.formulas["text", "records"].row(0) == ('genre is "Honky Tonk" (elsewhere "Bluegrass")', ["7"])
 
@@ -83,5 +83,5 @@ def test_the_rows_can_be_grouped_by_genre_and_described_by_album():
 
 
 def test_the_coverage_interval_widens_with_the_square_of_the_coverage():
-    assert Wishes(0.5).interval == pytest.approx((0.465, 0.535))
-    assert Wishes(1).interval == pytest.approx((0.86, 1.14))
+    assert Preferences(0.5).interval == pytest.approx((0.465, 0.535))
+    assert Preferences(1).interval == pytest.approx((0.86, 1.14))

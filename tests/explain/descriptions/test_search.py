@@ -9,8 +9,7 @@ import pytest
 
 import samewise
 from samewise import SamewiseError
-from samewise.explain.descriptions.partitions import Partitions
-from samewise.explain.descriptions.wishes import MOST_PREDICATES, Wishes
+from samewise.explain.descriptions.partitions import MOST_PREDICATES, Partitions, Preferences
 
 LEVELS = ("low", "high")
 
@@ -30,10 +29,10 @@ def random_table(seed, sizes, columns, values, gaps=0.0):
     return pl.DataFrame(table)
 
 
-def every_formula(table, group, wishes):
+def every_formula(table, group, preferences):
     """Every conjunction of value sets that the two heuristics allow, as its columns and its score."""
     partitions = Partitions(table["group"], table, table["group"])
-    rows, (low, high) = table.filter(group=group), wishes.interval
+    rows, (low, high) = table.filter(group=group), preferences.interval
     predicates = []
     for name in table.columns[1:]:
         values, column = rows[name].unique().to_list(), partitions.column(name)
@@ -43,29 +42,32 @@ def every_formula(table, group, wishes):
                 rarity = 1 - math.log(table[name].is_in(chosen).sum() / held.sum(), table.height / held.sum())
                 goodness = rarity * (1 + column.steadiness) * (1 + column.wordiness) / 4 / len(chosen) ** 0.5
                 predicates.append((name, held, goodness))
-    for degree in range(1, MOST_PREDICATES[wishes.degree] + 1):
+    for degree in range(1, MOST_PREDICATES[preferences.degree] + 1):
         for formula in combinations(predicates, degree):
             names, held, goodness = zip(*formula, strict=True)
             coverage = np.all(held, axis=0).mean()
             if len(set(names)) == degree and coverage >= low:
-                yield set(names), wishes.formula_score(1 - np.prod(1 - np.array(goodness)), coverage, degree)
+                yield (
+                    set(names),
+                    preferences.formula_score(1 - np.prod(1 - np.array(goodness)), coverage, degree),
+                )
 
 
 @pytest.mark.parametrize(
     ("seed", "coverage", "degree", "diversity"), [*product((1, 2, 3), (0.8, 1), LEVELS, LEVELS)]
 )
 def test_the_top_descriptions_are_those_of_brute_force(seed, coverage, degree, diversity):
-    table, wishes = (
+    table, preferences = (
         random_table(seed, [4, 5, 8], 3, 2),
-        Wishes(coverage, degree, diversity, top=10, strict=True),
+        Preferences(coverage, degree, diversity, top=10, strict=True),
     )
-    choices = [found for group in range(3) if (found := list(every_formula(table, group, wishes)))]
+    choices = [found for group in range(3) if (found := list(every_formula(table, group, preferences)))]
 
     def score(formulas):
         changes = sum(1 - len(a & b) / len(a | b) for (a, _), (b, _) in pairwise(formulas))
-        return (sum(score for _, score in formulas) + wishes.change_score * changes) / len(formulas)
+        return (sum(score for _, score in formulas) + preferences.change_score * changes) / len(formulas)
 
-    found = samewise.describe(table, "group", **vars(wishes))
+    found = samewise.describe(table, "group", **vars(preferences))
     expected = sorted(map(score, product(*choices)), reverse=True)[:10]
     assert [each.score for each in found] == pytest.approx(expected, abs=1e-4)
     assert len({tuple(each.formulas["text"]) for each in found}) == len(found)
@@ -76,8 +78,8 @@ def test_the_top_descriptions_are_those_of_brute_force(seed, coverage, degree, d
 )
 def test_a_formula_is_true_of_the_rows_that_it_claims(coverage, degree, strict):
     table = random_table(1, [1, 2, 3, 7, 10, 10, 64, 65, 200], 7, 6, gaps=0.05).with_row_index("id")
-    wishes = Wishes(coverage, degree, strict=strict)
-    (best,) = samewise.describe(table, "group", id="id", **vars(wishes))
+    preferences = Preferences(coverage, degree, strict=strict)
+    (best,) = samewise.describe(table, "group", id="id", **vars(preferences))
     assert best.formulas.height
     for formula in best.formulas.iter_rows(named=True):
         rows = table.filter(group=int(formula["entity"]))
@@ -85,7 +87,7 @@ def test_a_formula_is_true_of_the_rows_that_it_claims(coverage, degree, strict):
         assert (held.height, rows.height) == (formula["covered"], formula["rows"])
         assert formula["records"] == held["id"].head(5).cast(pl.String).to_list()
         assert len(formula["predicates"]) <= MOST_PREDICATES[degree]
-        low, high = wishes.interval if strict else (0, 0.5) if coverage < 0.5 else (0.5, 1)
+        low, high = preferences.interval if strict else (0, 0.5) if coverage < 0.5 else (0.5, 1)
         assert low <= held.height / rows.height <= high
 
 

@@ -3,8 +3,8 @@ import pytest
 
 import samewise
 from samewise import SamewiseError
-from samewise.explain.suspicious.pieces import PIECE
-from samewise.synthetic.people import make_people
+from samewise.evaluation.synthetic.people import make_people
+from samewise.explain.suspicious.splits import PIECE
 
 MADE = make_people(600, duplicate_rate=0.5, seed=3)
 PEOPLE = MADE.records.join(MADE.truth.rename({"entity": "cluster"}), on="id", maintain_order="left")

@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 
 from benchmarks.papers.pairs import compare
-from samewise.synthetic.people import make_people
+from samewise.evaluation.synthetic.people import make_people
 
 
 @pytest.fixture(scope="session")

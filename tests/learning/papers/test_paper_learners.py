@@ -13,9 +13,9 @@ from sklearn.tree import ExtraTreeClassifier
 from samewise.errors import SamewiseError
 from samewise.learning.importance import field_importance, own_importance
 from samewise.learning.named import LEARNERS, learner_named, strategy_named
+from samewise.learning.papers.classifier import balanced
 from samewise.learning.papers.committee import Committee
 from samewise.learning.papers.metrics import measure
-from samewise.learning.papers.sampling import balanced
 
 NAMES = [name for name in LEARNERS if name != "default"]
 CLASSIFIERS = [
@@ -50,9 +50,9 @@ def test_too_few_answers_or_answers_all_alike_teach_nothing(choice, labels):
 @every_learner
 def test_opposite_answers_about_identical_pairs_leave_finite_scores(choice):
     features = np.ones((4, 4), np.float32)
-    lesson = learner_named(choice).fit(features, np.array([True, False] * 2), features)
-    assert lesson is None or np.isfinite(lesson.odds(features)).all()
-    assert lesson is None or lesson.odds(features[:0]).shape == (0,)
+    fitted_learner = learner_named(choice).fit(features, np.array([True, False] * 2), features)
+    assert fitted_learner is None or np.isfinite(fitted_learner.odds(features)).all()
+    assert fitted_learner is None or fitted_learner.odds(features[:0]).shape == (0,)
 
 
 def test_a_classifier_that_cannot_learn_from_plenty_of_answers_says_why():
@@ -81,10 +81,10 @@ def test_sampling_evens_out_the_answers_and_keeps_every_rare_one(sampling, count
 def test_the_field_that_decides_is_the_most_important(name):
     features = np.random.default_rng(0).random((150, 4), np.float32)
     fields = np.array([0, 1, 1, -1], np.int32)
-    lesson = learner_named(name).fit(features, features[:, 2] > 0.7, features[:0])
-    own = own_importance(lesson, fields, 3)
+    fitted_learner = learner_named(name).fit(features, features[:, 2] > 0.7, features[:0])
+    own = own_importance(fitted_learner, fields, 3)
     assert (own is None) == (name == "committee")
-    for shares in [field_importance(lesson, features, fields, 3), *([] if own is None else [own])]:
+    for shares in [field_importance(fitted_learner, features, fields, 3), *([] if own is None else [own])]:
         assert shares.sum() == pytest.approx(1)
         assert shares[1] > 0.7
         assert shares[2] == 0

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from samewise.learning.papers.metrics import measure
-from samewise.learning.papers.person_features import PERSON_FEATURES, name_similarity, pair_words
+from samewise.learning.papers.person_learners import PERSON_FEATURES, name_similarity, pair_words
 from samewise.learning.papers.stop_rule import ValidationStop
 from samewise.learning.papers.string_features import STRING_FEATURES, jaccard
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from samewise.learning.named import STRATEGIES, learner_named, strategy_named
-from samewise.learning.papers import uncertainty
+from samewise.learning.papers.committee import entropy_average, entropy_variance, hybrid, probability_variance
 from samewise.learning.papers.queries import UncertaintySampling
 from samewise.learning.papers.rule import WeightedRule
 from samewise.learning.papers.string_features import STRING_FEATURES
@@ -16,9 +16,9 @@ def ask(strategy, learner, pairs, truth, rounds):
     features, askable = learner.features(pairs), np.ones(len(truth), bool)
     answered, random = np.empty(0, np.int64), np.random.default_rng(0)
     for _ in range(rounds):
-        lesson = learner.fit(features[answered], truth[answered], features[askable])
-        odds = lesson.odds(features) if lesson else pairs.odds
-        turn = Turn(pairs, features, odds, lesson, answered, truth[answered], askable, random)
+        fitted_learner = learner.fit(features[answered], truth[answered], features[askable])
+        odds = fitted_learner.odds(features) if fitted_learner else pairs.odds
+        turn = Turn(pairs, features, odds, fitted_learner, answered, truth[answered], askable, random)
         answered = np.append(answered, strategy.choose(turn))
         askable[answered] = False
     return answered
@@ -50,7 +50,7 @@ def test_pruned_pairs_are_asked_about_only_when_no_other_is_left(people):
     strings = STRING_FEATURES.of(pairs)
     rule = WeightedRule(np.sort(WeightedRule().similarity(strings))[-6])
     kept = np.flatnonzero(rule.keeps(strings))
-    asked = ask(UncertaintySampling(uncertainty.hybrid, rule), learner_named("committee"), pairs, truth, 4)
+    asked = ask(UncertaintySampling(hybrid, rule), learner_named("committee"), pairs, truth, 4)
     assert set(asked[: len(kept)]) == set(kept)
     assert len(asked) > len(kept)
 
@@ -58,7 +58,7 @@ def test_pruned_pairs_are_asked_about_only_when_no_other_is_left(people):
 def test_each_measure_has_its_own_kind_of_doubt():
     # Both members unsure; one unsure and one sure; both sure but opposed; both sure and agreed.
     chances = np.array([[0.5, 0.5, 0.99, 0.999], [0.5, 0.99, 0.01, 0.999]])
-    measures = uncertainty.entropy_average, uncertainty.entropy_variance, uncertainty.probability_variance
+    measures = entropy_average, entropy_variance, probability_variance
     assert [measure(chances).argmax() for measure in measures] == [0, 1, 2]
-    assert uncertainty.hybrid(chances).argmin() == 3
-    assert uncertainty.hybrid(chances, weights=(0, 0, 1)).argmax() == 2
+    assert hybrid(chances).argmin() == 3
+    assert hybrid(chances, weights=(0, 0, 1)).argmax() == 2

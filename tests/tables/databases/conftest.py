@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 import pytest
 
-from samewise.tables.databases.sql import quoted
+from samewise.tables.databases.connection import quoted
 from samewise.tables.inputs import read_inputs
 from tests import postgresql
 from tests.postgresql import PASSWORD, USER

@@ -10,8 +10,8 @@ from typer.testing import CliRunner
 import samewise
 from samewise import SamewiseError
 from samewise.cli.app import app
-from samewise.store.answer_log import ANSWERS
-from samewise.synthetic.people import make_people
+from samewise.evaluation.synthetic.people import make_people
+from samewise.tables.disk import ANSWERS
 from tests.postgresql import PASSWORD
 
 PEOPLE = make_people(200, seed=3)

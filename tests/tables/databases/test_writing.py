@@ -6,8 +6,8 @@ import polars as pl
 import pytest
 
 from samewise import SamewiseError
-from samewise.store.output import Output
-from samewise.tables.databases.sql import quoted
+from samewise.project.folder.destination import Output
+from samewise.tables.databases.connection import quoted
 from samewise.tables.inputs import read_inputs
 
 AWKWARD = [

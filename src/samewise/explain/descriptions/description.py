@@ -10,9 +10,13 @@ import numpy as np
 import polars as pl
 
 from samewise.compiled import Flags
-from samewise.explain.descriptions.partitions import NO_VALUE, Batch, Column
-from samewise.explain.descriptions.predicates import Foot
-from samewise.explain.quoting import quoted
+from samewise.explain.descriptions.lattice import Foot
+from samewise.explain.descriptions.partitions import (
+    NO_VALUE,
+    Batch,
+    Column,
+)
+from samewise.explain.evidence import quoted
 
 RECORDS_NAMED = 5
 PREDICATE = pl.Struct({"column": pl.String, "values": pl.List(pl.String), "elsewhere": pl.String})

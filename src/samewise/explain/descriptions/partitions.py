@@ -1,15 +1,17 @@
 """A table cut into partitions, with its values as numbers and what is known of each column."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Literal, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from samewise.compiled import Ints, Longs
+from samewise.compiled import Doubles, Ints, Longs
 from samewise.errors import SamewiseError
 from samewise.fields.placeholders import ANYWHERE, NAMES_TOO
-from samewise.fields.shortcuts import blank, column_of, mend
+from samewise.tables.strings import blank, column_of, mend
 
 NO_VALUE = -1
 BATCH_ROWS = 32_000  # enough to hide Python, and few enough to stay in cache
@@ -21,7 +23,7 @@ class Column(NamedTuple):
     name: str
     codes: Ints  # by row: a place in `values`, or NO_VALUE
     values: pl.Series
-    holders: Longs  # by value: how many rows of the table have it
+    frequencies: Longs  # by value: how many rows of the table have it
     steadiness: float  # from 0 to 1: how much more the rows of one partition agree than any two rows do
     wordiness: float  # the share of its values that are short and free of digits
 
@@ -89,16 +91,18 @@ class Partitions:
         texts = as_read(self.table, name)
         filled = texts.is_not_null().arg_true().to_numpy()
         # Values are numbered by their hash, so that no tie depends on the order of the rows.
-        _, codes_of_filled, holders = np.unique(
+        _, codes_of_filled, frequencies = np.unique(
             texts.hash().to_numpy()[filled], return_inverse=True, return_counts=True
         )
-        codes, example = np.full(len(texts), NO_VALUE, np.int32), np.empty(len(holders), np.int64)
+        codes, example = np.full(len(texts), NO_VALUE, np.int32), np.empty(len(frequencies), np.int64)
         codes[filled], example[codes_of_filled] = codes_of_filled, filled
         values = texts.gather(example)
         wordiness = values.head(1000).str.contains(WORDY).sum() / max(min(len(values), 1000), 1)
-        return Column(name, codes, values, holders, self._steadiness(codes, holders), float(wordiness))
+        return Column(
+            name, codes, values, frequencies, self._steadiness(codes, frequencies), float(wordiness)
+        )
 
-    def _steadiness(self, codes: Ints, holders: Longs) -> float:
+    def _steadiness(self, codes: Ints, frequencies: Longs) -> float:
         """Cohen's kappa, with each row weighing the same however large its partition."""
         partition, codes = np.repeat(np.arange(len(self.sizes)), self.sizes), codes[self._rows]
         partition, codes = partition[codes != NO_VALUE], codes[codes != NO_VALUE]
@@ -106,5 +110,52 @@ class Partitions:
         cells, alike = np.unique(partition << 32 | codes, return_counts=True)
         agreeing = (alike * (alike - 1) / np.maximum(others[cells >> 32], 1)).sum()
         within = (agreeing + 0.5) / ((others[others > 0] + 1).sum() + 1)
-        by_chance = (holders * (holders - 1.0)).sum() / (holders.sum() ** 2 + 1.0)
+        by_chance = (frequencies * (frequencies - 1.0)).sum() / (frequencies.sum() ** 2 + 1.0)
         return float(max((within - by_chance) / (1 - by_chance), 0))
+
+
+Level = Literal["low", "high"]
+OFFSET = 0.14  # the paper's Heuristic 2: a coverage c admits c ± 0.14 c²
+MOST_PREDICATES = {"low": 2, "high": 5}  # Heuristic 1, whose threshold the paper leaves open
+MOST_DESCRIPTIONS = 20  # the search keeps a path back for each, from every formula of every entity
+# Both are in units of goodness, which runs from 0 to 1. More obeys the reader at the cost of poorer columns.
+DEGREE_WEIGHT = 0.25
+DIVERSITY_WEIGHT = 0.5
+
+
+@dataclass(frozen=True)
+class Preferences:
+    coverage: float = 1.0
+    degree: Level = "low"
+    diversity: Level = "low"
+    top: int = 1
+    strict: bool = False  # leave out an entity that has no formula within the interval
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.coverage, Real) or not 0 < self.coverage <= 1:
+            raise SamewiseError(
+                f"coverage is a share of an entity's rows, over 0 and up to 1, not {self.coverage!r}"
+            )
+        for name, level in (("degree", self.degree), ("diversity", self.diversity)):
+            if level not in ("low", "high"):
+                raise SamewiseError(f"{name} is 'low' or 'high', not {level!r}")
+        if not isinstance(self.top, Integral) or not 1 <= self.top <= MOST_DESCRIPTIONS:
+            raise SamewiseError(f"top is a whole number from 1 to {MOST_DESCRIPTIONS}, not {self.top!r}")
+
+    @property
+    def seeks_mistakes(self) -> bool:
+        return self.coverage < 0.5
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        offset = OFFSET * self.coverage**2
+        return self.coverage - offset, self.coverage + offset
+
+    def formula_score(self, goodness: Doubles, coverage: Doubles, predicates: int) -> Doubles:
+        length = DEGREE_WEIGHT * (predicates - 1) * (1 if self.degree == "high" else -1)
+        return goodness - np.abs(coverage - self.coverage) + length
+
+    @property
+    def change_score(self) -> float:
+        """For two neighbouring formulas with no column in common; in proportion if they share some."""
+        return DIVERSITY_WEIGHT * (1 if self.diversity == "high" else -1)

@@ -6,15 +6,77 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from samewise.compiled import Doubles, Flags, Hashes, Longs, Shorts, in_threads
+from samewise.compiled import Bytes, Doubles, Flags, Hashes, Longs, Shorts, count_bits, in_threads, kernel
 from samewise.errors import SamewiseError
 from samewise.explain.descriptions.description import Description, chosen_predicates, covered_rows, spell_out
-from samewise.explain.descriptions.lattice import Formulas, climb
-from samewise.explain.descriptions.partitions import Batch, Column, Partitions
-from samewise.explain.descriptions.predicates import Foot, lay_foot, pick
-from samewise.explain.descriptions.viterbi import best_paths
-from samewise.explain.descriptions.wishes import Wishes
-from samewise.results.frames import DECIMALS, rounded
+from samewise.explain.descriptions.lattice import Foot, Formulas, climb, lay_foot, pick
+from samewise.explain.descriptions.partitions import Batch, Column, Partitions, Preferences
+from samewise.pipeline.results.frames import DECIMALS, rounded
+
+
+def best_paths(scores: Doubles, columns: Hashes, change: float, top: int) -> tuple[Longs, Doubles]:
+    """The paths, best first, and their totals. Both arrays are by step and state, real states first.
+
+    A path earns the scores of its states, and `change` times the Jaccard distance between the column sets of
+    each two neighbours. The result is exact because nothing reaches further than a neighbour.
+    """
+    steps, states = scores.shape
+    totals = np.full((2, states, top), -np.inf)
+    came_from = np.zeros((steps, states, top, 2), np.uint8)
+    _advance(scores, columns, change, totals, came_from, np.empty(states), np.empty(states, np.int64))
+    last = totals[(steps - 1) % 2].ravel()
+    ends = np.argsort(-last, kind="stable")[: min(top, (last > -np.inf).sum())]
+    paths = np.empty((len(ends), steps), np.int64)
+    for path, end in zip(paths, ends, strict=True):
+        _trace(came_from, end // top, end % top, path)
+    return paths, last[ends]
+
+
+@kernel
+def _advance(
+    scores: Doubles,
+    columns: Hashes,
+    change: float,
+    totals: Doubles,
+    came_from: Bytes,
+    crossing: Doubles,
+    taken: Longs,
+) -> None:
+    states, top = totals.shape[1:]
+    for state in range(states):
+        totals[0, state, 0] = scores[0, state]
+    for step in range(1, len(scores)):
+        before, now = totals[(step - 1) % 2], totals[step % 2]
+        earlier = 0
+        while earlier < states and scores[step - 1, earlier] > -np.inf:
+            earlier += 1
+        for state in range(states):
+            for rank in range(top):
+                now[state, rank] = -np.inf
+            if scores[step, state] == -np.inf:
+                continue
+            for origin in range(earlier):
+                both = either = 0
+                for word in range(columns.shape[2]):
+                    ours, theirs = columns[step, state, word], columns[step - 1, origin, word]
+                    both, either = both + count_bits(ours & theirs), either + count_bits(ours | theirs)
+                crossing[origin], taken[origin] = scores[step, state] + change * (1 - both / either), 0
+            # Each origin's paths are already in order, so the best of all are found by merging them.
+            for rank in range(top):
+                best = 0
+                for origin in range(earlier):
+                    total = before[origin, taken[origin]] + crossing[origin]
+                    if total > now[state, rank]:
+                        best, now[state, rank] = origin, total
+                came_from[step, state, rank, 0], came_from[step, state, rank, 1] = best, taken[best]
+                taken[best] += 1
+
+
+@kernel
+def _trace(came_from: Bytes, state: int, rank: int, path: Longs) -> None:
+    for step in range(len(path) - 1, -1, -1):
+        path[step] = state
+        state, rank = came_from[step, state, rank, 0], came_from[step, state, rank, 1]
 
 
 class Candidates(NamedTuple):
@@ -24,7 +86,10 @@ class Candidates(NamedTuple):
 
 
 def search(
-    partitions: Partitions, names: Sequence[str], wishes: Wishes, entities: Sequence[object] | None = None
+    partitions: Partitions,
+    names: Sequence[str],
+    preferences: Preferences,
+    entities: Sequence[object] | None = None,
 ) -> list[Description]:
     """The best descriptions, best first. If no entity has a formula, there is one, and it is empty."""
     if not names:
@@ -33,17 +98,17 @@ def search(
     wanted = np.arange(len(partitions.sizes)) if entities is None else partitions.find(entities)
 
     def candidates_of(batch: Batch) -> Candidates:
-        foot = lay_foot(batch, columns, wishes)
-        return Candidates(batch, foot, climb(foot, batch.sizes, wishes))
+        foot = lay_foot(batch, columns, preferences)
+        return Candidates(batch, foot, climb(foot, batch.sizes, preferences))
 
     found = in_threads(candidates_of, partitions.batches(wanted))
     scores, used = _trellis(found, len(wanted), len(columns))
     steps = np.flatnonzero(scores[:, 0] > -np.inf)
     if not len(steps):
-        return [Description.of_nothing(wishes.seeks_mistakes, len(wanted), partitions.keys.dtype)]
+        return [Description.of_nothing(preferences.seeks_mistakes, len(wanted), partitions.keys.dtype)]
     scores, used = scores[steps], used[steps]
     descriptions = []
-    for path, total in zip(*best_paths(scores, used, wishes.change_score, wishes.top), strict=True):
+    for path, total in zip(*best_paths(scores, used, preferences.change_score, preferences.top), strict=True):
         choice = np.zeros(len(wanted), np.int64)
         choice[steps] = path
         spelt = _spelt(found, choice, columns, partitions.ids)
@@ -58,7 +123,7 @@ def search(
         measures = _measures(total, formulas, pick(used, path[:, None])[:, 0])
         descriptions.append(
             Description(
-                **measures, seeks_mistakes=wishes.seeks_mistakes, entities=len(wanted), formulas=formulas
+                **measures, seeks_mistakes=preferences.seeks_mistakes, entities=len(wanted), formulas=formulas
             )
         )
     return descriptions

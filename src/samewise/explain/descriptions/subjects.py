@@ -8,13 +8,11 @@ import polars as pl
 
 from samewise.errors import SamewiseError
 from samewise.explain.descriptions.description import Description
-from samewise.explain.descriptions.partitions import Partitions, as_read
+from samewise.explain.descriptions.partitions import Partitions, Preferences, as_read
 from samewise.explain.descriptions.search import search
-from samewise.explain.descriptions.wishes import Wishes
-from samewise.results.run import Run
+from samewise.pipeline.results.run import Run
 from samewise.tables.columns import distinct_names, renamed, unknown_name
-from samewise.tables.ids import check_not_rounded
-from samewise.tables.source import Source
+from samewise.tables.source import Source, check_not_rounded
 
 
 @dataclass(frozen=True)
@@ -49,7 +47,7 @@ class Subject:
 
     def describe(
         self,
-        wishes: Wishes,
+        preferences: Preferences,
         by: str | None,
         columns: Sequence[str] | None,
         entities: Sequence[object] | None,
@@ -62,7 +60,10 @@ class Subject:
         if by not in self._partitions:
             self._partitions[by] = Partitions(self.keys(by), self.table, self.ids)
         return search(
-            self._partitions[by], names, wishes, [entities] if isinstance(entities, str | int) else entities
+            self._partitions[by],
+            names,
+            preferences,
+            [entities] if isinstance(entities, str | int) else entities,
         )
 
     def keys(self, by: str | None) -> pl.Series:

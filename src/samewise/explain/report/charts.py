@@ -10,10 +10,10 @@ import leather
 from markupsafe import Markup
 from scipy.special import expit, logit
 
-from samewise.decide.thresholds import Thresholds
-from samewise.explain.report.learning import Curve
-from samewise.explain.report.tallies import Bar, threshold_odds
-from samewise.results.figures import percent
+from samewise.clustering.thresholds import Thresholds
+from samewise.explain.report.contents import Bar, threshold_odds
+from samewise.explain.report.weights import Curve
+from samewise.pipeline.results.summary import percent
 
 WIDTH, HEIGHT = 860, 330
 SCORE_TICKS = (0.001, 0.01, 0.1, 0.5, 0.9, 0.99, 0.999, 0.9999)

@@ -9,18 +9,16 @@ from datetime import UTC, datetime
 import polars as pl
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from samewise.answers.auditing.certificate import Certificate
-from samewise.answers.ledger import Ledger
-from samewise.decide.audit.intervals import RISK
-from samewise.engine.matcher import Matcher
-from samewise.explain.report import charts, tallies
-from samewise.explain.report.fields import field_weights
-from samewise.explain.report.learning import FEWEST_ANSWERS, learning_curve
-from samewise.explain.report.samples import samples
-from samewise.results import decisions
-from samewise.results.figures import counted, percent, points
-from samewise.results.run import Run
-from samewise.results.summary import summarise
+from samewise.evaluation.audit.certificate import Certificate
+from samewise.evaluation.audit.intervals import RISK
+from samewise.explain.report import charts
+from samewise.explain.report.contents import columns, entity_sizes, samples, score_bars
+from samewise.explain.report.weights import FEWEST_ANSWERS, field_weights, learning_curve
+from samewise.learning.label_store import LabelStore
+from samewise.pipeline.matcher import Matcher
+from samewise.pipeline.results import decisions
+from samewise.pipeline.results.run import Run
+from samewise.pipeline.results.summary import counted, percent, points, summarise
 
 SUSPECTS = 200  # that are ranked and counted
 SUSPECTS_SHOWN = 10
@@ -31,7 +29,7 @@ AUDITS_SHOWN = 10
 @dataclass(frozen=True)
 class Findings:
     run: Run
-    ledger: Ledger
+    label_store: LabelStore
     remarks: Sequence[str]
     certificates: Sequence[Certificate]
     # These two are None if the scores came from a classifier object, which is not saved.
@@ -42,7 +40,7 @@ class Findings:
 def page(found: Findings, values: bool) -> str:
     """Without `values`, the template is given nothing private, and so cannot show it."""
     run, summary, ruling = found.run, summarise(found.run), decisions.ruling(found.run)
-    answers, pairs = found.ledger.standing(), run.resolution.pairs
+    answers, pairs = found.label_store.standing(), run.resolution.pairs
     suspects = pl.DataFrame()
     if found.suspicious is not None:
         suspects = found.suspicious.filter(pl.col("suspicion") > WORTH_A_LOOK)
@@ -50,7 +48,9 @@ def page(found: Findings, values: bool) -> str:
     overruled = pairs.drop_nulls("overruled").group_by("rule", "overruled").len()
     audits = [each for each in reversed(found.certificates) if each.answers][:AUDITS_SHOWN]
     facts = {
-        "private": samples(run, found.ledger, suspects[:SUSPECTS_SHOWN], found.remarks) if values else None,
+        "private": samples(run, found.label_store, suspects[:SUSPECTS_SHOWN], found.remarks)
+        if values
+        else None,
         "today": datetime.now(UTC),
         "link": run.link,
         "model": run.basis.model,
@@ -59,16 +59,16 @@ def page(found: Findings, values: bool) -> str:
         "rows": list(summary.rows.values()),
         "matched": list(summary.matched_rows.values()),
         "duplicate_free": [summary.duplicate_free[name] for name in summary.rows],
-        "columns": [tallies.columns(run, summary, number) for number in range(len(run.sources))],
+        "columns": [columns(run, summary, number) for number in range(len(run.sources))],
         "entities": summary.entities,
         "shared": summary.entities_with_several_rows,
         "largest": summary.largest_entity,
-        "size_chart": charts.sizes(tallies.entity_sizes(run)),
+        "size_chart": charts.sizes(entity_sizes(run)),
         "thresholds": ruling.thresholds,
         "outlook": decisions.outlook(run),
         "compared": len(run.resolution.candidates),
         "decided": Counter(dict(pairs["decision"].cast(pl.String).value_counts().iter_rows())),
-        "score_chart": charts.scores(tallies.score_bars(run, ruling.thresholds), ruling.thresholds),
+        "score_chart": charts.scores(score_bars(run, ruling.thresholds), ruling.thresholds),
         "fields": field_weights(run, found.matcher) if found.matcher else [],
         "answers": Counter(each.same for each in answers),
         "fewest_answers": FEWEST_ANSWERS,

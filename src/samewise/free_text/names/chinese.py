@@ -8,7 +8,7 @@ from typing import NamedTuple
 import rjieba
 
 from samewise.free_text.names.forms import Form
-from samewise.free_text.script import glued
+from samewise.free_text.words import glued
 
 _ORGANISATION = re.compile(r"(?:集团|控股|股份|有限|责任|总?公司|合伙企业|合作社|事务所)+$|[厂店]$")
 _BRACKETS = re.compile(r"\((.*?)\)")

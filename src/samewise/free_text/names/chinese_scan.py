@@ -8,11 +8,10 @@ from operator import ne
 import rjieba
 
 from samewise.free_text.names.chinese import place_before
-from samewise.free_text.names.forms import Form
+from samewise.free_text.names.forms import NOTHING, Form, Found, doubted, meanings_of
 from samewise.free_text.names.index import NameIndex
-from samewise.free_text.names.meanings import NOTHING, Found, doubted, meanings_of
-from samewise.free_text.names.sounds import Sounds, Stretch
-from samewise.free_text.ordinary import chinese_ordinariness
+from samewise.free_text.names.spelling import Sounds, Stretch
+from samewise.free_text.words import chinese_ordinariness
 
 # What each costs, in log-odds. The tuples are for names of two, three and more characters.
 ORDINARY = 4.5

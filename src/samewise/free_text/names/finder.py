@@ -5,12 +5,12 @@ from itertools import repeat
 
 import polars as pl
 
-from samewise.free_text.cues.reading import REACH
+from samewise.free_text.cue_weights import REACH
 from samewise.free_text.names.chinese_scan import ChineseScan
+from samewise.free_text.names.forms import longest
 from samewise.free_text.names.index import NameIndex
-from samewise.free_text.names.meanings import longest
 from samewise.free_text.names.spaced_scan import SpacedScan
-from samewise.free_text.script import has_chinese
+from samewise.free_text.words import has_chinese
 
 MENTIONS = {
     "row": pl.UInt32,  # of the text

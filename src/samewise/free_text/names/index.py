@@ -6,12 +6,17 @@ from itertools import accumulate
 
 from samewise.free_text.inputs import Directory
 from samewise.free_text.names.chinese import chinese_forms, four_parts, home_of, short_name_forms
-from samewise.free_text.names.described import brands, former_names
-from samewise.free_text.names.forms import Form
-from samewise.free_text.names.holders import Holdings
-from samewise.free_text.names.spaced import derived_forms, name_words, reordered, respelt
-from samewise.free_text.script import SPACED_WORD, folded, glued, has_chinese
-from samewise.free_text.trades import talk_words
+from samewise.free_text.names.forms import Form, Holdings
+from samewise.free_text.names.spaced import (
+    brands,
+    derived_forms,
+    former_names,
+    name_words,
+    reordered,
+    respelt,
+)
+from samewise.free_text.topics import talk_words
+from samewise.free_text.words import SPACED_WORD, folded, glued, has_chinese
 
 TRADE_WORD = 4  # names that end in a word before it counts as one
 CLIP = 3  # the fewest letters that a word is clipped to

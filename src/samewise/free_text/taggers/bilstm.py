@@ -1,8 +1,10 @@
 """The BiLSTM-CRF tagger, saved as JSON and safetensors."""
 
 import json
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+import random
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import asdict, dataclass
 from itertools import accumulate
 from pathlib import Path
@@ -13,11 +15,56 @@ from safetensors.torch import load, save
 from torch import Tensor, nn
 
 from samewise.errors import SamewiseError
-from samewise.free_text.taggers.conll import spans_of
-from samewise.free_text.taggers.crf import Crf
-from samewise.free_text.taggers.named import VOCABULARY, WEIGHTS
-from samewise.free_text.taggers.protocol import Span
-from samewise.free_text.taggers.units import Unit, units_of
+from samewise.free_text.taggers.protocol import (
+    VOCABULARY,
+    WEIGHTS,
+    Sentence,
+    Span,
+    Unit,
+    span_f1,
+    spans_of,
+    tags_of,
+    units_of,
+)
+
+
+class Crf(nn.Module):
+    """`scores` is by sentence, unit and tag."""
+
+    def __init__(self, tags: int) -> None:
+        super().__init__()
+        self.transitions = nn.Parameter(torch.zeros(tags + 2, tags + 2))  # the last two are START and END
+
+    def loss(self, scores: Tensor, tags: Tensor) -> Tensor:
+        """Minus the log-probability of these tags, summed over the sentences."""
+        opening, steps, closing = self._parts()
+        path = scores.gather(2, tags[:, :, None]).sum() + steps[tags[:, :-1], tags[:, 1:]].sum()
+        path = path + opening[tags[:, 0]].sum() + closing[tags[:, -1]].sum()
+        first, *rest = scores.unbind(1)
+        total, factors = opening + first, steps.exp()
+        for score in rest:
+            # The same as a logsumexp over pairs of tags, but a matrix product is many times quicker.
+            top = total.detach().amax(1, keepdim=True)
+            total = ((total - top).exp() @ factors).log() + top + score
+        return (total + closing).logsumexp(1).sum() - path
+
+    def decode(self, scores: Tensor) -> Tensor:
+        """The likeliest tags, by Viterbi's algorithm."""
+        opening, steps, closing = self._parts()
+        first, *rest = scores.unbind(1)
+        best, trail = opening + first, []
+        for score in rest:
+            best, before = (best[:, :, None] + steps).max(1)
+            best = best + score
+            trail.append(before)
+        path = [(best + closing).argmax(1, keepdim=True)]
+        for before in reversed(trail):
+            path.append(before.gather(1, path[-1]))
+        return torch.cat(path[::-1], 1)
+
+    def _parts(self) -> tuple[Tensor, Tensor, Tensor]:
+        return self.transitions[-2, :-2], self.transitions[:-2, :-2], self.transitions[:-2, -1]
+
 
 EMBEDDING, HIDDEN = 96, 128  # larger gains little on ten thousand sentences, and trains slower
 DROPOUT = 0.5
@@ -110,3 +157,61 @@ def batches(sentences: Sequence[Sequence[Unit]], rows: Iterable[int], size: int)
             by_length[len(sentences[row])].append(row)
     for alike in by_length.values():
         yield from (alike[at : at + size] for at in range(0, len(alike), size))
+
+
+TRAINING_BATCH = 32
+LEARNING_RATE = 0.005  # at first; it falls to nothing by the last epoch
+LONGEST_STEP = 5.0
+LEAST_USES = 2  # a key seen once teaches nothing that carries over
+
+
+def fit(
+    train: Sequence[Sentence],
+    dev: Sequence[Sentence],
+    vectors: Mapping[str, Sequence[float]],
+    epochs: int,
+    lstm: bool,
+    progress: Callable[[str], None],
+) -> tuple[BiLstmCrf, float]:
+    """The network after the epoch that did best on `dev`, and its F1 there."""
+    sentences = [units_of(sentence.text) for sentence in train]
+    tags = [
+        tags_of(sentence.names, [unit.place for unit in units])
+        for sentence, units in zip(train, sentences, strict=True)
+    ]
+    uses = Counter(key for units in sentences for unit in units for key in unit.spelling + unit.wording)
+    vocabulary = Vocabulary(
+        tags=sorted({tag for each in tags for tag in each}),
+        keys=[key for key, count in uses.items() if count >= LEAST_USES],
+        words=list(vectors),
+        vector_size=len(next(iter(vectors.values()), ())),
+        lstm=lstm,
+    )
+    numbers = [[vocabulary.tags.index(tag) for tag in each] for each in tags]
+    torch.manual_seed(0)
+    dice = random.Random(0)
+    tagger = BiLstmCrf(vocabulary)
+    if vectors:
+        tagger.vectors[1:] = torch.tensor(list(vectors.values()))
+    dense = [weights for weights in tagger.parameters() if weights is not tagger.embeddings.weight]
+    optimisers = torch.optim.Adam(dense), torch.optim.SparseAdam([tagger.embeddings.weight])
+    best, best_f1 = tagger.state_dict(), -1.0
+    for epoch in range(epochs):
+        for optimiser in optimisers:
+            optimiser.param_groups[0]["lr"] = LEARNING_RATE * (1 - epoch / epochs)
+        tagger.train()
+        groups = list(batches(sentences, dice.sample(range(len(train)), len(train)), TRAINING_BATCH))
+        for rows in dice.sample(groups, len(groups)):
+            scores = tagger([sentences[row] for row in rows])
+            tagger.zero_grad()
+            loss = tagger.crf.loss(scores, torch.tensor([numbers[row] for row in rows]))
+            torch.autograd.backward(loss / TRAINING_BATCH)
+            torch.nn.utils.clip_grad_norm_(dense, LONGEST_STEP)
+            for optimiser in optimisers:
+                optimiser.step()
+        f1 = span_f1(tagger.names([each.text for each in dev]), [each.names for each in dev])
+        progress(f"epoch {epoch + 1} of {epochs}: F1 {f1:.3f}")
+        if f1 >= best_f1:
+            best, best_f1 = deepcopy(tagger.state_dict()), f1
+    tagger.load_state_dict(best)
+    return tagger, best_f1

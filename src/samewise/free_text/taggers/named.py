@@ -7,10 +7,8 @@ from pathlib import Path
 
 from samewise.errors import SamewiseError
 from samewise.free_text.taggers import EPOCHS
-from samewise.free_text.taggers.conll import read_conll, read_lines
-from samewise.free_text.taggers.protocol import Tagger
+from samewise.free_text.taggers.protocol import VOCABULARY, WEIGHTS, Tagger, read_conll, read_lines
 
-VOCABULARY, WEIGHTS = "tagger.json", "tagger.safetensors"
 HELD_OUT = 10  # with no dev file, one sentence in this many chooses the epoch
 
 File = str | os.PathLike[str]
@@ -53,7 +51,7 @@ def train_tagger(
         del train[::HELD_OUT]
     given = {} if vectors is None else _read_vectors(Path(vectors))
     with _needing_the_extra():
-        from samewise.free_text.taggers.fitting import fit
+        from samewise.free_text.taggers.bilstm import fit
     tagger, f1 = fit(train, held_out, given, epochs, lstm, progress)
     tagger.save(folder)
     return f1

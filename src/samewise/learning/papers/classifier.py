@@ -2,7 +2,7 @@
 
 import warnings
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from scipy.optimize import minimize_scalar
@@ -10,11 +10,33 @@ from scipy.special import logit
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
-from samewise.compiled import Doubles, Flags, Floats, Ints
+from samewise.compiled import Doubles, Flags, Floats, Ints, Longs
 from samewise.errors import SamewiseError
-from samewise.learning.papers.sampling import FEWEST_OF_EACH, SEED, Sampling, balanced, rarer_count
 from samewise.learning.papers.string_features import STRING_FEATURES, FieldFeatures
 from samewise.learning.protocol import Pairs
+
+Sampling = Literal["up", "down"]
+
+SEED = 0
+FEWEST_OF_EACH = 2  # to learn from: with one, a single slip of the finger would define a class
+
+
+def rarer_count(labels: Flags) -> int:
+    return int(min(labels.sum(), (~labels).sum()))
+
+
+def balanced(labels: Flags, sampling: Sampling | None) -> Longs:
+    """The rows to fit on. "up" repeats the rarer answers at random, and "down" drops commoner ones."""
+    rarer, commoner = sorted((np.flatnonzero(labels), np.flatnonzero(~labels)), key=len)
+    if sampling is None or not len(rarer):
+        return np.arange(len(labels))
+    random = np.random.default_rng(SEED)
+    if sampling == "up":
+        rarer = np.concatenate((rarer, random.choice(rarer, len(commoner) - len(rarer))))
+    else:
+        commoner = random.choice(commoner, len(rarer), replace=False)
+    return np.sort(np.concatenate((rarer, commoner)))
+
 
 PLENTY_OF_EACH = 20  # below this, a classifier that refuses is taken to want more answers
 LEAST_CHANCE = 1e-6  # trees and neighbours say 0 and 1, which have no log-odds
@@ -23,7 +45,7 @@ SCALES = (0.1, 20.0)  # bounds on the log-odds that one unit of margin is worth
 
 
 @dataclass(frozen=True)
-class ClassifierLesson:
+class FittedClassifier:
     classifier: Any
     scale: float = 1.0  # from margin to log-odds, if it gives no probabilities
 
@@ -64,7 +86,7 @@ class ClassifierLearner:
     def feature_fields(self, pairs: Pairs) -> Ints:
         return self.feature_set.fields(pairs)
 
-    def fit(self, features: Floats, labels: Flags, unlabelled: Floats) -> ClassifierLesson | None:
+    def fit(self, features: Floats, labels: Flags, unlabelled: Floats) -> FittedClassifier | None:
         rarer = rarer_count(labels)
         if rarer < FEWEST_OF_EACH:
             return None
@@ -82,7 +104,7 @@ def odds_of(chance: Doubles) -> Floats:
     return np.asarray(logit(chance.clip(LEAST_CHANCE, 1 - LEAST_CHANCE)), np.float32)
 
 
-def fit_classifier(classifier: Any, features: Floats, labels: Flags) -> ClassifierLesson:
+def fit_classifier(classifier: Any, features: Floats, labels: Flags) -> FittedClassifier:
     copy = clone(classifier)
     for name, value in copy.get_params().items():
         if name.rpartition("__")[2] == "random_state" and value is None:
@@ -90,11 +112,11 @@ def fit_classifier(classifier: Any, features: Floats, labels: Flags) -> Classifi
     with warnings.catch_warnings():
         # It would appear between two questions, to someone who can do nothing about it.
         warnings.simplefilter("ignore", ConvergenceWarning)
-        lesson = ClassifierLesson(copy.fit(features.astype(np.float64), labels.astype(np.int64)))
+        fitted_learner = FittedClassifier(copy.fit(features.astype(np.float64), labels.astype(np.int64)))
     if hasattr(copy, "predict_proba"):
-        lesson.odds(features[:1])  # nearest neighbours object to too few answers only when asked
-        return lesson
-    return replace(lesson, scale=_margin_scale(lesson.odds(features), labels))
+        fitted_learner.odds(features[:1])  # nearest neighbours object to too few answers only when asked
+        return fitted_learner
+    return replace(fitted_learner, scale=_margin_scale(fitted_learner.odds(features), labels))
 
 
 def _margin_scale(margins: Floats, labels: Flags) -> float:

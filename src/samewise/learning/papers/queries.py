@@ -1,26 +1,36 @@
 """The active-learning paper's ways of choosing questions, and chance as the floor."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.special import expit
 
 from samewise.compiled import Doubles, Floats, Hashes, Longs
-from samewise.learning.papers import uncertainty
-from samewise.learning.papers.committee import Committee, CommitteeLesson
-from samewise.learning.papers.pace import Pace, pace_for
+from samewise.learning.papers.committee import (
+    Committee,
+    FittedCommittee,
+    Pace,
+    entropy,
+    entropy_average,
+    entropy_variance,
+    hybrid,
+    pace_for,
+    probability_variance,
+)
 from samewise.learning.papers.rule import WeightedRule
 from samewise.learning.papers.string_features import STRING_FEATURES
-from samewise.learning.papers.uncertainty import Uncertainty
 from samewise.learning.protocol import Pairs, Turn
+
+Uncertainty = Callable[[Doubles], Doubles]
+
 
 MEASURES: dict[str, Uncertainty | None] = {
     "entropy": None,
-    "entropy-average": uncertainty.entropy_average,
-    "entropy-variance": uncertainty.entropy_variance,
-    "probability-variance": uncertainty.probability_variance,
-    "hybrid": uncertainty.hybrid,
+    "entropy-average": entropy_average,
+    "entropy-variance": entropy_variance,
+    "probability-variance": probability_variance,
+    "hybrid": hybrid,
 }
 
 
@@ -62,18 +72,18 @@ class UncertaintySampling:
         """None while the answers have taught nothing."""
         if self.measure is None:
             chances = expit(turn.odds[places].astype(np.float64))
-            return None if turn.lesson is None else uncertainty.entropy(chances)
-        if isinstance(turn.lesson, CommitteeLesson) and len(turn.lesson.members) > 1:
-            return self.measure(turn.lesson.chances(turn.features[places]))
+            return None if turn.fitted_learner is None else entropy(chances)
+        if isinstance(turn.fitted_learner, FittedCommittee) and len(turn.fitted_learner.members) > 1:
+            return self.measure(turn.fitted_learner.chances(turn.features[places]))
         # Another learner gives the scores, so a committee sits only to choose the questions.
         committee = Committee(rule=self.rule, pace=self.pace)
-        lesson = committee.fit(strings[turn.answered], turn.labels, strings[turn.askable])
-        return None if lesson is None else self.measure(lesson.chances(strings[places]))
+        fitted_learner = committee.fit(strings[turn.answered], turn.labels, strings[turn.askable])
+        return None if fitted_learner is None else self.measure(fitted_learner.chances(strings[places]))
 
     def _string_features(self, pairs: Pairs) -> Floats:
         """Kept from turn to turn, for as long as the pool holds the same pairs."""
         ends = np.stack((pairs.evidence.left, pairs.evidence.right))
-        contents = pairs.scene.corpus.records.hashes[ends].sum(axis=2)
+        contents = pairs.context.corpus.records.hashes[ends].sum(axis=2)
         if self._known is None or not np.array_equal(self._known[0], contents):
             self._known = contents, STRING_FEATURES.of(pairs)
         return self._known[1]

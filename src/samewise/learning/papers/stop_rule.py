@@ -4,16 +4,16 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from samewise.compiled import Flags, Floats
-from samewise.learning.papers.committee import CommitteeLesson
+from samewise.learning.papers.committee import FittedCommittee
 from samewise.learning.papers.metrics import f1_score
-from samewise.learning.protocol import Lesson
+from samewise.learning.protocol import FittedLearner
 
 PATIENCE = 5  # rounds without a gain; the paper gives no number, and fewer stop on a plateau
 MOST_ROUNDS = 20  # after the seed pool
 
 
 class Best(NamedTuple):
-    lesson: Lesson
+    fitted_learner: FittedLearner
     f1: float  # on the validation set
     answers: int  # that it was fitted on
     round: int  # 0 is the seed pool
@@ -31,8 +31,12 @@ class ValidationStop:
     best: Best | None = field(default=None, init=False)
     history: list[float] = field(default_factory=list, init=False)  # each round's F1
 
-    def observe(self, lesson: Lesson | None, answers: int) -> None:
-        rivals = list(lesson.members.values()) if isinstance(lesson, CommitteeLesson) else [lesson]
+    def observe(self, fitted_learner: FittedLearner | None, answers: int) -> None:
+        rivals = (
+            list(fitted_learner.members.values())
+            if isinstance(fitted_learner, FittedCommittee)
+            else [fitted_learner]
+        )
         scored = [(f1_score(each.odds(self.features) > 0, self.labels), each) for each in rivals if each]
         f1, winner = max(scored, key=lambda each: each[0], default=(0.0, None))
         if winner is not None and (self.best is None or f1 > self.best.f1):

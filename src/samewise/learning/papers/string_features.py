@@ -34,14 +34,14 @@ class FieldFeatures:
         self._measures = measures
 
     def fields(self, pairs: Pairs) -> Ints:
-        kinds = pairs.scene.corpus.kinds
+        kinds = pairs.context.corpus.kinds
         return np.array([at for at, kind in enumerate(kinds) for _ in self._measures(kind)], np.int32)
 
     def of(self, pairs: Pairs) -> Floats:
         fields = self.fields(pairs)
         features = np.zeros((pairs.evidence.size, len(fields)), np.float32)
-        for field, kind in enumerate(pairs.scene.corpus.kinds):
-            present = pairs.scene.corpus.records.hashes[:, field] != 0
+        for field, kind in enumerate(pairs.context.corpus.kinds):
+            present = pairs.context.corpus.records.hashes[:, field] != 0
             both = present[pairs.evidence.left] & present[pairs.evidence.right]
             left, right = pairs.take(both).values(field)
             for column, measure in zip(np.flatnonzero(fields == field), self._measures(kind), strict=True):

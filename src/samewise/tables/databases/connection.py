@@ -1,14 +1,20 @@
 """What reading and writing ask of a database."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Protocol
 
 import polars as pl
 
-from samewise.errors import SamewiseError
-from samewise.tables.databases.sql import Columns
 from samewise.tables.places import DatabaseTable
+
+LOCK_WAIT_SECONDS = 30  # outlasts most transactions of others, without seeming to hang
+
+Columns = list[tuple[str, str]]  # each one's name and SQL type
+
+
+def quoted(*names: str) -> str:
+    """A name, or a schema's and a name. None holds NUL: a URL refuses it, and a column loses it."""
+    return ".".join('"' + name.replace('"', '""') + '"' for name in names)
 
 
 class Connection(Protocol):
@@ -42,20 +48,3 @@ class Connection(Protocol):
     def execute(self, statement: str) -> None: ...
 
     def fill(self, name: str, rows: pl.DataFrame) -> None: ...
-
-
-@contextmanager
-def connected(table: DatabaseTable, writing: bool = False) -> Iterator[Connection]:
-    """Commits unless there is an error. Errors leave the table's URL to the caller."""
-    if table.path:
-        from samewise.tables.databases import sqlite
-
-        with sqlite.connected(table.path, writing) as file:
-            yield file
-        return
-    try:
-        from samewise.tables.databases import postgresql
-    except ImportError as error:
-        raise SamewiseError("PostgreSQL needs an extra: pip install 'samewise[postgresql]'") from error
-    with postgresql.connected(table, writing) as server:
-        yield server

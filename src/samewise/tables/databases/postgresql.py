@@ -11,7 +11,7 @@ from psycopg.conninfo import make_conninfo
 
 from samewise.errors import SamewiseError
 from samewise.tables.columns import column
-from samewise.tables.databases.sql import LOCK_WAIT_SECONDS, Columns, quoted
+from samewise.tables.databases.connection import LOCK_WAIT_SECONDS, Columns, quoted
 from samewise.tables.places import DatabaseTable
 
 BATCH_ROWS = 100_000  # held as CSV at once while writing

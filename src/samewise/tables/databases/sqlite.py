@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from samewise.errors import SamewiseError
-from samewise.tables.databases.sql import LOCK_WAIT_SECONDS, Columns, quoted
+from samewise.tables.databases.connection import LOCK_WAIT_SECONDS, Columns, quoted
 from samewise.tables.frames import cell_text
 from samewise.tables.places import DatabaseTable
 

@@ -4,12 +4,12 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
 
-from samewise.answers.auditing.audit import Audit
-from samewise.answers.pair import Pair
 from samewise.errors import SamewiseError
-from samewise.pipeline import Progress
-from samewise.project.whole import Project
-from samewise.web.pages.forms import VERDICTS, Answer, Who
+from samewise.evaluation.audit.audit import Audit
+from samewise.pipeline.prepare import Progress
+from samewise.pipeline.results.pair import Pair
+from samewise.project.project import Project
+from samewise.web.pages.questions import VERDICTS, Answer, Who
 from samewise.web.rendering import go_to, page
 from samewise.web.workspace import Space
 

@@ -8,8 +8,8 @@ from typing import Literal
 import polars as pl
 from fastapi import APIRouter, HTTPException, Request, Response
 
-from samewise.project.whole import Project
-from samewise.store.export import write_table
+from samewise.project.project import Project
+from samewise.tables.export import write_table
 from samewise.web.rendering import page
 from samewise.web.workspace import Space
 

@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, BackgroundTasks, Form, Query, Request, Response
 
-from samewise.results.catalogue import Order
-from samewise.web.pages.forms import Who
+from samewise.project.catalogue import Order
+from samewise.web.pages.questions import Who
 from samewise.web.rendering import go_to, page
 from samewise.web.workspace import Space, Workspace
 

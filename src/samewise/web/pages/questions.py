@@ -3,12 +3,25 @@
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Request, Response
+from pydantic import BaseModel, StringConstraints
 
-from samewise.answers.pair import Pair
-from samewise.project.whole import Project
-from samewise.web.pages.forms import VERDICTS, Answer, Who
+from samewise.pipeline.results.pair import Pair
+from samewise.project.project import Project
 from samewise.web.rendering import go_to, page
 from samewise.web.workspace import Space
+
+VERDICTS = {"yes": True, "no": False, "unsure": None}
+
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=60)]
+Who = Annotated[Name, Form()]
+
+
+class Answer(BaseModel):
+    left: str  # source:id
+    right: str
+    verdict: Literal["yes", "no", "unsure"]
+    who: Name
+
 
 Kind = Literal["train", "review"]
 LISTED = 100  # of the escalated pairs, and of the latest answers

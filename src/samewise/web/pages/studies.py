@@ -5,15 +5,21 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Form, Query, Request, Response
 
 from samewise.web.pages.entities import RECORDS_IN_A_LIST, Start
-from samewise.web.pages.forms import Who
-from samewise.web.rendering import page
+from samewise.web.pages.questions import Who
+from samewise.web.rendering import absolute, page
 from samewise.web.workspace import Space
+
+router = APIRouter()
+
+
+@router.get("/docs")
+def docs(request: Request) -> Response:
+    return page(request, "reference.html", api=request.app.openapi(), root=absolute(request, ""))
+
 
 Level = Literal["low", "high"]
 A_PAGE = 20
 MOST_SUSPICIOUS = 1_000  # nobody reads further, and each needs its reason worded
-
-router = APIRouter()
 
 
 @router.get("/descriptions")

@@ -7,10 +7,10 @@ import pytest
 
 import samewise
 from samewise.errors import SamewiseError
+from samewise.evaluation.synthetic.people import make_people
 from samewise.learning.named import learner_named
 from samewise.learning.papers.two_thresholds.learners import FuzzyLearner
 from samewise.learning.papers.two_thresholds.rules import parse_rules, shipped_rules
-from samewise.synthetic.people import make_people
 
 PEOPLE = make_people(300, seed=0)
 

@@ -10,8 +10,7 @@ from samewise.learning.papers.two_thresholds.deterministic import Deterministic
 from samewise.learning.papers.two_thresholds.fuzzy import Fuzzy
 from samewise.learning.papers.two_thresholds.probabilistic import Probabilistic
 from samewise.learning.papers.two_thresholds.rules import parse_rules
-from samewise.learning.papers.two_thresholds.scorer import Answered
-from samewise.learning.papers.two_thresholds.similarities import MISSING, similarities
+from samewise.learning.papers.two_thresholds.scorer import MISSING, Answered, similarities
 
 KINDS = [Kind.GIVEN_NAME, Kind.DATE, Kind.DATE, Kind.PHONE]
 

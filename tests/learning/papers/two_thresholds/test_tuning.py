@@ -2,19 +2,19 @@ import numpy as np
 import pytest
 from scipy.special import logit
 
-from samewise.decide.thresholds import HIGH, LOW, Thresholds
+from samewise.clustering.thresholds import HIGH, LOW, Thresholds
 from samewise.learning.named import learner_named
 from samewise.learning.papers.two_thresholds import swarm
 from samewise.learning.papers.two_thresholds.learners import (
     KINDS,
+    AroundThresholds,
     DeterministicLearner,
     FuzzyLearner,
     ProbabilisticLearner,
     thresholds,
 )
-from samewise.learning.papers.two_thresholds.sampling import AroundThresholds
 from samewise.learning.protocol import Turn
-from samewise.models.protocol import probability
+from samewise.model.protocol import probability
 
 LEARNERS = [DeterministicLearner, FuzzyLearner, ProbabilisticLearner]
 
@@ -82,9 +82,9 @@ def test_a_lesson_needs_both_answers_and_then_keeps_the_order_of_its_scores(name
     (pairs, truth), learner = people, learner_named(name)
     features = learner.features(pairs)
     assert learner.fit(features[~truth], truth[~truth], features) is None
-    lesson = learner.fit(features, truth, features)
-    assert (np.diff(lesson.odds(features)[np.argsort(lesson.scores(features))]) >= 0).all()
-    assert len(lesson.odds(features[:0])) == 0
+    fitted_learner = learner.fit(features, truth, features)
+    assert (np.diff(fitted_learner.odds(features)[np.argsort(fitted_learner.scores(features))]) >= 0).all()
+    assert len(fitted_learner.odds(features[:0])) == 0
     assert len(learner.feature_fields(pairs)) == features.shape[1]
 
 

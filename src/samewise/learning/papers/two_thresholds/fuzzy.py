@@ -9,8 +9,7 @@ from samewise.compiled import Flags, Floats, Ints, kernel
 from samewise.errors import SamewiseError
 from samewise.fields.kinds import Kind
 from samewise.learning.papers.two_thresholds.rules import DEGREES, RECORD, Rule, Term
-from samewise.learning.papers.two_thresholds.scorer import Answered, Kernels, Scorer
-from samewise.learning.papers.two_thresholds.similarities import MISSING
+from samewise.learning.papers.two_thresholds.scorer import MISSING, Answered, Kernels, Scorer
 from samewise.learning.papers.two_thresholds.swarm import Swarm, fly
 
 BASELINE_KNOTS = (0.05, 0.05, 0.95, 0.95)  # the paper's A1, A2, B1 and B2

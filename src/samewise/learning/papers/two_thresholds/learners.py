@@ -1,24 +1,46 @@
 """The three scorers as learners. Their two thresholds become the scores at which review and match begin."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain, zip_longest
 from pathlib import Path
 
 import numpy as np
 from scipy.special import logit
 
+from samewise.clustering.thresholds import HIGH, LOW
 from samewise.compiled import Flags, Floats, Ints
-from samewise.decide.thresholds import HIGH, LOW
 from samewise.fields.kinds import Kind
-from samewise.learning.papers.sampling import FEWEST_OF_EACH, rarer_count
+from samewise.learning.papers.classifier import FEWEST_OF_EACH, rarer_count
 from samewise.learning.papers.two_thresholds.deterministic import Deterministic
 from samewise.learning.papers.two_thresholds.fuzzy import Fuzzy
 from samewise.learning.papers.two_thresholds.probabilistic import Probabilistic
 from samewise.learning.papers.two_thresholds.rules import Rule, parse_rules, read_rules, shipped_rules
-from samewise.learning.papers.two_thresholds.scorer import Answered, Scorer
-from samewise.learning.papers.two_thresholds.similarities import similarities
+from samewise.learning.papers.two_thresholds.scorer import Answered, Scorer, similarities
 from samewise.learning.papers.two_thresholds.swarm import ITERATIONS, PARTICLES, tune
-from samewise.learning.protocol import Pairs
+from samewise.learning.protocol import Pairs, Turn
+
+RANDOM_FIRST = 20  # the paper's 2,000 would take the whole of most budgets
+EACH_SIDE = 25  # the paper's; with few answers a round is smaller, and adds at most half as many again
+
+
+@dataclass(frozen=True)
+class AroundThresholds:
+    random_first: int = RANDOM_FIRST
+    each_side: int = EACH_SIDE
+
+    def choose(self, turn: Turn) -> Sequence[int]:
+        """The four sides take turns, nearest first, so that a round that is cut short is still even."""
+        askable, answered = np.flatnonzero(turn.askable), len(turn.answered)
+        if answered < self.random_first:
+            return [int(place) for place in turn.random.permutation(askable)[: self.random_first - answered]]
+        by_score = askable[np.argsort(turn.odds[askable], kind="stable")]
+        distinct, review, match = np.split(by_score, np.searchsorted(turn.odds[by_score], logit([LOW, HIGH])))
+        count = min(self.each_side, max(answered // 8, 1))
+        sides = (side[:count].tolist() for side in (review[::-1], review, match, distinct[::-1]))
+        return [place for place in dict.fromkeys(chain(*zip_longest(*sides))) if place is not None]
+
 
 CLEARANCE = 0.01  # log-odds kept clear on each side of a threshold, so that rounding changes no decision
 ROUNDING = 1e-6  # scores that are closer than this may differ only by it
@@ -26,7 +48,7 @@ KINDS = list(Kind)
 
 
 @dataclass(frozen=True)
-class TunedLesson:
+class TunedScorer:
     scorer: Scorer
     position: Floats  # the tuned parameters; each scorer says what they are
     weights: Floats
@@ -73,9 +95,9 @@ class SwarmLearner(ABC):
         return similarities(pairs)
 
     def feature_fields(self, pairs: Pairs) -> Ints:
-        return np.arange(len(pairs.scene.corpus.kinds), dtype=np.int32)
+        return np.arange(len(pairs.context.corpus.kinds), dtype=np.int32)
 
-    def fit(self, features: Floats, labels: Flags, unlabelled: Floats) -> TunedLesson | None:
+    def fit(self, features: Floats, labels: Flags, unlabelled: Floats) -> TunedScorer | None:
         if rarer_count(labels) < FEWEST_OF_EACH:
             return None
         scorer = self.scorer(features)
@@ -84,7 +106,7 @@ class SwarmLearner(ABC):
         if self.iterations:
             position = tune(scorer, answered, self.particles, self.iterations, self.seed)
         weights = scorer.weights_at(position, answered)
-        return TunedLesson(
+        return TunedScorer(
             scorer, position, weights, *thresholds(scorer.scores(weights, answered.columns), labels)
         )
 
@@ -106,7 +128,7 @@ class FuzzyLearner(SwarmLearner):
     rules: list[Rule] | None = None  # if not given, those shipped for people or for things
 
     def features(self, pairs: Pairs) -> Floats:
-        kinds = list(pairs.scene.corpus.kinds)
+        kinds = list(pairs.context.corpus.kinds)
         self._engine(kinds)  # rules that fit no field are refused before the first question
         numbers = np.tile(
             np.array([KINDS.index(kind) for kind in kinds], np.float32), (pairs.evidence.size, 1)

@@ -1,1 +1,0 @@
-"""The user's answers: whom they are about, which of them stand, and how they are gathered."""

@@ -1,1 +1,0 @@
-"""An audit: a frozen result, a random sample of its pairs, and a certificate."""

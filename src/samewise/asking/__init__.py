@@ -1,1 +1,0 @@
-"""Putting questions to a person, in a terminal or a notebook."""

@@ -1,0 +1,1 @@
+"""Find the candidate pairs that are worth comparing."""

@@ -1,0 +1,327 @@
+"""Candidates that agree exactly on one or two fields, and look alike at a glance in the rest."""
+
+import math
+from collections import Counter
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from samewise.blocking.pairs import Scope, best_for_each_record, union, unpack
+from samewise.compare.evidence import Corpus
+from samewise.compare.records import AMOUNT, CHOICE, EMAIL, NAME, NEWLINE, POINT, TAB, WORDS, Records
+from samewise.compiled import (
+    AHEAD,
+    Doubles,
+    Flags,
+    Floats,
+    Hashes,
+    Ints,
+    Longs,
+    count_bits,
+    in_batches,
+    in_threads,
+    kernel,
+    mix,
+    prefetch,
+)
+
+AT_SIGN = ord("@")
+SIGNED_BYTES = 32  # a longer value would fill its signature
+DISAGREEMENT = 2.0  # the evidence, in nats, that a glance takes off for a field that looks different
+# For a small and a large table, the nats short of even odds at which a pair is still worth comparing in full.
+SLACK = ((100_000, 500_000), (7.0, 3.0))
+LOW_SCORING = (
+    120_000,
+    0.08,
+)  # pairs short of even odds that are compared, or so many a record; few are matches
+# People's e-mail addresses are made from their names, so two that are merely alike add at most these nats.
+ECHO = 4.0
+LOPSIDED = 5  # in a link, a block is so if it has this many times the records that it has of one source
+FEW = 4  # of those, that each of the others meets; no more than any window
+NAME_PART = -1  # as a key's second field: the key is the first field's signature, which ends at any "@"
+
+# A mark is a field's rarity, a hash of its first letters and a signature of its letter pairs, in 64 bits.
+SIGNATURE_BITS, OPENING_BITS, RARITY_STEPS = 50, 8, 3
+SIGNATURE = np.uint64((1 << SIGNATURE_BITS) - 1)
+FILTER_BITS = 19  # blocks are told apart by so many bits in a filter, which then stays in cache
+FILTER_SHIFT = np.uint64(64 - FILTER_BITS)
+EVERY_BLOCK = np.ones(1, np.bool_)
+
+
+class Keys(NamedTuple):
+    fields: Ints  # the fields that a glance looks at, most telling first
+    keys: Ints  # a row a key: its two fields (one twice, for a key of one), and the mark that refines it
+    window: int  # a block of more records than this is refined, and then each meets this many others
+    echo: int  # the place among `fields` of an e-mail address beside a name, or -1
+
+
+def by_keys(corpus: Corpus, keys: Keys, scope: Scope, budget: int) -> Longs:
+    records, size, signatures = corpus.records, corpus.counts.records, signatures_of(corpus, keys)
+    record_bits = records.size.bit_length()
+
+    def by_key(key: Ints) -> Longs:
+        entries = np.empty(records.size, np.uint64)
+        wanted = EVERY_BLOCK
+        if scope.first_new:  # most blocks have no new record, and need not be sorted
+            new, wanted = slice(scope.first_new, None), np.zeros(1 << FILTER_BITS, np.bool_)
+            blocks = entries_for(records.hashes[new], signatures[new], key, record_bits, entries)
+            wanted[blocks >> FILTER_SHIFT] = True
+        entries = entries[: _enter(records.hashes, signatures, key, record_bits, wanted, entries)]
+        entries.sort()
+        return sweep(entries, record_bits, keys, signatures, size, scope)
+
+    pairs = union(*in_threads(by_key, keys.keys))
+    merit = prefilter_scores(keys, signatures, *unpack(pairs))
+    keep = merit > low_score_cutoff(low_scores(merit, size), size)
+    return best_for_each_record(pairs[keep], merit[keep], budget)
+
+
+def sweep(
+    entries: Hashes, record_bits: int, keys: Keys, signatures: Hashes, size: int, scope: Scope
+) -> Longs:
+    """The pairs within the blocks of these sorted entries that pass a glance, in a table of this size."""
+    floor = math.log(max(size, 1)) - np.interp(size, *SLACK)
+    pairs = np.empty(len(entries) * keys.window, np.int64)  # only the pages that get used cost memory
+    found = [pairs[: _sweep(entries, record_bits, keys, signatures, floor, scope, pairs)].copy()]
+    # Whole blocks in which one source has only a few records, then refined blocks in which it has a minority.
+    for shift, most in ((record_bits + OPENING_BITS, FEW), (record_bits, len(entries))) if scope.link else ():
+        scratch = np.empty(len(entries), np.int64)
+        count = _sweep_lopsided(
+            entries, record_bits, shift, most, keys, signatures, floor, scope, scratch, pairs
+        )
+        found.append(pairs[:count].copy())
+    return np.concatenate(found)
+
+
+def low_scores(merit: Floats, size: int) -> Floats:
+    return merit[merit < math.log(max(size, 1)) + 1]
+
+
+def most_low_scoring(size: int) -> int:
+    return max(LOW_SCORING[0], int(LOW_SCORING[1] * size))
+
+
+def low_score_cutoff(shots: Floats, size: int) -> float:
+    """The merit that a pair must exceed."""
+    most = most_low_scoring(size)
+    return float(np.partition(shots, -most)[-most]) if len(shots) > most else -math.inf
+
+
+def signatures_of(corpus: Corpus, keys: Keys) -> Hashes:
+    """By record and by field that a glance looks at."""
+    records, frequencies, size = corpus.records, corpus.frequencies, corpus.counts.records
+    place = np.full(len(corpus.kinds), -1, np.int32)
+    place[keys.fields] = np.arange(len(keys.fields))
+    signatures = np.zeros((records.size, len(keys.fields)), np.uint64)
+    in_batches(
+        lambda at: _sign(records.take(at), frequencies[at], size, place, signatures[at]),
+        records.size,
+        1 << 16,
+    )
+    return signatures
+
+
+def entries_for(hashes: Hashes, signatures: Hashes, key: Ints, record_bits: int, room: Hashes) -> Hashes:
+    """The part of `room` that now holds an entry for each record that has the key's fields."""
+    return room[: _enter(hashes, signatures, key, record_bits, EVERY_BLOCK, room)]
+
+
+def prefilter_scores(keys: Keys, signatures: Hashes, left: Ints, right: Ints) -> Floats:
+    merit = np.empty(len(left), np.float32)
+    in_batches(
+        lambda at: _prefilter_pairs(signatures, keys.echo, left[at], right[at], merit[at]), len(left), 1 << 18
+    )
+    return merit
+
+
+@kernel
+def _sign(records: Records, frequencies: Ints, size: int, place: Ints, signatures: Hashes) -> None:
+    for record in range(len(signatures)):
+        at = records.start[record]
+        prefetch(records.text, records.start[min(record + AHEAD, len(signatures) - 1)])
+        for field in range(len(place)):
+            begin, stop, last, opening, signature = at, at + SIGNED_BYTES, 0, 0, np.uint64(0)
+            while not TAB <= records.text[at] <= NEWLINE:
+                if records.text[at] == AT_SIGN:  # many addresses share a domain
+                    stop = at
+                if at < stop or at == begin:
+                    last = (last & 0xFF) << 8 | records.text[at]
+                    spread = last * 0x9E3779B1 & 0xFFFFFFFF
+                    signature |= np.uint64(1) << np.uint64(spread * SIGNATURE_BITS >> 32)
+                    opening = spread >> (32 - OPENING_BITS) if at - begin < 2 else opening
+                at += 1
+            if place[field] >= 0 and at > begin:
+                rarity = math.log((size + 100) / max(frequencies[record, field] - 1, 1)) * RARITY_STEPS
+                top = min(max(int(rarity), 0), 63) << OPENING_BITS | opening
+                signatures[record, place[field]] = np.uint64(top) << np.uint64(SIGNATURE_BITS) | signature
+            at += 1
+
+
+@kernel
+def _prefilter(a: Hashes, b: Hashes, echo: int) -> float:
+    """A rough weight of evidence, in nats."""
+    total = 0.0
+    for at in range(len(a)):
+        if a[at] and b[at]:
+            ours, theirs = a[at] & SIGNATURE, b[at] & SIGNATURE
+            lit_a, lit_b = count_bits(ours), count_bits(theirs)
+            by_chance = lit_a * lit_b * (1 / (SIGNATURE_BITS + 1))
+            alike = (count_bits(ours & theirs) - by_chance) / ((lit_a + lit_b) / 2 - by_chance)
+            rarity = (min(a[at], b[at]) >> np.uint64(SIGNATURE_BITS + OPENING_BITS)) * (1 / RARITY_STEPS)
+            trust = 1.0 if ours == theirs else min(max(alike - 0.4, 0.0) * 1.6, 0.7)
+            rarity = min(rarity, ECHO) if at == echo and ours != theirs else rarity
+            total += trust * (rarity + DISAGREEMENT) - DISAGREEMENT
+    return total
+
+
+@kernel
+def _prefilter_pairs(signatures: Hashes, echo: int, left: Ints, right: Ints, out: Floats) -> None:
+    for pair in range(len(out)):
+        prefetch(signatures, right[min(pair + AHEAD, len(out) - 1)])
+        out[pair] = _prefilter(signatures[left[pair]], signatures[right[pair]], echo)
+
+
+@kernel
+def _enter(
+    hashes: Hashes, signatures: Hashes, key: Ints, record_bits: int, wanted: Flags, entries: Hashes
+) -> int:
+    """An entry is the key's hash, then the opening of a further field, then the record's number."""
+    count, low = 0, np.uint64(record_bits + OPENING_BITS)
+    for record in range(len(hashes)):
+        a, b = hashes[record, key[0]], hashes[record, key[1]]
+        if key[1] == NAME_PART:
+            a = b = signatures[record, key[2]] & SIGNATURE
+        if a and b and wanted[mix(a + b) >> FILTER_SHIFT & np.uint64(len(wanted) - 1)]:
+            opening = signatures[record, key[2]] >> np.uint64(SIGNATURE_BITS) & np.uint64(
+                (1 << OPENING_BITS) - 1
+            )
+            entries[count] = mix(a + b) >> low << low | opening << np.uint64(record_bits) | np.uint64(record)
+            count += 1
+    return count
+
+
+@kernel
+def _sweep(
+    entries: Hashes, record_bits: int, keys: Keys, signatures: Hashes, floor: float, scope: Scope, out: Longs
+) -> int:
+    refined, whole = np.uint64(record_bits), np.uint64(record_bits + OPENING_BITS)
+    mask = (np.uint64(1) << refined) - np.uint64(1)
+    count = begin = 0
+    window = keys.window
+    while begin < len(entries):
+        end = begin + 1
+        while end < len(entries) and entries[end] >> whole == entries[begin] >> whole:
+            end += 1
+        for soon in range(max(begin + AHEAD, end), min(end + AHEAD, len(entries) - 1)):
+            if min(entries[soon] ^ entries[soon - 1], entries[soon] ^ entries[soon + 1]) >> whole == 0:
+                prefetch(signatures, entries[soon] & mask)
+        shift = whole if end - begin <= window else refined
+        for one in range(begin + 1, end):
+            a = np.int64(entries[one] & mask)
+            prefetch(signatures, entries[min(one + AHEAD, end - 1)] & mask)
+            for other in range(one - 1, max(begin, one - window) - 1, -1):
+                if entries[other] >> shift != entries[one] >> shift:
+                    break
+                b = np.int64(entries[other] & mask)
+                if max(a, b) < scope.first_new or (scope.link and scope.source[a] == scope.source[b]):
+                    continue
+                if _prefilter(signatures[a], signatures[b], keys.echo) >= floor:
+                    out[count] = min(a, b) << 32 | max(a, b)
+                    count += 1
+        begin = end
+    return count
+
+
+@kernel
+def _sweep_lopsided(
+    entries: Hashes,
+    record_bits: int,
+    shift: int,
+    most: int,
+    keys: Keys,
+    signatures: Hashes,
+    floor: float,
+    scope: Scope,
+    few: Longs,
+    out: Longs,
+) -> int:
+    """A customer's thousand orders would fill each other's windows, and never meet the customer."""
+    mask, low = (np.uint64(1) << np.uint64(record_bits)) - np.uint64(1), np.uint64(shift)
+    count = end = 0
+    while end < len(entries):
+        begin, end = end, end + 1
+        while end < len(entries) and entries[end] >> low == entries[begin] >> low:
+            end += 1
+        if end - begin <= keys.window:
+            continue
+        rights = 0
+        for entry in entries[begin:end]:
+            rights += scope.source[entry & mask]
+        side, held = int(2 * rights < end - begin), 0
+        if not 0 < min(rights, end - begin - rights) <= min(most, (end - begin) // LOPSIDED):
+            continue
+        for entry in entries[begin:end]:
+            few[held] = entry & mask
+            held += scope.source[entry & mask] == side
+        for one in range(begin, end):
+            a = np.int64(entries[one] & mask)
+            for turn in range(min(held, FEW) if scope.source[a] != side else 0):
+                b = few[(one - begin + turn) % held]
+                if (
+                    max(a, b) >= scope.first_new
+                    and _prefilter(signatures[a], signatures[b], keys.echo) >= floor
+                ):
+                    out[count] = min(a, b) << 32 | max(a, b)
+                    count += 1
+    return count
+
+
+MOST_FIELDS = 12  # the most telling fields make the keys and the glance; more would slow wide tables
+MOST_KEYS = 24  # each costs a sort of the table
+OPENINGS = 100  # about how many ways the first two letters split a block
+MANY_RECORDS = 100_000  # from here on, no search by terms makes up for a slip in an address's domain
+
+
+def choose_keys(corpus: Corpus) -> Keys:
+    size = corpus.counts.records
+    window = int(np.clip(2e6 // max(size, 1), 12, 40))
+    _, frequencies, sharing = corpus.counts.spread.T
+    present = frequencies / max(size, 1)
+    crowd: Doubles = sharing / np.maximum(
+        frequencies, 1
+    )  # how many others a record meets by each field alone
+    telling = present * np.log((size + 1) / (crowd + 1))
+    telling[np.isin(corpus.layout.style, (AMOUNT, POINT, CHOICE))] *= 0.3
+    fields = [field for field in np.argsort(-telling, kind="stable")[:MOST_FIELDS] if present[field] > 0]
+
+    keys = [(field, field) for field in fields if crowd[field] <= window or len(fields) == 1]
+    doubles = [
+        (a, b)
+        for a, b in combinations([field for field in fields if crowd[field] > window / 8], 2)
+        if crowd[a] * crowd[b] / size <= 10 * window or len(fields) <= 3
+    ]
+    names = (corpus.layout.given, corpus.layout.family)
+    if set(names) <= set(fields) and names not in doubles and names[::-1] not in doubles:
+        doubles.append(names)  # a key ignores the order of its fields, so this one finds swapped names
+    used: Counter[int] = Counter()
+    while doubles and len(keys) < MOST_KEYS:  # spread over the fields, so that no one error defeats them all
+        keys.append(max(doubles, key=lambda key: sum(telling[field] / (1 + used[field]) for field in key)))
+        doubles.remove(keys[-1])
+        used.update(keys[-1])
+    keys = keys or list(combinations(fields[:3], 2))
+    rows = [(*key, next((at for at, field in enumerate(fields) if field not in key), 0)) for key in keys]
+    # A crowded field refined by how another begins is a key that forgives a slip in that other.
+    spelled = [at for at, field in enumerate(fields) if corpus.layout.style[field] in (NAME, EMAIL, WORDS)]
+    loose = [
+        (field, field, at)
+        for field in fields
+        if window < crowd[field] <= OPENINGS * window
+        for at in [at for at in spelled if fields[at] != field][:2]
+    ]
+    rows += loose[: MOST_KEYS // 4]
+    emails = [at for at, field in enumerate(fields) if corpus.layout.style[field] == EMAIL]
+    echo = emails[0] if emails and corpus.layout.family >= 0 else -1
+    if echo >= 0 and size >= MANY_RECORDS:
+        rows.append((fields[echo], NAME_PART, echo))
+    return Keys(np.array(fields, np.int32), np.array(rows, np.int32).reshape(-1, 3), window, echo)

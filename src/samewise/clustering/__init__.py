@@ -1,0 +1,1 @@
+"""Thresholds, constraints and the decision rule; clusters, their lasting ids, and fusion."""

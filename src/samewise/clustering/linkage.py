@@ -1,0 +1,281 @@
+"""Average linkage: two groups join only if their pairs are, on the whole, more likely matches than not."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from samewise.blocking.pairs import among, components, pack, union, unpack
+from samewise.compiled import Bytes, Flags, Floats, Hashes, Ints, Longs, kernel, mix
+
+CUT = 0.5
+ENOUGH = 8  # scored pairs, for each record of the smaller group, that can speak for all pairs of two groups
+# A pair this sure overrides the inference, but not the user's word, that a source has no duplicates.
+CERTAIN = 0.99
+MAY_REPEAT, INFERRED_FREE, DECLARED_FREE = range(3)
+NO, RULED, YES = -1, 1, 2  # what an answer or an always-merge rule says of a pair; 0 is nothing
+
+# Given the groups as they stand: round by round, links to join by, and the mean score that each stands for.
+Samples = Callable[[Ints], Iterable[tuple[Longs, Floats]]]
+
+
+class Links(NamedTuple):
+    left: Ints
+    right: Ints
+    score: Floats
+    said: NDArray[np.int8]
+
+    @property
+    def likely(self) -> Longs:
+        """Those that may join two groups."""
+        return np.flatnonzero((self.score > CUT) | (self.said > 0))
+
+    def among(self, records: Longs, chosen: Longs) -> "Links":
+        """The chosen links, with their ends numbered by place in the sorted `records`."""
+        left, right = (np.searchsorted(records, side[chosen]).astype(np.int32) for side in self[:2])
+        return Links(left, right, self.score[chosen], self.said[chosen])
+
+
+class Joins(NamedTuple):
+    root: Ints  # by record: one that stands for its entity
+    bond: Floats  # by link: the mean score between the two groups that it joined, or 0 if it joined none
+
+
+class _Groups(NamedTuple):
+    root: Ints  # by record
+    following: Ints  # the next member, in a ring
+    members: Ints  # by root: all of them, and those of the first source
+    holds: Flags  # by root and duplicate-free source
+    refused: Hashes  # of two groups that failed to join and their joint size then, each in a slot by its hash
+    rule_keys: Hashes  # by root and rule: what no other mark may join, or 0
+    bond: Floats
+
+
+def average_linkage(
+    links: Links, source: Ints, link: bool, freedom: Bytes, never: Hashes, samples: Samples | None = None
+) -> Joins:
+    """`freedom` is by source. `never` is by record and rule: no entity gets two marks of one rule."""
+    size = len(source)
+    free = np.flatnonzero(freedom)
+    groups = _Groups(
+        root=np.arange(size, dtype=np.int32),
+        following=np.arange(size, dtype=np.int32),
+        members=np.stack((np.ones(size, np.int32), source == 0), axis=1),
+        holds=source[:, None] == free,
+        refused=np.zeros(size, np.uint64),
+        rule_keys=never.copy(order="C"),
+        bond=np.zeros(len(links.score), np.float32),
+    )
+    ends = np.concatenate((links.left, links.right))
+    start = np.concatenate(([0], np.cumsum(np.bincount(ends, minlength=size))))
+    likely = links.likely
+    # Ties go by the records' numbers, which follow from their content.
+    # A "yes" goes first where records compete for one place. Otherwise it goes last, to join whole entities.
+    rivalry = link or len(free) or never.size or (links.said == RULED).any()
+    turn = links.said[likely] * (-1 if rivalry else 1)
+    likely = likely[np.lexsort((pack(links.left[likely], links.right[likely]), -links.score[likely], turn))]
+    edges = np.empty(len(ends), np.int32)
+    _index(ends, start[:-1].copy(), edges)
+    while _join(links, likely, np.empty(0, np.float32), start, edges, link, freedom[free], groups):
+        pass
+    for chosen, means in samples(groups.root) if samples else ():
+        _join(links, chosen, means, start, edges, link, freedom[free], groups)
+    return Joins(groups.root, groups.bond)
+
+
+def within_reach(links: Links, size: int, seeds: Ints) -> tuple[Longs, Longs]:
+    """The records that likely links connect to the seeds, and the links among them. No join crosses out."""
+    reach = components(size, *(side[links.likely] for side in (links.left, links.right)))
+    reached = np.zeros(size, np.bool_)
+    reached[reach[seeds]] = True
+    reached = reached[reach]
+    return np.flatnonzero(reached), np.flatnonzero(reached[links.left] & reached[links.right])
+
+
+@kernel
+def _index(ends: Ints, next_free: Longs, edges: Ints) -> None:
+    for end in range(len(ends)):
+        edges[next_free[ends[end]]] = end % (len(ends) // 2)
+        next_free[ends[end]] += 1
+
+
+@kernel
+def _join(
+    links: Links,
+    likely: Longs,
+    means: Floats,
+    start: Longs,
+    edges: Ints,
+    link: bool,
+    freedom: Bytes,
+    groups: _Groups,
+) -> int:
+    """`means` are by place in `likely`. If there are none, they are taken from the links."""
+    root, members, rule_keys, joined = groups.root, groups.members, groups.rule_keys, 0
+    for place in range(len(likely)):
+        pair = likely[place]
+        small, large = root[links.left[pair]], root[links.right[pair]]
+        if members[small, 0] > members[large, 0]:
+            small, large = large, small
+        ours, theirs = int(np.int64(members[small, 0])), int(np.int64(members[large, 0]))
+        ordered = links.said[pair] > 0
+        if small == large:
+            continue
+        attempt = mix(mix(np.uint64(np.int64(small) << 32 | large)) + np.uint64(ours + theirs))
+        slot = attempt % np.uint64(len(groups.refused))
+        if groups.refused[slot] == attempt and not ordered and not len(means):
+            continue
+        forbidden = False
+        for at in range(len(freedom)):
+            if groups.holds[small, at] and groups.holds[large, at]:
+                forbidden |= freedom[at] == DECLARED_FREE or (links.score[pair] < CERTAIN and not ordered)
+        forbidden &= links.said[pair] != YES
+        for at in range(rule_keys.shape[1]):
+            one, other = rule_keys[small, at], rule_keys[large, at]
+            forbidden |= (one != other) & (one != 0) & (other != 0)
+        if forbidden:
+            continue
+        groups.refused[slot] = attempt
+        total, scored, record = 0.0, 0, small
+        for _ in range(ours):
+            for edge in edges[start[record] : start[record + 1]]:
+                if root[links.left[edge] + links.right[edge] - record] == large:
+                    total, scored = total + links.score[edge], scored + 1
+                    forbidden |= links.said[edge] < 0
+            record = groups.following[record]
+        possible = ours * theirs
+        if link:
+            possible = members[small, 1] * (theirs - members[large, 1]) + members[large, 1] * (
+                ours - members[small, 1]
+            )
+        mean = means[place] if len(means) else total / max(scored, min(possible, ENOUGH * ours))
+        mean = 1.0 if ordered else mean
+        if not forbidden and mean > CUT:
+            groups.bond[pair] = mean
+            for _ in range(ours):
+                root[record] = large
+                record = groups.following[record]
+            groups.following[small], groups.following[large] = (
+                groups.following[large],
+                groups.following[small],
+            )
+            members[large, 0] += members[small, 0]
+            members[large, 1] += members[small, 1]
+            for at in range(len(freedom)):
+                groups.holds[large, at] |= groups.holds[small, at]
+            for at in range(rule_keys.shape[1]):
+                rule_keys[large, at] |= rule_keys[small, at]
+            joined += 1
+    return joined
+
+
+STRAYS = 0.04  # so few entities with two records of a source are likelier our mistakes than its duplicates
+ENOUGH_ENTITIES = 20  # with fewer, only a source with no repeat at all passes
+
+
+def seem_duplicate_free(root: Ints, source: Ints, rows: Longs, sources: int) -> Flags:
+    """By source, judged on entities that were formed with no constraint. `rows` is by record."""
+    size = np.bincount(root, rows, len(root))
+    free = np.zeros(sources, np.bool_)
+    for one in range(sources):
+        held = np.bincount(root[source == one], rows[source == one], len(root))
+        shared, repeated = ((held > 0) & (size > held)).sum(), (held > 1).sum()
+        free[one] = repeated <= STRAYS * shared * (shared >= ENOUGH_ENTITIES)
+    return free
+
+
+MOST_DRAWS = 64  # that speak for two groups of any size; the mean of so many is within about 0.06
+DRAWS_A_RECORD = 16  # in all rounds together, which bounds the work where most samples say no
+MOST_ROUNDS = 60  # each joins about half of the groups that could join another
+STRIDE = 2_147_483_647  # a prime, so it visits no pair twice
+
+
+def unscored_between(links: Links, root: Ints, source: Ints, link: bool, room: int) -> Longs | None:
+    """Unscored pairs between groups that their scored pairs alone would join; None if more than `room`."""
+    apart = np.flatnonzero(root[links.left] != root[links.right])
+    a, b = unpack(_attracted(links, apart, root)[0])
+    if not len(a):
+        return union()
+    size = np.bincount(root, minlength=len(root))
+    draws = np.minimum(size[a] * size[b], 2 * ENOUGH * np.minimum(size[a], size[b]))
+    if draws.sum() > (1 + link) * (room + len(apart)):  # too many even to list; in a link half are unwanted
+        return None
+    left, right = _Members(root, len(root)).draw(a, b, draws)
+    pairs = union(pack(left, right)[~np.bool_(link) | (source[left] != source[right])])
+    pairs = pairs[~among(pairs, union(pack(links.left[apart], links.right[apart])))]
+    return pairs if len(pairs) <= room else None
+
+
+def sampled_joins(
+    links: Links, source: Ints, link: bool, score: Callable[[Longs, Longs], Floats], root: Ints
+) -> Iterator[tuple[Longs, Floats]]:
+    """For entities too large to score their pairs: links to join by, and each one's mean over a sample.
+
+    In each round a group tries its largest neighbour. The caller keeps `root` up to date between rounds.
+    """
+    apart, refused, room = np.argsort(-links.score, kind="stable"), union(), DRAWS_A_RECORD * len(root)
+    for _ in range(MOST_ROUNDS):
+        apart = apart[root[links.left[apart]] != root[links.right[apart]]]
+        groups, best = _attracted(links, apart, root)
+        untried = ~among(groups, refused)
+        if room <= 0 or not untried.any():
+            return
+        chosen = np.flatnonzero(untried)[_moves(*unpack(groups[untried]), root)]
+        mean, drawn = _sample(*unpack(groups[chosen]), root, source, link, score)
+        yield best[chosen], mean
+        failed = root[links.left[best[chosen]]] != root[links.right[best[chosen]]]
+        refused, room = union(refused, groups[chosen][failed]), room - drawn
+
+
+def _attracted(links: Links, apart: Longs, root: Ints) -> tuple[Longs, Longs]:
+    """Packed pairs of groups whose links among `apart` are likely on the whole, and the first of each's."""
+    groups, first, which = np.unique(
+        pack(root[links.left[apart]], root[links.right[apart]]), return_index=True, return_inverse=True
+    )
+    likely = np.bincount(which, links.score[apart] - CUT, len(groups)) > 0
+    return groups[likely], apart[first[likely]]
+
+
+def _moves(a: Ints, b: Ints, root: Ints) -> Longs:
+    """Places of the pairs to try now. No group both moves and is joined, so nothing is joined unsampled."""
+    # Ties are shuffled, since neighbours in number would form one long chain.
+    rank = np.bincount(root, minlength=len(root)) << 32 | np.random.default_rng(0).permutation(len(root))
+    small, large = np.where(rank[a] < rank[b], (a, b), (b, a))
+    order = np.argsort(-rank[large], kind="stable")
+    preferences: Longs = order[np.unique(small[order], return_index=True)[1]]
+    moves: Flags = np.zeros(len(root), np.bool_)
+    moves[small[preferences]] = True
+    for _ in range(5):  # an odd number: every other group of a chain then moves, from its large end
+        moves[small[preferences]] = ~moves[large[preferences]]
+    return preferences.compress(moves[small[preferences]])
+
+
+def _sample(
+    a: Ints, b: Ints, root: Ints, source: Ints, link: bool, score: Callable[[Longs, Longs], Floats]
+) -> tuple[Floats, int]:
+    """The mean score between each two groups, and how many pairs were drawn."""
+    join = np.arange(len(a))
+    if link:  # each side of one group meets the other side of the other
+        root, join = 2 * root + source, np.tile(join, 2)
+        a, b = np.append(2 * a, 2 * a + 1), np.append(2 * b + 1, 2 * b)
+    members = _Members(root, 2 * len(root))
+    ours, theirs = members.size[a], members.size[b]
+    draws = np.minimum(ours * theirs, np.clip(np.minimum(ours, theirs), ENOUGH, MOST_DRAWS))
+    join, weight = join.repeat(draws), (ours * theirs / np.maximum(draws, 1)).repeat(draws)
+    total = np.bincount(join, weight * score(*members.draw(a, b, draws)), len(a) >> link)
+    possible = np.bincount(join, weight, len(a) >> link)
+    return (total / np.maximum(possible, 1)).astype(np.float32), len(join)
+
+
+class _Members:
+    def __init__(self, group: Ints, groups: int) -> None:
+        self.size = np.bincount(group, minlength=groups)
+        self._first, self._records = np.cumsum(self.size) - self.size, np.argsort(group, kind="stable")
+
+    def draw(self, a: Ints, b: Ints, draws: Longs) -> tuple[Longs, Longs]:
+        """So many different pairs of a member of `a` and one of `b`."""
+        turn = np.arange(draws.sum()) - np.repeat(np.cumsum(draws) - draws, draws)
+        a, b, size = a.repeat(draws), b.repeat(draws), self.size
+        cell = turn * STRIDE % (size[a] * size[b])
+        return self._records[self._first[a] + cell % size[a]], self._records[self._first[b] + cell // size[a]]

@@ -1,1 +1,0 @@
-"""From scored pairs to entities."""

@@ -1,0 +1,1 @@
+"""Bound a result's precision and recall from answers about randomly drawn pairs."""

@@ -1,0 +1,1 @@
+"""Generate messy tables of people whose truth is known."""

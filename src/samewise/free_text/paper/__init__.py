@@ -1,1 +1,0 @@
-"""Two-step matching, after Li, Ma, Wang, Guo and Liu (2020), and its baselines."""

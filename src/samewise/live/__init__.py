@@ -1,1 +1,0 @@
-"""A project after its first run: lookups, and rows that come, change and go."""

@@ -1,0 +1,1 @@
+"""Turn comparison vectors into match probabilities."""

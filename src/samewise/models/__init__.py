@@ -1,1 +1,0 @@
-"""From evidence to probability: one protocol, and every model behind it."""

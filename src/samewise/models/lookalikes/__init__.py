@@ -1,1 +1,0 @@
-"""Pairs that look alike without being alike: held for review whatever the networks say."""

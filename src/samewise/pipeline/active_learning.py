@@ -1,0 +1,246 @@
+"""A run that is kept in hand while questions are asked and answered."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from samewise.blocking.pairs import Scope, among, pack, union, unpack
+from samewise.blocking.terms import further_neighbours
+from samewise.clustering.constraints import Answer, Constraints
+from samewise.clustering.identical import identifying
+from samewise.compiled import Flags, Floats, Ints, Longs, in_batches
+from samewise.errors import SamewiseError
+from samewise.learning.default import Correction
+from samewise.learning.importance import evidence_importance, field_importance
+from samewise.learning.named import learner_named, strategy_named
+from samewise.learning.protocol import FittedLearner, Pairs, Turn
+from samewise.learning.questions import WINDOW, stopped_helping
+from samewise.model.default import StatisticsPass, trust_of, untaught
+from samewise.model.protocol import probability, score
+from samewise.model.statistics import fit_statistics
+from samewise.pipeline.grouping import group_records
+from samewise.pipeline.job import Job, Resolution
+from samewise.pipeline.matcher import LearnerPass, doubtful_pairs, learner_arrays, one_blas_thread
+from samewise.pipeline.stages import conclude, score_without_answers
+
+UNMATCHED = 2000  # records with no match for which the search is made again, more widely
+
+
+class ActiveLearner:
+    def __init__(
+        self,
+        job: Job,
+        progress: Callable[[str], None] = lambda _: None,
+        strategy: object = "default",
+        seed: int = 0,
+        among: Ints | Longs | None = None,
+    ) -> None:
+        self._job, self._answers, self._seed, self._among = job, list(job.answers), seed, among
+        self._learner, self._strategy = learner_named(job.learner), strategy_named(strategy)
+        self._scoring, self._copies, self._keys = score_without_answers(job, progress)
+        self._look_further()
+        scoring = self._scoring
+        scoring.passes.append(StatisticsPass(fit_statistics(scoring.context, scoring.evidence, scoring.odds)))
+        self._known: dict[int, Floats] = {}  # features, by packed pair of records
+        self._last_fit: tuple[list[Answer], FittedLearner | None] | None = None
+        self._queue: list[int] = []
+
+    @one_blas_thread
+    def ask(self) -> tuple[int, int] | None:
+        """The rows of the next question, or None if nothing is left to ask."""
+        pool, features, rows = self._pool
+        left, right = pool.evidence.left, pool.evidence.right
+        keys, asked = pack(left, right), self._packed(self._answers)
+        askable = ~among(keys, union(asked)) & ~self._implied(left, right)
+        self._queue = [place for place in self._queue if askable[place]]
+        if not self._queue:
+            if not askable.any():
+                return None
+            fitted_learner, sure = (
+                self._fitted_learner(),
+                [answer for answer in self._answers if answer.same is not None],
+            )
+            pooled = among(self._packed(sure), keys)
+            turn = Turn(
+                pairs=pool,
+                features=features,
+                odds=fitted_learner.odds(features) if fitted_learner else pool.odds,
+                fitted_learner=fitted_learner,
+                answered=np.searchsorted(keys, self._packed(sure)[pooled]),
+                labels=np.array([answer.same for answer in sure], np.bool_)[pooled],
+                askable=askable,
+                random=np.random.default_rng([self._seed, len(self._answers)]),
+                entities=self._entities,
+            )
+            self._queue = list(self._strategy.choose(turn))
+        left_row, right_row = rows[self._queue[0]].tolist()
+        return left_row, right_row
+
+    def tell(self, answer: Answer) -> None:
+        self._answers.append(answer)
+
+    def undo(self) -> None:
+        self._answers.pop()
+        self._queue = []
+
+    @property
+    @one_blas_thread
+    def stopped_helping(self) -> bool:
+        if sum(answer.same is not None for answer in self._answers) < WINDOW:
+            return False
+        pool, features, _ = self._pool
+        lessons = (self._fit(self._answers[:-WINDOW]), self._fitted_learner())
+        before, now = (
+            fitted_learner.odds(features) if fitted_learner else pool.odds for fitted_learner in lessons
+        )
+        return stopped_helping(before, now, int((self._scoring.odds > 0).sum()))
+
+    @one_blas_thread
+    def score(self, rows: Ints | Longs) -> tuple[Floats, Flags]:
+        """For any pairs of rows: the chance of a match, and the best guess."""
+        left, right = self._copies.record[rows.T]
+        pairs = self._compare(pack(left, right))
+        odds = self._taught().score(pairs.context, pairs.evidence, pairs.odds)
+        match = probability(
+            odds if len(self._examples(self._answers)[1]) else odds * trust_of(untaught(pairs.passes))
+        )
+        match[left == right] = np.maximum(
+            match[left == right], identifying(pairs.context.corpus, left[left == right])
+        )
+        yes, no = Constraints(self._answers).implies(rows[:, 0], rows[:, 1])
+        match[yes], match[no] = 1, 0
+        return match, match > 0.5
+
+    def importance(self) -> dict[str, float]:
+        """Each field's share of what moves the scores."""
+        (pool, features, _), fitted_learner = self._pool, self._fitted_learner()
+        if fitted_learner is None:
+            raise SamewiseError('this learner needs more answers, both "yes" and "no", to weigh the fields')
+        if isinstance(
+            fitted_learner, Correction
+        ):  # it only corrects the model, so the model's share counts too
+            shares = evidence_importance([*pool.passes, self._taught()], pool.context, self._scoring.evidence)
+        else:
+            shares = field_importance(
+                fitted_learner, features, self._learner.feature_fields(pool), len(self._job.kinds)
+            )
+        return dict(zip(self._job.kinds, shares.tolist(), strict=True))
+
+    @one_blas_thread
+    def conclude(self) -> Resolution:
+        job = replace(self._job, answers=tuple(self._answers))
+        scoring = replace(self._scoring, passes=list(self._scoring.passes))
+        features, labels = self._examples(self._answers)
+        if len(labels):
+            scoring.advance(self._taught())
+            scoring.widen()
+        resolution = conclude(job, scoring, self._copies, self._keys)
+        state = {**resolution.state, **learner_arrays(self._scoring.passes[-1], self._unlabelled)}
+        return replace(resolution, state=state, examples={"features": features, "labels": labels})
+
+    def _look_further(self) -> None:
+        """Bring in likely matches that the search missed, so that they can be asked about and learnt."""
+        scoring = self._scoring
+        corpus, likely = scoring.context.corpus, scoring.odds > 0
+        matched = np.zeros(corpus.records.size, np.bool_)
+        matched[scoring.evidence.left[likely]] = matched[scoring.evidence.right[likely]] = True
+        seekers = np.flatnonzero(~matched)[:UNMATCHED].astype(np.int32)
+        pairs = further_neighbours(corpus, Scope(corpus.records.source, self._job.link), seekers)
+        scoring.include(pairs[~among(pairs, scoring.candidates)], hopeful_only=True)
+
+    @cached_property
+    def _pool(self) -> tuple[Pairs, Floats, Longs]:
+        """The pairs that can be asked about, sorted as packed; their features; their rows."""
+        scoring, copies = self._scoring, self._copies
+        if self._among is None:
+            keys = union(self._doubtful, self._packed(self._answers))
+            rows = copies.first[np.stack(unpack(keys), axis=1)]
+            turn = np.diff(scoring.context.corpus.records.source[copies.record[rows]])[:, 0] < 0
+            rows[turn] = rows[turn, ::-1]  # the earlier source is shown on the left
+        else:
+            keys, first = np.unique(pack(*copies.record[self._among.T]), return_index=True)
+            rows = self._among[first].astype(np.int64)
+        pairs = self._compare(keys)
+        return pairs, self._features(pairs), rows
+
+    @cached_property
+    def _entities(self) -> tuple[Ints, Longs] | None:
+        if self._job.link:
+            return None
+        root = group_records(
+            replace(self._job, answers=()), replace(self._scoring), self._copies, Constraints(())
+        ).root
+        entity = root[np.stack(self._pool[0].evidence[:2])]
+        return entity, np.bincount(root, self._copies.rows).astype(np.int64)[entity]
+
+    def _implied(self, left: Ints, right: Ints) -> Flags:
+        record, source = self._copies.record, self._scoring.context.corpus.records.source
+        constraints = Constraints((int(record[a]), int(record[b]), same) for a, b, same in self._answers)
+        implied = np.logical_or(*constraints.implies(left, right)) | (left == right)
+        answered = np.array(constraints.yes, np.int64).ravel()
+        for number, table in enumerate(self._job.tables):
+            if self._job.duplicate_free.get(table.name):  # an entity has room for only one of its records
+                taken = union(constraints.leaders(answered[source[answered] == number]))
+                a, b = (
+                    (source[side] == number) | among(constraints.leaders(side), taken)
+                    for side in (left, right)
+                )
+                implied |= a & b
+        return np.asarray(implied)
+
+    def _packed(self, answers: list[Answer]) -> Longs:
+        rows = np.array([answer[:2] for answer in answers], np.int64).reshape(-1, 2)
+        return pack(*self._copies.record[rows.T])
+
+    def _compare(self, keys: Longs) -> Pairs:
+        context, passes = self._scoring.context, self._scoring.passes
+        evidence = context.corpus.compare(*unpack(keys))
+        return Pairs(context, evidence, score(passes, context, evidence), passes)
+
+    def _features(self, pairs: Pairs) -> Floats:
+        return np.concatenate(
+            in_batches(lambda at: self._learner.features(pairs.take(at)), pairs.evidence.size)
+        )
+
+    def _examples(self, answers: list[Answer]) -> tuple[Floats, Flags]:
+        """The features and labels of another run's examples, then of these answers."""
+        sure = [answer for answer in answers if answer.same is not None]
+        keys = self._packed(sure).tolist()
+        new = np.array([key for key in dict.fromkeys(keys) if key not in self._known], np.int64)
+        found = self._features(self._compare(new))
+        self._known |= zip(new.tolist(), found, strict=True)
+        features = np.vstack((found[:0], *(self._known[key] for key in keys)))
+        labels = np.array([answer.same for answer in sure], np.bool_)
+        if earlier := self._job.examples:
+            if earlier["features"].shape[1] != features.shape[1]:
+                raise SamewiseError("the other project was taught with other columns or another learner")
+            features, labels = (
+                np.vstack((earlier["features"], features)),
+                np.append(earlier["labels"], labels),
+            )
+        return features, labels
+
+    def _fit(self, answers: list[Answer]) -> FittedLearner | None:
+        return self._learner.fit(*self._examples(answers), self._unlabelled)
+
+    @cached_property
+    def _unlabelled(self) -> Floats:
+        """Not the pool's, so that a lesson depends on the answers and not on how they were asked."""
+        return self._features(self._compare(self._doubtful))
+
+    @cached_property
+    def _doubtful(self) -> Longs:
+        return doubtful_pairs(self._scoring.evidence, self._scoring.odds)
+
+    def _fitted_learner(self) -> FittedLearner | None:
+        if self._last_fit is None or self._last_fit[0] != self._answers:
+            self._last_fit = (list(self._answers), self._fit(self._answers))
+        return self._last_fit[1]
+
+    def _taught(self) -> LearnerPass:
+        taught = len(self._examples(self._answers)[1])
+        return LearnerPass(
+            self._learner, self._fitted_learner() if taught else None, tuple(self._scoring.passes)
+        )

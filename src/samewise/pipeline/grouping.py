@@ -1,0 +1,133 @@
+"""From scored pairs of records to entities of records."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from samewise.blocking.pairs import among, pack, union, unpack
+from samewise.clustering.constraints import Constraints, demanded_pairs, sides
+from samewise.clustering.identical import Copies, blank, twins_across_sources
+from samewise.clustering.linkage import (
+    DECLARED_FREE,
+    INFERRED_FREE,
+    NO,
+    RULED,
+    YES,
+    Joins,
+    Links,
+    average_linkage,
+    sampled_joins,
+    seem_duplicate_free,
+    unscored_between,
+    within_reach,
+)
+from samewise.clustering.national_ids import rival_ids
+from samewise.compare.evidence import Corpus
+from samewise.compiled import Bytes, Floats, Hashes, Ints, Longs
+from samewise.model.default import trust_of
+from samewise.model.protocol import probability
+from samewise.pipeline.job import Job
+from samewise.pipeline.scoring import Scoring
+
+MOST_FILLS = 6  # rounds of scoring the pairs that are missing between groups; each can multiply their size
+BELOW_ONE = np.float32(0.999999)  # the model's best, so that identical records join first
+
+
+class Grouping(NamedTuple):
+    links: Links
+    root: Ints  # by record
+    bond: Floats  # by link
+    freedom: Bytes  # by source
+    rule_keys: Hashes  # by record and rule
+    ids: Hashes  # by record and field: marks of the national ids that clash within an entity
+
+
+def group_records(job: Job, scoring: Scoring, copies: Copies, constraints: Constraints) -> Grouping:
+    corpus = scoring.context.corpus
+    source, twins, empty = corpus.records.source, twins_across_sources(corpus), blank(corpus)
+    yes, no = (
+        union(pack(*sides([(a, b) for a, b in pairs if a != b])))
+        for pairs in (constraints.yes, constraints.no)
+    )
+    rule_keys = (
+        np.empty((len(source), 0), np.uint64) if job.rule_keys is None else job.rule_keys[copies.first]
+    )
+    never, always = job.rules.split(rule_keys)
+    needed = union(twins, yes, no, demanded_pairs(always, never, source, job.link))
+    if len(needed):
+        scoring.require(needed)
+
+    def current_links(odds: Floats) -> Links:
+        left, right = scoring.evidence.left, scoring.evidence.right
+        score = np.minimum(probability(odds), BELOW_ONE) * ~(empty[left] | empty[right])
+        score[among(pack(left, right), twins)] = 1
+        said = np.zeros(len(score), np.int8)
+        if job.rules.always:
+            said[job.rules.touching(rule_keys[left], rule_keys[right])[1] >= 0] = RULED
+        if len(yes) or len(no):
+            same, apart = constraints.implies(left, right)
+            score[same], score[apart], said[same], said[apart] = 1, 0, YES, NO
+        return Links(left, right, score, said)
+
+    # Average linkage does best on the model's own log-odds, so caution changes no best guess.
+    trust = np.float32(trust_of(scoring.passes))
+    declared = [job.duplicate_free.get(table.name) for table in job.tables]
+    freedom = np.array([DECLARED_FREE * bool(free) for free in declared], np.uint8)
+    links, by_samples = current_links(scoring.odds / trust), False
+
+    def join(links: Links, records: Longs, freedom: Bytes, never: Hashes) -> Joins:
+        """The links' ends are numbered by place in `records`."""
+
+        def score(*ends: Longs) -> Floats:
+            left, right = (records[side] for side in ends)
+            return probability(scoring.peek(left, right) / trust) * ~(empty[left] | empty[right])
+
+        samples = partial(sampled_joins, links, source[records], job.link, score) if by_samples else None
+        return average_linkage(links, source[records], job.link, freedom, never[records], samples)
+
+    everyone = np.arange(len(source))
+    root, bond = average_linkage(links, source, job.link, freedom, never)
+    for _ in range(MOST_FILLS):
+        room = max(scoring.search.budget - len(scoring.candidates), 0)
+        missing = unscored_between(links, root, source, job.link, room)
+        if missing is None or not len(missing):
+            break
+        scoring.include(missing)
+        links = current_links(scoring.odds / trust)
+        records, inside = within_reach(links, len(source), unpack(missing)[0])
+        part = join(links.among(records, inside), records, freedom, never)
+        root[records], bond = records[part.root], np.pad(bond, (0, len(missing)))
+        bond[inside] = part.bond
+    if missing is None or len(missing):  # the budget or the rounds ran out, so some entities are very large
+        by_samples = True
+        root, bond = join(links, everyone, freedom, never)
+    seem_free = job.seem_free or seem_duplicate_free(
+        root, source, np.where(empty, 1, copies.rows), len(declared)
+    )
+    inferred = np.logical_and(seem_free, [free is None for free in declared])
+    if inferred.any():
+        freedom[inferred] = INFERRED_FREE
+        root, bond = join(links, everyone, freedom, never)
+    bond, ids = _part_national_ids(corpus, links, root, bond, partial(join, freedom=np.zeros_like(freedom)))
+    if trust < 1:
+        links, bond = current_links(scoring.odds), bond**trust / (bond**trust + (1 - bond) ** trust)
+    return Grouping(links, root, bond, freedom, rule_keys, ids)
+
+
+def _part_national_ids(
+    corpus: Corpus, links: Links, root: Ints, bond: Floats, join: Callable[..., Joins]
+) -> tuple[Floats, Hashes]:
+    """New bonds in entities with clearly different ids, none of which joins two; and those ids' marks."""
+    ordered = np.flatnonzero((links.said > 0) & (root[links.left] == root[links.right]))
+    ids = rival_ids(corpus, root, links.left[ordered], links.right[ordered])
+    if not ids.any():
+        return bond, ids
+    mixed = np.zeros(len(root), np.bool_)
+    mixed[root[ids.any(axis=1)]] = True
+    records = np.flatnonzero(mixed[root])
+    inside = np.flatnonzero(mixed[root[links.left]] & (root[links.left] == root[links.right]))
+    bond = bond.copy()
+    bond[inside] = join(links.among(records, inside), records, never=ids).bond
+    return bond, ids

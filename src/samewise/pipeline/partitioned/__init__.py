@@ -1,0 +1,1 @@
+"""Run the stages one partition at a time, on this machine's disk or on a cluster."""

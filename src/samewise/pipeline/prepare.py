@@ -1,0 +1,154 @@
+"""The stages before the engine: sources and settings in, the engine's job out."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from hashlib import blake2b
+from importlib import import_module
+from threading import Thread
+from typing import TypeVar
+
+import numpy as np
+import polars as pl
+
+from samewise.blocking.named import DEFAULT_BLOCKING
+from samewise.clustering.rules import RuleKeys, Rules
+from samewise.errors import SamewiseError
+from samewise.fields.clean import clean
+from samewise.fields.infer import infer_schema
+from samewise.fields.schema import Overrides, Schema
+from samewise.model.named import DEFAULT_MODEL
+from samewise.pipeline.job import Job, Table
+from samewise.pipeline.results.frames import SIDES
+from samewise.pipeline.results.run import DEFAULT_LEARNER, Transfer
+from samewise.pipeline.settings import Settings
+from samewise.tables.columns import unknown_name
+from samewise.tables.source import Source
+
+Progress = Callable[[str], None]
+T = TypeVar("T")
+
+ROWS_TO_HIDE_AN_IMPORT = 100_000  # cleaning this many keeps polars busy, and Python free to load the engine
+COLUMNS_NAMED = 5  # in an error
+
+
+@dataclass(frozen=True)
+class RunConfig:
+    """How rows are to be matched."""
+
+    settings: Settings
+    taught: Transfer | None = None
+    classifier: object = None  # the user's own, in place of a named learner
+
+    def __post_init__(self) -> None:
+        if self.taught and self.learner != self.taught.learner:
+            raise SamewiseError(
+                f"{self.taught.origin} was taught with the learner {self.taught.learner!r}, "
+                "and its lessons fit no other; use that one, or leave out taught_by"
+            )
+
+    @property
+    def digest(self) -> str:
+        """Tells whether the settings have changed since a run."""
+        text = json.dumps(asdict(self.settings), sort_keys=True, default=lambda _: None)
+        return blake2b(text.encode(), digest_size=12).hexdigest()
+
+    @property
+    def model(self) -> str:
+        return self.settings.model or (self.taught.model if self.taught else DEFAULT_MODEL)
+
+    @property
+    def learner(self) -> object:
+        if self.classifier is not None:
+            return self.classifier
+        return self.settings.learner or (self.taught.learner if self.taught else DEFAULT_LEARNER)
+
+
+def prepare(
+    sources: Sequence[Source], link: bool, config: RunConfig, progress: Progress
+) -> tuple[Schema, Job]:
+    if sum(source.rows.height for source in sources) >= ROWS_TO_HIDE_AN_IMPORT:
+        Thread(target=lambda: import_module("samewise.pipeline.run").warm_up()).start()
+    schema = schema_for(sources, link, config, progress)
+    progress("Cleaning values")
+    job = job_for(sources, link, config, schema)
+    values = (clean(source.evidence, source.name, schema) for source in sources)
+    return schema, replace(job, tables=tuple(replace(table, values=next(values)) for table in job.tables))
+
+
+def schema_for(sources: Sequence[Source], link: bool, config: RunConfig, progress: Progress) -> Schema:
+    settings, taught = config.settings, config.taught
+    frames = {source.name: source.evidence for source in sources}
+    progress("Working out what the columns hold")
+    _check_columns(settings.rules, sources)
+    overrides = _overrides(settings, sources, link)
+    schema = infer_schema(frames, overrides)
+    if taught:
+        schema = taught.schema_for({name: frame.columns for name, frame in frames.items()}, schema, overrides)
+    if not schema.fields:
+        raise _nothing_to_compare(schema)
+    return schema
+
+
+def job_for(sources: Sequence[Source], link: bool, config: RunConfig, schema: Schema) -> Job:
+    """All of it but the cleaned values."""
+    settings, taught = config.settings, config.taught
+    return Job(
+        tuple(Table(source.name, source.ids, pl.DataFrame()) for source in sources),
+        schema.kinds,
+        link,
+        _by_source(settings.duplicate_free, [source.name for source in sources], link),
+        config.model,
+        settings.pair_budget,
+        settings.blocking or DEFAULT_BLOCKING,
+        learner=config.learner,
+        examples=taught.examples if taught else {},
+        targets=settings.targets,
+        rules=settings.rules,
+        rule_keys=_rule_keys(settings.rules, sources, schema) if settings.rules else None,
+    )
+
+
+def _check_columns(rules: Rules, sources: Sequence[Source]) -> None:
+    known = list(dict.fromkeys(column for source in sources for column in source.rows.columns))
+    for name, columns in zip(rules.names, rules.columns, strict=True):
+        for column in columns:
+            if column not in known:
+                raise unknown_name(f"{name.partition(':')[0]}: there is no column", column, known)
+
+
+def _rule_keys(rules: Rules, sources: Sequence[Source], schema: Schema) -> RuleKeys:
+    from samewise.clustering.rule_keys import rule_keys_of
+
+    return np.concatenate([rule_keys_of(rules, source.rows, source.name, schema) for source in sources])
+
+
+def _nothing_to_compare(schema: Schema) -> SamewiseError:
+    reasons = {column: why for columns in schema.set_aside.values() for column, why in columns.items()}
+    shown = ", ".join(f"{column!r} ({why})" for column, why in list(reasons.items())[:COLUMNS_NAMED])
+    more = f" and {len(reasons) - COLUMNS_NAMED} more" if len(reasons) > COLUMNS_NAMED else ""
+    return SamewiseError(f"there is nothing to compare, as every column is set aside: {shown}{more}")
+
+
+def _overrides(settings: Settings, sources: Sequence[Source], link: bool) -> Overrides:
+    names = [source.name for source in sources]
+    # Inference never sees an id column, so it would call one unknown.
+    only_ids = {source.origin.id for source in sources}.difference(*(s.evidence.columns for s in sources))
+    return Overrides(
+        kinds=settings.kinds,
+        ignore=tuple(column for column in settings.ignore if column not in only_ids),
+        use=tuple(settings.use),
+        pairings=tuple(
+            {source: tuple(columns) for source, columns in _by_source(pairing, names, link).items()}
+            for pairing in settings.pairings
+        ),
+    )
+
+
+def _by_source(given: Mapping[str, T], names: Sequence[str], link: bool) -> dict[str, T]:
+    """Check the user's source names. In a link, "left" and "right" serve too."""
+    meanings = (dict(zip(SIDES, names, strict=True)) if link else {}) | {name: name for name in names}
+    for name in given:
+        if name not in meanings:
+            raise unknown_name("there is no source", name, names)
+    return {meanings[name]: value for name, value in given.items()}

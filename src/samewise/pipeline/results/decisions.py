@@ -1,0 +1,54 @@
+"""A run's thresholds, the trade that they make, and what is left to review."""
+
+from dataclasses import asdict
+
+import polars as pl
+
+from samewise.blocking.pairs import Numbers
+from samewise.clustering.choosing import trade
+from samewise.clustering.decisions import Preview, Scored, queue
+from samewise.clustering.rules import DecisionPolicy
+from samewise.pipeline.results.frames import ends, rounded
+from samewise.pipeline.results.run import Run
+
+
+def ruling(run: Run) -> DecisionPolicy:
+    return DecisionPolicy.from_json(run.resolution.ruling)
+
+
+def scored(run: Run) -> Scored:
+    left_rows = run.sources[0].rows.height if run.link else None
+    return Scored(run.resolution.pairs, run.resolution.record, left_rows, ruling(run).unlisted)
+
+
+def sure_groups(run: Run, match_from: float | None = None) -> Numbers:
+    """By row: the first row of its entity, had this `match_from` been asked for, or else the run's."""
+    return scored(run).cut(match_from or ruling(run).thresholds.match_from).group
+
+
+def outlook(run: Run) -> Preview:
+    return scored(run).preview(ruling(run).thresholds)
+
+
+def tradeoff(run: Run) -> pl.DataFrame:
+    return pl.DataFrame([asdict(each) for each in trade(scored(run))])
+
+
+def queued_rows(run: Run) -> pl.DataFrame:
+    """`left` and `right` rows, `score` and `settles`, the most useful first."""
+    thresholds = ruling(run).thresholds
+    return queue(scored(run).cut(thresholds.match_from), thresholds)
+
+
+def review_queue(run: Run) -> pl.DataFrame:
+    return _in_users_terms(run, queued_rows(run), "settles")
+
+
+def conflicts(run: Run) -> pl.DataFrame:
+    overruled = run.resolution.pairs.filter(pl.col("overruled").is_not_null())
+    return _in_users_terms(run, overruled, "decision", "rule", "overruled")
+
+
+def _in_users_terms(run: Run, pairs: pl.DataFrame, *columns: str) -> pl.DataFrame:
+    named = ends(run, pairs["left"], pairs["right"])
+    return named.with_columns(score=rounded(pairs["score"])).hstack(pairs.select(columns))

@@ -1,0 +1,158 @@
+"""The entities and the pairs, in the user's terms."""
+
+import re
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from numpy.typing import ArrayLike, NDArray
+
+from samewise.clustering.ids import GONE
+from samewise.errors import SamewiseError
+from samewise.pipeline.results.run import Run
+from samewise.tables.columns import distinct_names, renamed
+
+DECIMALS = 4  # of a probability; more would claim a precision that it does not have
+
+
+def rounded(probabilities: ArrayLike) -> pl.Series:
+    return pl.Series(np.asarray(probabilities, dtype=np.float64).round(DECIMALS))
+
+
+def beside(ours: dict[str, pl.Series], theirs: pl.DataFrame) -> pl.DataFrame:
+    """Our columns, then the user's, with a suffix on any of theirs that takes one of our names."""
+    return pl.DataFrame(ours).hstack(renamed(theirs, distinct_names(theirs.columns, reserved=ours)))
+
+
+def entities(run: Run) -> pl.DataFrame:
+    ours = {
+        "_entity": pl.Series(run.entity_ids),
+        "_confidence": rounded(run.resolution.confidence),
+        "_source": run.records["source"],
+        "_id": run.records["id"],
+    }
+    return beside(ours, pl.concat([source.rows for source in run.sources], how="diagonal"))
+
+
+def pairs(run: Run) -> pl.DataFrame:
+    one, other, score, decision = run.resolution.pairs.get_columns()[:4]
+    return ends(run, one, other).with_columns(score=rounded(score), decision=decision.cast(pl.String))
+
+
+def ends(run: Run, one: pl.Series, other: pl.Series) -> pl.DataFrame:
+    """Pairs of rows by source and id, with the earlier source on the left."""
+    in_order = pl.Series(run.source_of_row[one.to_numpy()] <= run.source_of_row[other.to_numpy()])
+    left = run.records[one.zip_with(in_order, other)]
+    right = run.records[other.zip_with(in_order, one)]
+    return pl.DataFrame(
+        {
+            "left_source": left["source"],
+            "left_id": left["id"],
+            "right_source": right["source"],
+            "right_id": right["id"],
+        }
+    )
+
+
+SIDES = ("left", "right")
+# An entity with more rows than this on both sides is not multiplied out, which keeps the join linear.
+MOST_ROWS_MULTIPLIED = 50
+
+
+def joined(run: Run) -> pl.DataFrame:
+    """One row for each left row and right row that share an entity."""
+    left, right = run.sources
+    links = _links(run)
+    left_rows, right_rows = links["row"].to_numpy(), links["row_right"].to_numpy()
+    confidence = run.resolution.confidence
+    ours = {
+        "_entity": pl.Series(run.entity_ids[left_rows]),
+        "_confidence": rounded(np.minimum(confidence[left_rows], confidence[left.rows.height + right_rows])),
+        "_left_id": left.ids.gather(left_rows),
+        "_right_id": right.ids.gather(right_rows),
+    }
+    shared = set(left.rows.columns) & set(right.rows.columns)
+    columns = [
+        (f"{values.name}_{side}" if values.name in shared else values.name, values)
+        for side, rows in zip(SIDES, (left.rows[left_rows], right.rows[right_rows]), strict=True)
+        for values in rows
+    ]
+    names = distinct_names([name for name, _ in columns])
+    theirs = [values.alias(name) for name, (_, values) in zip(names, columns, strict=True)]
+    return beside(ours, pl.DataFrame(theirs))
+
+
+def unmatched(run: Run, side: int) -> pl.DataFrame:
+    """The rows of one side (0 or 1) whose entity has no row on the other."""
+    source = run.sources[side]
+    alone = pl.Series(~is_matched(run, side))
+    return beside({"_id": source.ids.filter(alone)}, source.rows.filter(alone))
+
+
+def is_matched(run: Run, side: int) -> NDArray[np.bool_]:
+    entities = _entities_by_side(run)
+    return np.isin(entities[side], entities[1 - side])
+
+
+def crowded_entities(run: Run) -> NDArray[np.intp]:
+    """The entities that `joined` does not multiply out."""
+    count = int(run.resolution.entity.max()) + 1
+    left, right = (np.bincount(entity, minlength=count) for entity in _entities_by_side(run))
+    return np.flatnonzero(np.minimum(left, right) > MOST_ROWS_MULTIPLIED)
+
+
+def _entities_by_side(run: Run) -> list[NDArray[np.int32]]:
+    return np.split(run.resolution.entity, [run.sources[0].rows.height])
+
+
+def _links(run: Run) -> pl.DataFrame:
+    """In a crowded entity, each row is joined only to the first row of the other side."""
+    crowded = crowded_entities(run)
+    left, right = (
+        pl.DataFrame({"entity": entity, "crowded": np.isin(entity, crowded)})
+        .with_row_index("row")
+        .with_columns(leads=pl.col("entity").is_first_distinct() | ~pl.col("crowded"))
+        for entity in _entities_by_side(run)
+    )
+    to_leaders = left.join(right.filter("leads"), on="entity")
+    to_followers = left.filter("leads").join(right.filter(~pl.col("leads")), on="entity")
+    return pl.concat([to_leaders, to_followers]).sort("row", "row_right")
+
+
+ENTITY_ID = re.compile(r"\s*\d{1,18}\s*")
+
+
+class Directory:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._starts = np.cumsum([0, *(source.rows.height for source in run.sources)])
+
+    def rows_of_id(self, id: int | str) -> NDArray[np.intp]:
+        ids, entity = self._run.ids, self._run.resolution.entity
+        number = int(id) if ENTITY_ID.fullmatch(str(id)) else None
+        found = np.flatnonzero(ids.of_entity == number)
+        if len(anchor := ids.anchor[ids.retired == number]):
+            if anchor[0] == GONE:
+                raise SamewiseError(f"entity {id} is gone: its rows were removed")
+            found = entity[anchor]
+        if not len(found) or not len(rows := np.flatnonzero(entity == found[0])):
+            raise SamewiseError(f"there is no entity {id!r}")
+        return rows
+
+    def rows_of_record(self, record: int) -> NDArray[np.uint32]:
+        rows, start = self._by_record
+        return rows[start[record] : start[record + 1]]
+
+    def row(self, row: int) -> tuple[str, str, dict[str, str | None]]:
+        """Its source, its id and its values."""
+        at = int(self._starts.searchsorted(row, "right")) - 1
+        source, place = self._run.sources[at], int(row - self._starts[at])
+        return source.name, source.ids[place], source.rows.row(place, named=True)
+
+    @cached_property
+    def _by_record(self) -> tuple[NDArray[np.uint32], NDArray[np.intp]]:
+        """The rows in the order of their records, and where each record's rows begin."""
+        record = self._run.resolution.record
+        packed = record.astype(np.int64) << 32 | np.arange(len(record))  # sorts far faster than argsort
+        packed.sort()
+        return packed.astype(np.uint32), np.concatenate(([0], np.cumsum(np.bincount(record))))

@@ -1,0 +1,1 @@
+"""Carry a partitioned run on Spark."""

@@ -1,0 +1,92 @@
+"""The two halves of a run. Answers are learnt between them."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from samewise.blocking.pairs import unpack
+from samewise.clustering.choosing import decide_pairs, faintest_listed
+from samewise.clustering.constraints import Constraints, allowed_answers, part_conflicts
+from samewise.clustering.decisions import Scored
+from samewise.clustering.identical import Copies, tell_apart
+from samewise.compiled import Hashes, noting_compilation
+from samewise.model.default import trust_of, untaught
+from samewise.model.named import model_named
+from samewise.pipeline import grouping, rows
+from samewise.pipeline.dominant import set_surplus_aside, with_surplus
+from samewise.pipeline.job import Job, Resolution
+from samewise.pipeline.matcher import LearnerPass, Matcher
+from samewise.pipeline.rows import apply_rules
+from samewise.pipeline.scoring import Scoring, begin, gather
+
+
+def score_without_answers(job: Job, progress: Callable[[str], None]) -> tuple[Scoring, Copies, Hashes]:
+    model = model_named(job.model)
+    with noting_compilation(progress) as step:
+        step("Counting values")
+        corpus, copies, keys = gather(job)
+        if job.rule_keys is not None:
+            corpus, copies = tell_apart(corpus, copies, keys, job.rule_keys)
+        counted, corpus, copies = set_surplus_aside(corpus, copies)
+        step("Finding candidates")
+        scoring = begin(counted, job.link, job.pair_budget, job.blocking)
+        step(f"Scoring {len(scoring.candidates):,} pairs")
+        for _ in range(model.passes):
+            scoring.advance(scoring.fit_next(model))
+        if counted is not corpus:
+            scoring = with_surplus(job, scoring, corpus)
+    return scoring, copies, keys
+
+
+def conclude(job: Job, scoring: Scoring, copies: Copies, keys: Hashes) -> Resolution:
+    if not any(isinstance(fitted, LearnerPass) for fitted in scoring.passes):
+        passes = untaught(scoring.passes)
+        odds = scoring.odds * np.float32(trust_of(passes) / trust_of(scoring.passes))
+        scoring = replace(scoring, passes=passes, odds=odds)
+    corpus, record = scoring.context.corpus, copies.record
+    never = job.rules.split(
+        np.empty((len(record), 0), np.uint64) if job.rule_keys is None else job.rule_keys
+    )[0]
+    constraints = Constraints(allowed_answers(job.answers, never))
+    # Identical rows are one record, so the records can obey only so far; the rows obey in full.
+    verdicts = (
+        (a, b, same) for pairs, same in ((constraints.no, False), (constraints.yes, True)) for a, b in pairs
+    )
+    groups = grouping.group_records(
+        job, scoring, copies, Constraints((int(record[a]), int(record[b]), same) for a, b, same in verdicts)
+    )
+    together = rows.copies_stay_together(job, corpus, groups, copies)
+    entity = part_conflicts(
+        constraints.enforce(rows.number_entities(groups, copies, together, keys)), never, constraints
+    )
+
+    (left, right, score, said), root = groups.links, groups.root
+    listed = (score >= faintest_listed(job.targets)) | (root[left] == root[right]) | (said > 0)
+    pairs = rows.list_pairs(job, groups, listed, copies, together, entity, constraints)
+    pairs = apply_rules(job, pairs, entity, constraints, groups.ids, record)
+    left_rows = len(job.tables[0].ids) if job.link else None
+    unlisted = float(score[~listed].sum(dtype=np.float64))
+    pairs, sure, ruling = decide_pairs(Scored(pairs, record, left_rows, unlisted), job.targets, job.rules)
+    if ruling.thresholds.strict:
+        entity = rows.renumber(sure, entity, copies, keys)
+        root = entity[copies.first]
+
+    matcher = Matcher(
+        job.model, scoring.context, scoring.search, scoring.passes[: model_named(job.model).passes]
+    )
+    scored = {"links.left": left, "links.right": right, "links.odds": scoring.odds}  # for rows added later
+    return Resolution(
+        entity=entity,
+        confidence=rows.confidence(groups.links, root, groups.rule_keys, job.rules)[record],
+        pairs=pairs,
+        record=record,
+        candidates=np.stack(unpack(scoring.candidates), axis=1),
+        duplicate_free={
+            table.name: bool(free) for table, free in zip(job.tables, groups.freedom, strict=True)
+        },
+        state={**matcher.to_arrays(), **scored, **({"marks": groups.rule_keys} if job.rules else {})},
+        contradictions=constraints.contradictions,
+        overruling=rows.overruling(job, constraints),
+        ruling=ruling.to_json(),
+    )

@@ -1,0 +1,1 @@
+"""Save a project in a folder, and open it again."""

@@ -1,0 +1,1 @@
+"""Put pairs to a person or a function, and record the answers."""

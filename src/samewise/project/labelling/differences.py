@@ -1,0 +1,91 @@
+"""What differs between two records, for a terminal or a page to show in its own way."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from difflib import SequenceMatcher, get_close_matches
+
+from samewise.pipeline.results.outline import counterparts, heading, joined
+from samewise.pipeline.results.pair import Pair
+from samewise.pipeline.results.run import Run
+
+LONGEST_VALUE = 400  # characters; more would push the rest of the record off the screen
+ALIKE = 0.6  # in words at least this similar, the letters that differ are picked out too
+TOKEN = re.compile(r"\w+(?:\.\d+)*|\s+|.")
+
+Letters = list[tuple[str, bool]]  # text, and whether it is picked out
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Words that the other value has, or words that it lacks."""
+
+    differs: bool
+    letters: Letters
+
+
+@dataclass(frozen=True)
+class Line:
+    header: str
+    same: bool | None  # about the whole values, however much is shown; None if one is empty
+    left: list[Stretch]
+    right: list[Stretch]
+
+
+def lines(pair: Pair, run: Run) -> Iterator[Line]:
+    """One for each thing that either record holds."""
+    sources = (pair.left_source, pair.right_source)
+    id_of = {source.name: source.origin.id for source in run.sources}
+    columns = [
+        [name for name in values if name != id_of[source]]
+        for source, values in zip(sources, (pair.left, pair.right), strict=True)
+    ]
+    for ones, others in counterparts(run.schema, sources, columns):
+        left, right = joined(pair.left, ones), joined(pair.right, others)
+        if left or right:
+            same = left.casefold() == right.casefold() if left and right else None
+            yield Line(printable(heading([ones, others])), same, marked(left, right), marked(right, left))
+
+
+def marked(value: str, rival: str) -> list[Stretch]:
+    """Mark each run of words that the rival lacks, wherever in it the rest stand."""
+    text, other = _shown(value), _shown(rival)
+    if not (value and rival) or value.casefold() == rival.casefold():
+        return [Stretch(False, [(text, False)])] if text else []
+    theirs = {token.casefold() for token in TOKEN.findall(other)}
+    unused = sorted(theirs - {token.casefold() for token in TOKEN.findall(text)})
+    stretches, gap = [Stretch(False, [])], ""
+    for token in TOKEN.findall(text):
+        if token.isspace():
+            gap = token
+            continue
+        differs = token.casefold() not in theirs
+        if stretches[-1].differs and not differs:
+            stretches.append(Stretch(False, []))
+        stretches[-1].letters.append((gap, False))
+        if differs and not stretches[-1].differs:
+            stretches.append(Stretch(True, []))
+        stretches[-1].letters.extend(_letters(token, unused) if differs else [(token, False)])
+        gap = ""
+    return stretches
+
+
+def _shown(value: str) -> str:
+    return printable(value[:LONGEST_VALUE]) + "..." * (len(value) > LONGEST_VALUE)
+
+
+def _letters(word: str, rivals: list[str]) -> Letters:
+    for nearest in get_close_matches(word.lower(), rivals, n=1, cutoff=ALIKE):
+        changes = SequenceMatcher(None, word.lower(), nearest).get_opcodes()
+        return [
+            (word[start:end], change != "equal") for change, start, end, _, _ in changes if word[start:end]
+        ]
+    return [(word, False)]
+
+
+# Control codes, line separators, and the marks that reverse the direction of text.
+NOT_TEXT = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    return NOT_TEXT.sub(lambda found: found[0].encode("unicode_escape").decode(), text)

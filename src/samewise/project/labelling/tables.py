@@ -1,0 +1,160 @@
+"""Answers to and from a table of `left_id,right_id,label`."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from samewise.clustering.constraints import Answer
+from samewise.errors import SamewiseError
+from samewise.learning.answer_log import Entry, Verdict
+from samewise.learning.label_store import LabelStore, Rows, Status, unordered
+from samewise.pipeline.results.frames import ends
+from samewise.pipeline.results.references import (
+    NO,
+    UNSURE,
+    YES,
+    Columns,
+    as_words,
+    blaming,
+    by_plain_name,
+    pair_rows,
+    read_table,
+)
+from samewise.pipeline.results.run import Run
+from samewise.tables.export import FORMULA, guarded, header_of, holds_something, replacing
+from samewise.tables.files import ARCHIVE_SUFFIXES, JSON_SUFFIXES, PARQUET_SUFFIXES, WORKBOOK_SUFFIXES
+
+ENDS = ("left_source", "left_id", "right_source", "right_id")
+
+
+def answers(run: Run, label_store: LabelStore, listed: Sequence[Answer]) -> pl.DataFrame:
+    entries = [entry for each in listed if (entry := label_store.case(each.left, each.right).in_force)]
+    return _ends(run, [each[:2] for each in listed]).hstack(_details(entries))
+
+
+def contradictions(run: Run, label_store: LabelStore) -> pl.DataFrame:
+    """The run must be up to date with the ledger."""
+    standing, chains = label_store.standing(), run.resolution.contradictions
+    numbers = [number for number, chain in enumerate(chains, 1) for _ in chain]
+    listed = answers(run, label_store, [standing[place] for chain in chains for place in chain])
+    return listed.insert_column(0, pl.Series("contradiction", numbers, dtype=pl.Int64))
+
+
+def escalated(run: Run, label_store: LabelStore) -> pl.DataFrame:
+    cases = {rows: case for rows, case in label_store.unfinished().items() if case.status is Status.ESCALATED}
+    said = [
+        [cell for entry, _ in case.opinions.values() for cell in (entry.who, entry.verdict.value)]
+        for case in cases.values()
+    ]
+    columns = ("first_who", "first_label", "second_who", "second_label")
+    return _ends(run, list(cases)).hstack(_text(said, columns))
+
+
+def flagged(run: Run, label_store: LabelStore) -> pl.DataFrame:
+    changed = {rows: case.flagged for rows, case in label_store.unfinished().items() if case.flagged}
+    orphans = label_store.orphans()
+    keyed = {source.name for source in run.sources if source.origin.id}
+
+    def named(entry: Entry) -> Iterator[str | None]:
+        for row, ((source, key), *_) in zip(label_store.rows(entry), (entry.left, entry.right), strict=True):
+            yield from (source, key if source in keyed else None) if row is None else run.records.row(row)
+
+    records = pl.concat([_ends(run, list(changed)), _text([list(named(each)) for each in orphans], ENDS)])
+    reason = pl.Series("reason", ["changed"] * len(changed) + ["gone"] * len(orphans), dtype=pl.String)
+    return records.hstack(_details([*changed.values(), *orphans])).with_columns(reason)
+
+
+def notes(label_store: LabelStore) -> Iterator[str]:
+    cases = label_store.unfinished().values()
+    if changed := sum(case.flagged is not None for case in cases):
+        yield (
+            f"answers about rows whose values have changed ({changed:,}) are asked again by samewise label; "
+            'until then a "no" holds and a "yes" does not'
+        )
+    statuses = [case.status for case in cases]
+    if waiting := statuses.count(Status.WAITING):
+        yield f"answers that wait for a second reviewer ({waiting:,}) do not count yet"
+    if disputed := statuses.count(Status.ESCALATED):
+        yield f"pairs that two reviewers could not settle ({disputed:,}) wait for a third"
+
+
+def _ends(run: Run, pairs: Sequence[Rows]) -> pl.DataFrame:
+    return ends(run, *(pl.Series([rows[side] for rows in pairs], dtype=pl.Int64) for side in (0, 1)))
+
+
+def _details(entries: Sequence[Entry]) -> pl.DataFrame:
+    said = [(entry.verdict.value, entry.who, entry.when) for entry in entries]
+    return _text(said, ("label", "who", "when")).with_columns(pl.col("when").str.to_datetime("%+"))
+
+
+def _text(rows: Sequence[Sequence[str | None]], columns: Sequence[str]) -> pl.DataFrame:
+    return pl.DataFrame(rows, schema=dict.fromkeys(columns, pl.String), orient="row")
+
+
+WORDS = {Verdict.YES: YES, Verdict.NO: NO, Verdict.UNSURE: UNSURE, Verdict.WITHDRAWN: ("withdrawn",)}
+MEANING = {word: verdict for verdict, words in WORDS.items() for word in words}
+EXPORTED = {verdict.value: words[0] for verdict, words in WORDS.items()}
+
+
+@dataclass(frozen=True)
+class Imported:
+    new: int
+    known: int  # the project held the same answer already
+    blank: int
+    overruled: int  # by another label for the same pair, further down
+
+
+def import_labels(table: object, run: Run, label_store: LabelStore, who: str | None) -> Imported:
+    """Everything is checked before anything is kept."""
+    with blaming(table, "the labels"):
+        columns = by_plain_name(read_table(table), "left_id", "right_id", "label")
+        verdicts = _verdicts(columns["label"])
+        rows = pair_rows(_unguarded(columns), run).tolist()
+        latest: dict[Rows, tuple[Rows, Verdict]] = {}
+        overruled = 0
+        for number, ((left, right), verdict) in enumerate(zip(rows, verdicts, strict=True), 1):
+            if verdict is None:
+                continue
+            if left == right:
+                raise SamewiseError(f"record {number:,} pairs {run.records['id'][left]!r} with itself")
+            _, earlier = latest.pop(unordered(left, right), (None, verdict))
+            overruled += earlier is not verdict
+            latest[unordered(left, right)] = (left, right), verdict
+    new = label_store.record(latest.values(), who, run.schema)
+    return Imported(new, len(latest) - new, verdicts.count(None), overruled)
+
+
+def export_labels(answers: pl.DataFrame, run: Run, path: Path) -> None:
+    if path.suffix.lower() in WORKBOOK_SUFFIXES | PARQUET_SUFFIXES | JSON_SUFFIXES | ARCHIVE_SUFFIXES:
+        raise SamewiseError(f"labels are exported as CSV; name the file {path.with_suffix('.csv').name}")
+    names = ["left_id", "right_id", *(("left_source", "right_source") if len(run.sources) > 1 else ())]
+    table = answers.with_columns(guarded(pl.col(names)), pl.col("label").replace(EXPORTED))
+    table = table.select(*names[:2], "label", *names[2:])
+    if holds_something(path) and not _loses_nothing(table, path):
+        raise SamewiseError(f"{path} holds more than these answers and would be overwritten; name another")
+    with replacing(path) as file:
+        table.write_csv(file)
+
+
+def _loses_nothing(table: pl.DataFrame, path: Path) -> bool:
+    """The header alone cannot tell an earlier export from a truth, or from labels still to be given."""
+    if header_of(path) != table.columns:
+        return False
+    with blaming(path, "the labels"):
+        return read_table(path).join(table, on=table.drop("label").columns, how="anti").is_empty()
+
+
+def _unguarded(columns: Columns) -> Columns:
+    return {name: cells.str.replace(f"^'{FORMULA}", "$1") for name, cells in columns.items()}
+
+
+def _verdicts(labels: pl.Series) -> list[Verdict | None]:
+    words = as_words(labels)
+    if (unknown := ~words.is_in([*MEANING, ""])).any():
+        at = unknown.arg_true()[0]
+        raise SamewiseError(
+            f"record {at + 1:,} has the label {labels[at]!r}; write 1 or yes, 0 or no, unsure, or nothing"
+        )
+    return [MEANING.get(word) for word in words]

@@ -1,0 +1,1 @@
+"""Fuse the rows of each entity into one row."""

@@ -1,1 +1,0 @@
-"""A finished run, and the tables that a user gets from it."""

@@ -1,1 +1,0 @@
-"""Apache Spark as the carrier of a run in parts: DataFrames in, DataFrames out."""

@@ -1,1 +1,0 @@
-"""Made-up people with a known truth, for the demo, tests and benchmarks."""

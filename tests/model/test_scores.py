@@ -1,0 +1,57 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from samewise.compare.levels import EXACT
+from samewise.model import default as repeats
+from samewise.model.fellegi_sunter import first_weighting
+from samewise.model.guard import IN_DOUBT
+from samewise.model.protocol import probability
+from samewise.pipeline.run import resolve
+from samewise.pipeline.stages import score_without_answers
+from tests.jobs import f1, people_job
+from training.practice import job_of
+from training.worlds import FAMILIES
+
+UNSEEN_SEEDS = range(5000, 5004)
+
+
+def test_agreement_on_a_rare_value_counts_for_more():
+    job, _ = people_job(3000)
+    scoring = score_without_answers(job, print)[0]
+    corpus, evidence, family = scoring.context.corpus, scoring.evidence, scoring.context.corpus.layout.family
+    agree = evidence.level[:, family] == EXACT
+    weights = first_weighting(scoring.context).weights(scoring.context, evidence)[agree, family]
+    frequencies = corpus.frequencies[evidence.left[agree], family]
+    assert weights[frequencies.argmin()] > weights[frequencies.argmax()] + 1.5
+
+
+def test_fellegi_sunter_resolves_people_when_its_fields_are_independent():
+    job, truth = people_job(3000)
+    own = ["first_name", "date_of_birth", "ssn", "gender"]
+    tables = tuple(replace(table, values=table.values.select(own)) for table in job.tables)
+    job = replace(job, tables=tables, kinds={name: job.kinds[name] for name in own}, model="fellegi-sunter")
+    assert f1(resolve(job).entity, truth) > 0.9
+
+
+def test_scores_are_calibrated_on_tables_that_training_never_saw():
+    scores, labels = [], []
+    for world in (family(seed) for family in FAMILIES.values() for seed in UNSEEN_SEEDS):
+        scoring, copies, _ = score_without_answers(job_of(world), print)
+        entity = np.concatenate(list(world.entities.values()))[copies.first]
+        judged = np.flatnonzero(scoring.odds != IN_DOUBT)[:2000]  # a pair held for review has a fixed score
+        scores.append(probability(scoring.odds[judged]))
+        labels.append((entity[scoring.evidence.left] == entity[scoring.evidence.right])[judged])
+    scores, labels = np.concatenate(scores), np.concatenate(labels)
+    for low, high in ((0, 0.1), (0.1, 0.5), (0.5, 0.9), (0.9, 1)):
+        band = (low < scores) & (scores <= high)
+        assert labels[band].mean() == pytest.approx(scores[band].mean(), abs=0.12)
+
+
+def test_a_poor_copy_is_not_lost_to_a_better_one_in_a_source_that_repeats_itself(monkeypatch):
+    world = FAMILIES["organisations"](1052)  # the left table lists many of the right one's entities twice
+    job, truth = job_of(world), np.concatenate(list(world.entities.values()))
+    sheltered = f1(resolve(job).entity, truth)
+    monkeypatch.setattr(repeats, "PLAIN", np.inf)
+    assert sheltered > f1(resolve(job).entity, truth) + 0.01

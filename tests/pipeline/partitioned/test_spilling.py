@@ -1,0 +1,116 @@
+"""Runs in parts, through the engine that spills to the disk."""
+
+from random import Random
+from string import ascii_lowercase
+
+import numpy as np
+import polars as pl
+import pytest
+
+import samewise
+from samewise.blocking import terms
+from samewise.evaluation.synthetic.people import make_people
+from samewise.pipeline import memory
+from samewise.pipeline.partitioned import plan, run
+from samewise.pipeline.partitioned import run as local
+from tests.tables_to_match import JOBS, decisions, members, people
+
+
+def match(tables, **options):
+    return (samewise.link if tables[1:] else samewise.dedupe)(*tables, id="id", **options)
+
+
+@pytest.fixture
+def spilled(monkeypatch):
+    """Matches as if a small table were too large for the memory."""
+    monkeypatch.setattr(memory, "WHOLE", memory.Need(2 * memory.GB, 0, 0))
+    monkeypatch.setattr(plan, "PART_ROWS", 600)
+    return lambda tables, **options: match(tables, memory_limit=1.5, **options)
+
+
+@pytest.mark.parametrize("job", JOBS)
+def test_parts_give_the_entities_and_pairs_of_a_whole_run(spilled, job):
+    tables = JOBS[job]()
+    whole, parts = match(tables), spilled(tables)
+    assert members(parts.entities) == members(whole.entities)
+    assert decisions(parts.pairs) == decisions(whole.pairs)
+    assert np.allclose(parts.entities["_confidence"], whole.entities["_confidence"], atol=2e-4)
+    assert parts.summary.duplicate_free == whole.summary.duplicate_free
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"never_merge": "gender", "always_merge": "phone"},
+        {"precision": 0.9999},
+        {"model": "fellegi-sunter"},
+    ],
+)
+def test_rules_needs_and_models_act_as_in_a_whole_run(spilled, options):
+    assert members(spilled(people(), **options).entities) == members(match(people(), **options).entities)
+
+
+def test_more_parts_than_records_or_than_one_summary_takes(spilled, monkeypatch):
+    monkeypatch.setattr(plan, "PART_ROWS", 1)
+    rows = [people()[0][[0, 1, 2, 3, 4, 5, 6, 1500, 1501]]]
+    assert members(spilled(rows).entities) == members(match(rows).entities)
+
+
+def test_a_model_fitted_on_a_sample_does_about_as_well(spilled, monkeypatch):
+    monkeypatch.setattr(local, "Brief", lambda job: plan.Brief(job, sample=1000))
+    monkeypatch.setattr(plan, "PART_ROWS", 3000)
+    made = make_people(6000, seed=1)
+    parts, whole = (run([made.records]).evaluate(made.truth).pairwise.f1 for run in (spilled, match))
+    assert parts > whole - 0.005
+
+
+def test_a_spilled_project_takes_answers_and_new_rows_and_says_what_it_cannot_do(spilled, tmp_path):
+    project = spilled(people(), folder=tmp_path / "out")
+    project.import_labels([("1", "copy1", "no"), ("2", "3", "yes")])
+    project.add({"id": "new", "first_name": "Quenby"})
+    entity = dict(samewise.open(project.folder).entities.select("_id", "_entity").iter_rows())
+    assert (entity["1"] == entity["copy1"], entity["2"] == entity["3"], "new" in entity) == (
+        False,
+        True,
+        True,
+    )
+    for work in (lambda: project.lookup("Quenby"), lambda: project.label(lambda _: True)):
+        with pytest.raises(samewise.SamewiseError, match="--memory-limit"):
+            work()
+
+
+def test_a_table_that_cannot_fit_is_refused_with_the_numbers(tmp_path):
+    with pytest.raises(
+        samewise.SamewiseError, match=r"1,520 rows .* need about 0\.\d GB .* there is 0\.1 GB"
+    ):
+        match(people(), memory_limit=0.1, folder=tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_container_s_limit_is_the_default(tmp_path, monkeypatch):
+    (tmp_path / "none").write_text("max\n")
+    (tmp_path / "some").write_text("100000000\n")
+    monkeypatch.setattr(memory, "CONTAINER_LIMITS", [tmp_path / name for name in ("absent", "none", "some")])
+    with pytest.raises(samewise.SamewiseError, match=r"there is 0\.1 GB"):
+        match(people())
+
+
+def test_couples_of_words_find_what_single_words_are_too_common_to(spilled, monkeypatch):
+    random = Random(0)
+    words = ["".join(random.choices(ascii_lowercase, k=7)) for _ in range(200)]
+    titles = [random.sample(words, 8) for _ in range(1200)]
+    titles += [random.sample(title, 7) for title in titles[:200]]
+    table = pl.DataFrame({"id": range(1400), "title": map(" ".join, titles)})
+    truth = table.select("id", entity=pl.col("id") % 1200)
+    monkeypatch.setattr(terms, "VISITS_EACH", (80, 80))
+    assert match([table]).evaluate(truth).blocking.lost_pairs > 20
+    monkeypatch.setattr(terms, "COUPLES_FROM", 0)
+    whole = match([table])
+    assert whole.evaluate(truth).blocking.lost_pairs == 0
+    assert decisions(spilled([table]).pairs) == decisions(whole.pairs)
+
+
+def test_parts_too_large_to_number_their_records_are_refused(spilled, monkeypatch):
+    monkeypatch.setattr(run, "MOST_RECORDS", 100)
+    with pytest.raises(samewise.SamewiseError, match=r"records need 15 parts or more, not 3"):
+        spilled(people())
