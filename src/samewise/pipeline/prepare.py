@@ -15,6 +15,7 @@ from samewise.blocking.named import DEFAULT_BLOCKING
 from samewise.clustering.rules import RuleKeys, Rules
 from samewise.errors import SamewiseError
 from samewise.fields.clean import clean
+from samewise.fields.id_column import id_is_evidence
 from samewise.fields.infer import infer_schema
 from samewise.fields.schema import Overrides, Schema
 from samewise.model.named import DEFAULT_MODEL
@@ -72,16 +73,16 @@ def prepare(
     schema = schema_for(sources, link, config, progress)
     progress("Cleaning values")
     job = job_for(sources, link, config, schema)
-    values = (clean(source.evidence, source.name, schema) for source in sources)
+    values = (clean(source.rows, source.name, schema) for source in sources)
     return schema, replace(job, tables=tuple(replace(table, values=next(values)) for table in job.tables))
 
 
 def schema_for(sources: Sequence[Source], link: bool, config: RunConfig, progress: Progress) -> Schema:
     settings, taught = config.settings, config.taught
-    frames = {source.name: source.evidence for source in sources}
+    frames = {source.name: _columns_to_infer(source, sources, settings) for source in sources}
     progress("Working out what the columns hold")
     _check_columns(settings.rules, sources)
-    overrides = _overrides(settings, sources, link)
+    overrides = _overrides(settings, sources, frames, link)
     schema = infer_schema(frames, overrides)
     if taught:
         schema = taught.schema_for({name: frame.columns for name, frame in frames.items()}, schema, overrides)
@@ -130,10 +131,19 @@ def _nothing_to_compare(schema: Schema) -> SamewiseError:
     return SamewiseError(f"there is nothing to compare, as every column is set aside: {shown}{more}")
 
 
-def _overrides(settings: Settings, sources: Sequence[Source], link: bool) -> Overrides:
+def _columns_to_infer(source: Source, sources: Sequence[Source], settings: Settings) -> pl.DataFrame:
+    """Return the source's columns, with its id only if that is evidence or the settings ask to compare it."""
+    paired = [column for pairing in settings.pairings for side in pairing.values() for column in side]
+    is_asked_for = source.origin.id in (*settings.use, *settings.kinds, *paired)
+    return source.rows if is_asked_for or id_is_evidence(source, sources) else source.evidence
+
+
+def _overrides(
+    settings: Settings, sources: Sequence[Source], frames: Mapping[str, pl.DataFrame], link: bool
+) -> Overrides:
     names = [source.name for source in sources]
-    # Inference never sees an id column, so it would call one unknown.
-    only_ids = {source.origin.id for source in sources}.difference(*(s.evidence.columns for s in sources))
+    # Inference does not see an id that is no evidence, and would call that column unknown.
+    only_ids = {source.origin.id for source in sources}.difference(*(f.columns for f in frames.values()))
     return Overrides(
         kinds=settings.kinds,
         ignore=tuple(column for column in settings.ignore if column not in only_ids),

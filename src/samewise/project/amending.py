@@ -151,7 +151,7 @@ def add(
         unfitted = run.basis.unfitted + len(fresh)
 
         def take_in(config: RunConfig, label_store: LabelStore) -> Run | None:
-            schema = with_habits_of(source.evidence[fresh], old.evidence, source.name, run.schema)
+            schema = with_habits_of(source.rows[fresh], old.rows, source.name, run.schema)
             came_from = np.full(len(moved_to) + edit.added, GONE)
             is_stale = config.digest != run.basis.settings or unfitted > MOST_UNFITTED * len(came_from)
             if is_stale or not run.resolution.state:
@@ -162,7 +162,7 @@ def add(
             came_from[moved_to] = np.arange(len(moved_to))
             came_from[first + fresh] = GONE
             job = replace(job_for(sources, run.link, config, schema), answers=label_store.standing())
-            values = clean(source.evidence[fresh], source.name, schema)
+            values = clean(source.rows[fresh], source.name, schema)
             resolution = amend(job, state.matcher(), run.resolution, came_from, values)
             return Run(sources, run.link, schema, resolution, replace(run.basis, unfitted=unfitted))
 

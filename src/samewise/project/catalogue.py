@@ -9,7 +9,7 @@ import polars as pl
 
 from samewise.fields.letters import words
 from samewise.pipeline.results.frames import DECIMALS, Directory
-from samewise.pipeline.results.outline import Naming, Values, counterparts, heading, joined
+from samewise.pipeline.results.outline import Naming, Values, counterparts, heading, joined, shown_columns
 from samewise.pipeline.results.run import Run
 
 Order = Literal["doubtful", "largest"]
@@ -127,7 +127,7 @@ class Catalogue:
 
 def _layout(run: Run) -> list[tuple[list[str], ...]]:
     """For each heading, the columns that every source has under it."""
-    columns = [source.evidence.columns for source in run.sources]
+    columns = [shown_columns(source, run.schema) for source in run.sources]
     if len(columns) == 2:
         return list(counterparts(run.schema, [source.name for source in run.sources], columns))
     everywhere = dict.fromkeys(name for names in columns for name in names)

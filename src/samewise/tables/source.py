@@ -98,7 +98,7 @@ class Source:
 
     @property
     def evidence(self) -> pl.DataFrame:
-        """Every column but the id, which may give the answer away or mislead."""
+        """Every column but the id. The schema says whether the id is compared too, so clean `rows`."""
         return without(self.rows, self.origin.id)
 
     def has_the_id_column_of(self, other: "Source") -> bool:

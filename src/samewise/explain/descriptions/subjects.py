@@ -10,6 +10,7 @@ from samewise.errors import SamewiseError
 from samewise.explain.descriptions.description import Description
 from samewise.explain.descriptions.partitions import Partitions, Preferences, as_read
 from samewise.explain.descriptions.search import search
+from samewise.pipeline.results.outline import shown_columns
 from samewise.pipeline.results.run import Run
 from samewise.tables.columns import distinct_names, renamed, unknown_name
 from samewise.tables.source import Source, check_not_rounded
@@ -38,7 +39,7 @@ class Subject:
         evidence = {
             shared.get(name, name)
             for source in run.sources
-            for name in source.evidence.columns
+            for name in shown_columns(source, run.schema)
             if name not in run.schema.set_aside.get(source.name, {})
         }
         table, (source, id) = pl.concat(tables, how="diagonal"), run.records

@@ -12,6 +12,12 @@ from samewise.tables.source import Source
 Counterparts = tuple[list[str], list[str]]
 
 
+def shown_columns(source: Source, schema: Schema) -> list[str]:
+    """Return the columns to show beside a record's id: all the others, and the id's own if it is compared."""
+    compared = column_kinds(schema).get(source.name, {})
+    return [name for name in source.rows.columns if name != source.origin.id or name in compared]
+
+
 def counterparts(
     schema: Schema, sources: Sequence[str], columns: Sequence[Sequence[str]]
 ) -> list[Counterparts]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher, get_close_matches
 
-from samewise.pipeline.results.outline import counterparts, heading, joined
+from samewise.pipeline.results.outline import counterparts, heading, joined, shown_columns
 from samewise.pipeline.results.pair import Pair
 from samewise.pipeline.results.run import Run
 
@@ -35,11 +35,7 @@ class Line:
 def lines(pair: Pair, run: Run) -> Iterator[Line]:
     """One for each thing that either record holds."""
     sources = (pair.left_source, pair.right_source)
-    id_of = {source.name: source.origin.id for source in run.sources}
-    columns = [
-        [name for name in values if name != id_of[source]]
-        for source, values in zip(sources, (pair.left, pair.right), strict=True)
-    ]
+    columns = [shown_columns(run.sources[run.source_named(name)], run.schema) for name in sources]
     for ones, others in counterparts(run.schema, sources, columns):
         left, right = joined(pair.left, ones), joined(pair.right, others)
         if left or right:

@@ -182,7 +182,7 @@ class Cells:
 
     @cached_property
     def _cleaned(self) -> dict[str, pl.DataFrame]:
-        return {each.name: clean(each.evidence, each.name, self._run.schema) for each in self._run.sources}
+        return {each.name: clean(each.rows, each.name, self._run.schema) for each in self._run.sources}
 
 
 def _worth(column: Column) -> pl.Expr:
