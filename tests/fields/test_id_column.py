@@ -47,7 +47,7 @@ def test_an_email_address_still_matches_when_it_is_the_id():
     assert project.summary.matched_rows == samewise.link(left, right).summary.matched_rows
     project.add({"Email": EMAILS[0], "Town": "Hull"}, source="right")
     assert project.summary.matched_rows["left"] == len(EMAILS)
-    assert project.merge().table.height == len(EMAILS)
+    assert project.merge(best_guess=True).table.height == len(EMAILS)
 
 
 @pytest.mark.slow
