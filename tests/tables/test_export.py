@@ -16,7 +16,7 @@ WITH_LITTLE_ROOM = """
 import resource, sys, polars as pl
 from pathlib import Path
 from samewise import SamewiseError
-from samewise.store.export import write_table
+from samewise.tables.export import write_table
 
 frame = pl.select(pl.int_range(3000).hash().cast(pl.String))
 resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000))

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from samewise.errors import SamewiseError
+from samewise.errors import SamewiseError, naming
 from samewise.fields.placeholders import ANYWHERE
 from samewise.tables.columns import column, plain_name, unknown_name
-from samewise.tables.notes import naming
 from samewise.tables.places import Origin, place_of
 from samewise.tables.source import Source, as_known, read_source, with_id
 

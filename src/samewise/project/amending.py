@@ -24,9 +24,8 @@ from samewise.project.amendments import noting_edits, noting_removals, scrubbed
 from samewise.project.state import ProjectState, silent
 from samewise.tables.columns import column, renamed
 from samewise.tables.inputs import ReadOptions, read_inputs
-from samewise.tables.notes import tell
 from samewise.tables.places import place_of
-from samewise.tables.source import Source, check_are_new, numbered_after
+from samewise.tables.source import Source, check_are_new, numbered_after, tell
 
 UNSAID = "\x00"  # stands for a column that a row was given without; no file's cell can be this
 

@@ -8,11 +8,10 @@ from itertools import count
 import numpy as np
 import polars as pl
 
-from samewise.errors import SamewiseError
+from samewise.errors import SamewiseError, naming
 from samewise.learning.answer_log import BEFORE_OCCURRENCE, Seen
 from samewise.learning.identity import DIGEST_BYTES, Identities, lasting_keys
 from samewise.tables.columns import column, renamed
-from samewise.tables.notes import naming
 from samewise.tables.source import Amendments, Source, check_keep_their_spelling, numbered_after
 
 Edits = dict[str, tuple[tuple[str, ...], str] | None]  # as in Amendments

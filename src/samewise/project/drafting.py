@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
-from samewise.errors import SamewiseError
+from samewise.errors import SamewiseError, naming
 from samewise.fields.infer import infer_schema
 from samewise.fields.schema import Overrides
 from samewise.pipeline.prepare import Progress
@@ -17,7 +17,6 @@ from samewise.pipeline.settings import Choices, Settings
 from samewise.project.folder.destination import Destination
 from samewise.project.state import ProjectState
 from samewise.tables.inputs import ReadOptions, read_inputs
-from samewise.tables.notes import naming
 from samewise.tables.places import Origin
 from samewise.tables.source import Source, with_id
 

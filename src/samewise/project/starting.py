@@ -17,8 +17,8 @@ from samewise.project.project import Project
 from samewise.project.state import ProjectState, silent
 from samewise.tables.columns import unknown_name
 from samewise.tables.inputs import ReadOptions, name_tables, path_of, read_inputs
-from samewise.tables.notes import tell
 from samewise.tables.places import place_of
+from samewise.tables.source import tell
 
 if TYPE_CHECKING:
     from samewise.explain.descriptions.description import Description

@@ -1,6 +1,8 @@
 """A source: one table of the user's, with a name and an id for every row."""
 
-from collections.abc import Mapping
+import logging
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -8,12 +10,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from samewise.errors import SamewiseError
+from samewise.errors import SamewiseError, naming
 from samewise.tables import limits
 from samewise.tables.columns import column, unknown_name, without
+from samewise.tables.date_orders import Orders
 from samewise.tables.files import read_file
 from samewise.tables.frames import as_text
-from samewise.tables.notes import naming, spoilt_columns
 from samewise.tables.places import DatabaseTable, Origin
 from samewise.tables.strings import ROUNDED
 
@@ -177,3 +179,28 @@ def _in_another_case(id_column: str, columns: list[str]) -> str:
     if len(found) != 1:
         raise unknown_name("there is no id column", id_column, columns)
     return found[0]
+
+
+ROWS_LOOKED_AT = 1_000  # spread over the table; what is rarer than this shows is seldom worth a note
+LETTERS_LOOKED_AT = 30  # of a value: enough for a number or a date
+
+
+def tell(notes: Iterable[str]) -> None:
+    """For a table that is read once and not kept, so that no project lists its notes."""
+    for note in notes:
+        logging.getLogger("samewise").warning("Note: %s", note if note.isprintable() else repr(note))
+
+
+def spoilt_columns(rows: pl.DataFrame) -> Iterator[str]:
+    for cells in rows.gather_every(rows.height // ROWS_LOOKED_AT + 1):
+        values = [cell[:LETTERS_LOOKED_AT] for cell in cells.to_list() if cell]
+        if any(map(re.compile(ROUNDED).match, values)):
+            yield (
+                f"the column {cells.name!r} holds numbers that a spreadsheet has rounded, as in 1.2E+15; "
+                "they are no evidence, unless it is an amount or a price"
+            )
+        if Orders.of(values).are_mixed:
+            yield (
+                f"the column {cells.name!r} has dates with the day first and others with the month first; "
+                "any that fit both are read in the commoner way, so write them as YYYY-MM-DD"
+            )

@@ -8,10 +8,9 @@ from typing import NamedTuple, Protocol
 
 import rjieba
 
-from samewise.errors import SamewiseError
+from samewise.errors import SamewiseError, naming
 from samewise.free_text.words import UNIT, has_chinese
-from samewise.tables.notes import naming
-from samewise.tables.text import as_lines, contents
+from samewise.tables.files import as_lines, contents
 
 
 class Span(NamedTuple):

@@ -8,14 +8,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from samewise.errors import SamewiseError
+from samewise.errors import SamewiseError, naming
 from samewise.pipeline.results.frames import SIDES
 from samewise.pipeline.results.run import Run
 from samewise.tables.columns import column, listing, plain_name
 from samewise.tables.frames import as_polars, as_text, from_rows
-from samewise.tables.notes import naming, tell
 from samewise.tables.places import Origin, place_of
-from samewise.tables.source import as_numbers, check_not_rounded, read_rows
+from samewise.tables.source import as_numbers, check_not_rounded, read_rows, tell
 
 YES = ("1", "yes", "y", "true", "t", "match", "same", "duplicate")
 NO = (

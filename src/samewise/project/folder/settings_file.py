@@ -14,7 +14,7 @@ from samewise.fields.kinds import FULL_NAME, Kind
 from samewise.pipeline.results.summary import Summary
 from samewise.pipeline.settings import EXAMPLES, Settings
 from samewise.tables.disk import SETTINGS
-from samewise.tables.text import as_lines, contents
+from samewise.tables.files import as_lines, contents
 
 HEADING = """\
 [inferred]

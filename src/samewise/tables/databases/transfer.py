@@ -7,10 +7,9 @@ from itertools import chain, count
 
 import polars as pl
 
-from samewise.errors import SamewiseError
+from samewise.errors import SamewiseError, naming
 from samewise.tables.columns import distinct_names, listing, renamed, unknown_name
 from samewise.tables.databases.connection import Connection, quoted
-from samewise.tables.notes import naming
 from samewise.tables.places import DatabaseTable
 
 
