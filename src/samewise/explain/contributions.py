@@ -18,9 +18,9 @@ from samewise.compare.records import NEWLINE, TAB, Records
 from samewise.compare.tokens import LONGEST
 from samewise.compiled import Bytes, Doubles, Flags, Floats, Ints
 from samewise.learning.default import Correction
-from samewise.model.default import NetworkPass, StatisticsPass
-from samewise.model.graph import POSSIBLE, RIVALS, Graph
-from samewise.model.protocol import Pass, ScoringContext, score
+from samewise.model.default import NetworkPass
+from samewise.model.graph import POSSIBLE, RIVALS, Graph, Graphs
+from samewise.model.protocol import Pass, ScoresPairs, ScoringContext, score
 from samewise.pipeline.matcher import LearnerPass
 from samewise.pipeline.scoring import HOPELESS
 
@@ -67,7 +67,7 @@ class _Hopeful(NamedTuple):
         return odds
 
 
-def _within_reach(fitted: Pass) -> Pass:
+def _within_reach(fitted: Pass) -> ScoresPairs:
     """A correction is learnt from doubtful pairs. It drifts on hopeless ones, and no field is to blame."""
     return (
         _Hopeful(fitted)
@@ -124,12 +124,9 @@ def _unguarded(fitted: Pass) -> Pass:
 
 def _alone(fitted: Pass, size: int) -> Pass:
     """The pass for so many records, each with no partner and only the usual rivals."""
-    if isinstance(fitted, LearnerPass):
-        return replace(fitted, passes=[_alone(each, size) for each in fitted.passes])
-    if not isinstance(fitted, NetworkPass | StatisticsPass):
-        return fitted
-    odds, cosines = _usual(fitted.statistics.odds, size, POSSIBLE), _usual(fitted.statistics.cosines, size, 1)
-    return fitted._replace(statistics=fitted.statistics._replace(odds=odds, cosines=cosines))
+    return fitted.with_graphs(
+        lambda graphs: Graphs(_usual(graphs.odds, size, POSSIBLE), _usual(graphs.cosines, size, 1))
+    )
 
 
 def _usual(graph: Graph, size: int, most: float) -> Graph:

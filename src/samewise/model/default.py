@@ -1,7 +1,6 @@
 """The default model: pre-trained networks that read a pair, the table's habits and the pair's context."""
 
 import math
-from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
@@ -11,7 +10,7 @@ import numpy as np
 from samewise.compare.evidence import Evidence
 from samewise.compiled import Flags, Floats, Ints, Longs, in_batches, kernel
 from samewise.model.features import SURE, features
-from samewise.model.graph import Graph, rivals
+from samewise.model.graph import Graph, GraphChange, Graphs, rivals
 from samewise.model.guard import clashes_to_hold, hold_back
 from samewise.model.protocol import Pass, ScoringContext
 from samewise.model.statistics import SECOND, MatchStatistics, fit_statistics
@@ -132,6 +131,17 @@ class NetworkPass(NamedTuple):
             odds = hold_back(context, evidence, odds, self.held)
         return odds * np.float32(self.trust)
 
+    @property
+    def taught(self) -> bool:
+        return False
+
+    def untaught(self) -> "NetworkPass":
+        return self._replace(trust=UNTAUGHT_TRUST) if self.step == PASSES - 1 else self
+
+    def with_graphs(self, change: GraphChange) -> "NetworkPass":
+        """The first pass sees each pair alone, so it reads no graphs."""
+        return self._replace(statistics=_with_graphs(self.statistics, change)) if self.step else self
+
 
 class StatisticsPass(NamedTuple):
     """A pass that changes no score. It keeps the final scores' habits, for a learner to read."""
@@ -144,25 +154,30 @@ class StatisticsPass(NamedTuple):
     def score(self, context: ScoringContext, evidence: Evidence, before: Floats) -> Floats:
         return before
 
+    @property
+    def taught(self) -> bool:
+        return False
+
+    @property
+    def trust(self) -> float:
+        return 1.0
+
+    def untaught(self) -> "StatisticsPass":
+        return self
+
+    def with_graphs(self, change: GraphChange) -> "StatisticsPass":
+        return StatisticsPass(_with_graphs(self.statistics, change))
+
+
+def _with_graphs(statistics: MatchStatistics, change: GraphChange) -> MatchStatistics:
+    odds, cosines = change(Graphs(statistics.odds, statistics.cosines))
+    return statistics._replace(odds=odds, cosines=cosines)
+
 
 @cache
 def shipped_networks() -> list[Network]:
     with files(__package__).joinpath(NETWORKS_FILE).open("rb") as file, np.load(file) as saved:
         return [Network(*(saved[f"{step}.{layer}"] for layer in Network._fields)) for step in range(PASSES)]
-
-
-def trust_of(passes: Sequence[Pass]) -> float:
-    return min((fitted.trust for fitted in passes if isinstance(fitted, NetworkPass)), default=1.0)
-
-
-def untaught(passes: Sequence[Pass]) -> list[Pass]:
-    """The passes as they score when no lesson follows them."""
-    return [
-        fitted._replace(trust=UNTAUGHT_TRUST)
-        if isinstance(fitted, NetworkPass) and fitted.step == PASSES - 1
-        else fitted
-        for fitted in passes
-    ]
 
 
 def judge(

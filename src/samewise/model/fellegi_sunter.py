@@ -7,6 +7,7 @@ import numpy as np
 
 from samewise.compare.evidence import Evidence
 from samewise.compiled import Floats, in_batches
+from samewise.model.graph import GraphChange
 from samewise.model.probabilities import m_probabilities, tally_levels, weigh
 from samewise.model.protocol import Pass, ScoringContext, probability
 
@@ -29,6 +30,20 @@ class Weighting(NamedTuple):
             lambda at: self.weights(context, evidence.take(at)).sum(axis=1), evidence.size, 1 << 16
         )
         return np.asarray(np.concatenate(parts) + np.float32(self.prior))
+
+    @property
+    def taught(self) -> bool:
+        return False
+
+    @property
+    def trust(self) -> float:
+        return 1.0
+
+    def untaught(self) -> "Weighting":
+        return self
+
+    def with_graphs(self, change: GraphChange) -> "Weighting":
+        return self
 
 
 def first_weighting(context: ScoringContext) -> Weighting:

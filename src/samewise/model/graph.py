@@ -1,11 +1,15 @@
-"""Each record's best-scoring partners: all the context that a pair ever needs, stored per record."""
+"""Each record's best-scoring partners, which are all that a pass knows of the pairs around a pair.
+
+The graphs are stored by record, so they can follow records that are added, removed or sent to a partition.
+"""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from samewise.compiled import Floats, Ints, Longs, kernel
+from samewise.compiled import Flags, Floats, Ints, Longs, kernel
 
 RIVALS = 3  # partners kept however poor
 MOST_PARTNERS = 32  # bounds the work for a pair in a large entity
@@ -13,6 +17,8 @@ POSSIBLE = -3.0  # log-odds above which a partner is kept as a possible member o
 
 
 class Graph(NamedTuple):
+    """A sparse matrix of scores. Record `r` has the partners from `start[r]` up to `start[r + 1]`."""
+
     start: Longs
     partner: Ints  # best first
     score: Floats
@@ -22,7 +28,7 @@ class Graph(NamedTuple):
         return len(self.start) - 1
 
     def grown(self, size: int, left: Ints, right: Ints, score: Floats, floor: float = POSSIBLE) -> "Graph":
-        """With rows for the records that it lacks, from their pairs. Its own rows stay as they are."""
+        """Return the graph extended to `size` records. The new rows come from the pairs; old rows stay."""
         if size == self.size:
             return self
         whole = build_graph(size, left, right, score, floor)
@@ -33,8 +39,50 @@ class Graph(NamedTuple):
             np.concatenate((self.score, whole.score[first:])),
         )
 
+    def around(self, records: Ints) -> "Graph":
+        """Return the rows of these sorted records, renumbered, and one empty row for all other records."""
+        begin = self.start[records]
+        lengths = self.start[records + 1] - begin
+        start = np.concatenate(([0], lengths, [0])).cumsum()
+        edges = (begin - start[:-2]).repeat(lengths) + np.arange(start[-1])
+        partner = self.partner[edges]
+        place = records.searchsorted(partner).astype(np.int32)
+        place[records.take(place, mode="clip") != partner] = len(records)
+        return Graph(start, place, self.score[edges])
+
+    def keeping(self, kept: Flags) -> "Graph":
+        """Return the graph of only the kept records, renumbered."""
+        number = np.cumsum(kept, dtype=np.int32) - 1
+        stays = kept[self.partner] & kept.repeat(np.diff(self.start))
+        start = np.concatenate(([0], stays.cumsum()))[self.start[np.append(kept, True)]]
+        return Graph(start, number[self.partner[stays]], self.score[stays])
+
+
+class Graphs(NamedTuple):
+    """The two rankings of each record's partners that a pass reads."""
+
+    odds: Graph  # by the previous pass's log-odds
+    cosines: Graph  # by the similarity of the records' text
+
+    def grown(self, size: int, left: Ints, right: Ints, odds: Floats, cosine: Floats) -> "Graphs":
+        return Graphs(
+            self.odds.grown(size, left, right, odds), self.cosines.grown(size, left, right, cosine, math.inf)
+        )
+
+    def around(self, records: Ints) -> "Graphs":
+        return Graphs(self.odds.around(records), self.cosines.around(records))
+
+    def keeping(self, kept: Flags) -> "Graphs":
+        return Graphs(self.odds.keeping(kept), self.cosines.keeping(kept))
+
+
+GraphChange = Callable[[Graphs], Graphs]
+EMPTY_GRAPH = Graph(np.zeros(1, np.int64), np.empty(0, np.int32), np.empty(0, np.float32))
+NO_GRAPHS = Graphs(EMPTY_GRAPH, EMPTY_GRAPH)
+
 
 def build_graph(size: int, left: Ints, right: Ints, score: Floats, floor: float = POSSIBLE) -> Graph:
+    """Keep each record's best few partners, and any more that score above `floor`."""
     degrees = np.zeros((2, size), np.int32)
     _count(left, right, score, floor, degrees)
     room = np.maximum(np.minimum(degrees[0], RIVALS), np.minimum(degrees[1], MOST_PARTNERS))
@@ -54,7 +102,7 @@ def _count(left: Ints, right: Ints, score: Floats, floor: float, degrees: Ints) 
 
 @kernel
 def _fill(left: Ints, right: Ints, score: Floats, graph: Graph) -> None:
-    """Ties go to the lower partner, whatever the order of the pairs."""
+    """Insert each pair into both of its rows. Ties go to the lower partner, whatever the pairs' order."""
     for pair in range(len(score)):
         for record, partner in ((left[pair], right[pair]), (right[pair], left[pair])):
             at = end = graph.start[record + 1]
@@ -76,7 +124,7 @@ def chance_of(odds: float) -> float:
 
 @kernel
 def rivals(graph: Graph, record: int, partner: int, least: float) -> tuple[float, float]:
-    """The two best scores of the record with anyone but this partner."""
+    """Return the record's two best scores with anyone but this partner, or `least` if it has none."""
     best = second = least
     for at in range(graph.start[record], min(graph.start[record] + RIVALS, graph.start[record + 1])):
         if graph.partner[at] != partner:

@@ -17,8 +17,8 @@ from samewise.learning.importance import evidence_importance, field_importance
 from samewise.learning.named import learner_named, strategy_named
 from samewise.learning.protocol import FittedLearner, Pairs, Turn
 from samewise.learning.questions import WINDOW, stopped_helping
-from samewise.model.default import StatisticsPass, trust_of, untaught
-from samewise.model.protocol import probability, score
+from samewise.model.default import StatisticsPass
+from samewise.model.protocol import probability, score, trust_of, untaught
 from samewise.model.statistics import fit_statistics
 from samewise.pipeline.grouping import group_records
 from samewise.pipeline.job import Job, Resolution
@@ -135,7 +135,6 @@ class ActiveLearner:
         features, labels = self._examples(self._answers)
         if len(labels):
             scoring.advance(self._taught())
-            scoring.widen()
         resolution = conclude(job, scoring, self._copies, self._keys)
         state = {**resolution.state, **learner_arrays(self._scoring.passes[-1], self._unlabelled)}
         return replace(resolution, state=state, examples={"features": features, "labels": labels})

@@ -26,8 +26,7 @@ from samewise.clustering.linkage import (
 from samewise.clustering.national_ids import rival_ids
 from samewise.compare.evidence import Corpus
 from samewise.compiled import Bytes, Floats, Hashes, Ints, Longs
-from samewise.model.default import trust_of
-from samewise.model.protocol import probability
+from samewise.model.protocol import probability, trust_of
 from samewise.pipeline.job import Job
 from samewise.pipeline.scoring import Scoring
 

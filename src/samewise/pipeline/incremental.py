@@ -15,7 +15,6 @@ from samewise.compare.evidence import Evidence
 from samewise.compare.records import Records, encode, fingerprints
 from samewise.compiled import Flags, Hashes, Ints, Longs, take_rows
 from samewise.model.default import StatisticsPass
-from samewise.model.incremental import around, keeping
 from samewise.pipeline.job import Job, Resolution
 from samewise.pipeline.matcher import Matcher, learner_arrays
 from samewise.pipeline.scoring import Scoring, row_keys, sources_of
@@ -75,7 +74,7 @@ def _with_records(matcher: Matcher, kept: Flags, new: Records) -> Matcher:
     if not kept.all():
         places = np.flatnonzero(kept)
         records, frequencies = records.take(places), take_rows(frequencies, places)
-        passes = [keeping(fitted, kept) for fitted in passes]
+        passes = [fitted.with_graphs(lambda graphs: graphs.keeping(kept)) for fitted in passes]
     corpus = replace(corpus, counts=counts).of(
         records.followed_by(new), np.concatenate((frequencies, frequencies_of(new, counts)))
     )
@@ -115,7 +114,7 @@ class Finder:
         small = replace(
             matcher,
             search=matcher.search._replace(budget=0),
-            passes=[around(fitted, near) for fitted in matcher.passes],
+            passes=[fitted.with_graphs(lambda graphs: graphs.around(near)) for fitted in matcher.passes],
         )
         pairs = pack(near.searchsorted(left), right - known.records.size + len(shown))
         scoring = small.extended(replace(matcher.context, corpus=corpus), pairs)

@@ -18,7 +18,7 @@ from samewise.fields.kinds import Kind
 from samewise.learning.named import learner_named
 from samewise.learning.protocol import FittedLearner, Learner, Pairs
 from samewise.model.default import StatisticsPass
-from samewise.model.incremental import grown
+from samewise.model.graph import GraphChange
 from samewise.model.named import model_named
 from samewise.model.probabilities import UProbabilities
 from samewise.model.protocol import Pass, ScoringContext
@@ -44,6 +44,8 @@ class LearnerPass:
     learner: Learner
     fitted_learner: FittedLearner | None
     passes: Sequence[Pass]  # those before this one
+    taught = True
+    trust = 1.0
 
     def score(self, context: ScoringContext, evidence: Evidence, before: Floats) -> Floats:
         fitted_learner, pairs = self.fitted_learner, Pairs(context, evidence, before, self.passes)
@@ -53,6 +55,13 @@ class LearnerPass:
             lambda at: fitted_learner.odds(self.learner.features(pairs.take(at))), len(before), 4096
         )
         return np.concatenate(parts)
+
+    def untaught(self) -> "LearnerPass":
+        return self
+
+    def with_graphs(self, change: GraphChange) -> "LearnerPass":
+        """A learner reads the graphs of only the pass just before it."""
+        return replace(self, passes=(*self.passes[:-1], self.passes[-1].with_graphs(change)))
 
 
 Arrays = Mapping[str, NDArray[Any]]
@@ -69,10 +78,7 @@ class Matcher:
         """Score pairs in a scene that has more records than the passes know. Its passes then know them."""
         evidence = context.corpus.compare(*unpack(pairs))
         scoring = Scoring(context, self.search, pairs, evidence, np.zeros(len(pairs), np.float32))
-        for fitted in self.passes:
-            if isinstance(fitted, LearnerPass):
-                fitted = replace(fitted, passes=tuple(scoring.passes))
-            scoring.advance(grown(fitted, context.corpus.records.size, scoring.evidence, scoring.odds))
+        scoring.replay(self.passes)
         return scoring
 
     def to_arrays(self) -> Arrays:

@@ -1,5 +1,9 @@
-"""From cleaned tables to scored pairs: encode, count, find candidates, then fit and score pass by pass."""
+"""From cleaned tables to scored pairs: encode, count, find candidates, then fit and score pass by pass.
 
+`Scorer` holds the order of the passes for every kind of run. `Scoring` carries it out in memory.
+"""
+
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -12,10 +16,11 @@ from samewise.blocking.search import Search, find_candidates, partners_of_partne
 from samewise.clustering.identical import Copies, find_copies
 from samewise.compare.counts import count
 from samewise.compare.evidence import Corpus, Evidence
+from samewise.compare.overlap import COSINE
 from samewise.compare.records import Layout, Records, encode, hash_cells, lay_out
 from samewise.compiled import Floats, Hashes, Ints, Longs
 from samewise.fields.kinds import Kind
-from samewise.model.graph import build_graph
+from samewise.model.graph import Graphs, build_graph
 from samewise.model.probabilities import measure_u_probabilities
 from samewise.model.protocol import Model, Pass, ScoringContext, score
 from samewise.model.statistics import measure_crowding
@@ -27,9 +32,42 @@ WORDS_SAMPLE = 150_000  # records that words are counted in, where whole values 
 WIDEN_AFTER = 2
 
 
+class Scorer(ABC):
+    """The order in which candidate pairs are scored.
+
+    A run in memory, an addition, a lookup and a partitioned run all follow it. They differ in where the pairs
+    are kept, and in whether the passes are fitted or come from an earlier run.
+    """
+
+    passes: list[Pass]  # those applied so far
+
+    def fit(self, model: Model) -> None:
+        """Fit each of the model's passes to the scores of the one before, and apply it."""
+        while len(self.passes) < model.passes:
+            self.advance(self.fit_next(model))
+
+    def advance(self, fitted: Pass) -> None:
+        """Apply one more pass."""
+        self.passes.append(fitted)
+        done = len(self.passes)
+        self._rescore(prune=done == 1, widen=done == WIDEN_AFTER or fitted.taught)
+
+    @abstractmethod
+    def fit_next(self, model: Model) -> Pass:
+        """Fit the model's next pass to the present scores."""
+
+    @abstractmethod
+    def _rescore(self, prune: bool, widen: bool) -> None:
+        """Score the pairs with the last pass.
+
+        With `prune`, then drop the hopeless ones. With `widen`, then add the pairs of records that have a
+        likely match in common, except in a link, where such records are of one source.
+        """
+
+
 @dataclass
-class Scoring:
-    """The work in hand. `evidence` and `odds` are of the pairs that still have hope."""
+class Scoring(Scorer):
+    """Candidate pairs in memory. `evidence` and `odds` leave out those that were found hopeless."""
 
     context: ScoringContext
     search: Search
@@ -41,31 +79,36 @@ class Scoring:
     def fit_next(self, model: Model) -> Pass:
         return model.fit(len(self.passes), self.context, self.evidence, self.odds)
 
-    def advance(self, fitted: Pass) -> None:
-        self.passes.append(fitted)
-        self.odds = fitted.score(self.context, self.evidence, self.odds)
-        if len(self.passes) == 1:
+    def replay(self, passes: Sequence[Pass]) -> None:
+        """Apply an earlier run's passes. Records that are new to them get their graphs from these pairs."""
+        for fitted in passes:
+            self.advance(fitted.with_graphs(self._grown))
+
+    def _grown(self, graphs: Graphs) -> Graphs:
+        evidence, size = self.evidence, self.context.corpus.records.size
+        return graphs.grown(
+            size, evidence.left, evidence.right, self.odds, evidence.wording[:, COSINE].copy()
+        )
+
+    def _rescore(self, prune: bool, widen: bool) -> None:
+        self.odds = self.passes[-1].score(self.context, self.evidence, self.odds)
+        if prune:
             hopeful = np.flatnonzero(self.odds > HOPELESS)
             self.evidence, self.odds = self.evidence.take(hopeful), self.odds[hopeful]
-        if len(self.passes) == WIDEN_AFTER:
-            self.widen()
-
-    def widen(self) -> None:
-        """Score the likely matches of likely matches. In a link they share a source, and are unwanted."""
-        if not self.context.link and (room := self.search.budget - len(self.candidates)) > 0:
+        if widen and not self.context.link and (room := self.search.budget - len(self.candidates)) > 0:
             left, right = self.evidence.left, self.evidence.right
             graph = build_graph(self.context.corpus.records.size, left, right, self.odds)
             self.include(partners_of_partners(*graph, self._in_hand(), room))
 
     def require(self, pairs: Longs) -> None:
-        """Include those of the pairs that are not in hand."""
+        """Score and keep those of these packed pairs that have no score yet."""
         self.include(pairs[~among(pairs, self._in_hand())])
 
     def _in_hand(self) -> Longs:
         return union(pack(self.evidence.left, self.evidence.right))
 
     def resume(self, evidence: Evidence, odds: Floats, candidates: Longs) -> None:
-        """Put pairs that were scored before beside those in hand. Their scores stand."""
+        """Add pairs that an earlier run scored. Where a pair has been scored again, its old score stands."""
         new = self.evidence
         unseen = ~among(pack(new.left, new.right), union(pack(evidence.left, evidence.right)))
         self.evidence = evidence.followed_by(new.take(unseen))
@@ -73,11 +116,11 @@ class Scoring:
         self.candidates = union(self.candidates, candidates)
 
     def peek(self, left: Longs, right: Longs) -> Floats:
-        """The log-odds of pairs that are not to be kept."""
+        """Return the log-odds of pairs without keeping them."""
         return score(self.passes, self.context, self.context.corpus.compare(*unpack(pack(left, right))))
 
     def include(self, pairs: Longs, hopeful_only: bool = False) -> None:
-        """Score further pairs, with the passes so far."""
+        """Score further packed pairs with the passes so far, and keep them."""
         evidence = self.context.corpus.compare(*unpack(pairs))
         self.candidates = union(self.candidates, pairs)
         odds = score(self.passes, self.context, evidence)
@@ -87,7 +130,7 @@ class Scoring:
 
 
 def gather(job: Job) -> tuple[Corpus, Copies, Hashes]:
-    """The distinct records, which rows they stand for, and a key for each row from its source and id."""
+    """Return the distinct records, the rows that each stands for, and each row's key (see `row_keys`)."""
     kinds = list(job.kinds.values())
     rows = encode(pl.concat(table.values for table in job.tables), lay_out(kinds), sources_of(job))
     keys = row_keys(job, slice(None))
@@ -101,15 +144,17 @@ def corpus_of(kinds: Sequence[Kind], records: Records) -> Corpus:
 
 
 def thinning_for(records: int, layout: Layout) -> int:
+    """Return n such that words are counted in one record in every n."""
     return records // WORDS_SAMPLE + 1 if layout.title < 0 else 1
 
 
 def sources_of(job: Job) -> Ints:
-    """By row."""
+    """Return the number of each row's source."""
     return np.repeat(np.arange(len(job.tables), dtype=np.int32), [len(table.ids) for table in job.tables])
 
 
 def row_keys(job: Job, rows: Longs | slice) -> Hashes:
+    """Hash each row's source and id. The keys break ties in a way that does not depend on row order."""
     return id_keys(pl.concat(table.ids.cast(pl.String) for table in job.tables)[rows], sources_of(job)[rows])
 
 
@@ -119,6 +164,7 @@ def id_keys(ids: pl.Series, source: Ints) -> Hashes:
 
 
 def begin(corpus: Corpus, link: bool, budget: int | None, blocking: str = DEFAULT_BLOCKING) -> Scoring:
+    """Find and compare the candidate pairs, ready for the first pass."""
     search = plan_search(corpus, budget, blocking)
     pairs, probed, probes = find_candidates(corpus, search, Scope(corpus.records.source, link))
     crowding = np.empty(0, np.float32)

@@ -11,12 +11,12 @@ from samewise.clustering.constraints import Constraints, allowed_answers, part_c
 from samewise.clustering.decisions import Scored
 from samewise.clustering.identical import Copies, tell_apart
 from samewise.compiled import Hashes, noting_compilation
-from samewise.model.default import trust_of, untaught
 from samewise.model.named import model_named
+from samewise.model.protocol import trust_of, untaught
 from samewise.pipeline import grouping, rows
 from samewise.pipeline.dominant import set_surplus_aside, with_surplus
 from samewise.pipeline.job import Job, Resolution
-from samewise.pipeline.matcher import LearnerPass, Matcher
+from samewise.pipeline.matcher import Matcher
 from samewise.pipeline.rows import apply_rules
 from samewise.pipeline.scoring import Scoring, begin, gather
 
@@ -32,18 +32,16 @@ def score_without_answers(job: Job, progress: Callable[[str], None]) -> tuple[Sc
         step("Finding candidates")
         scoring = begin(counted, job.link, job.pair_budget, job.blocking)
         step(f"Scoring {len(scoring.candidates):,} pairs")
-        for _ in range(model.passes):
-            scoring.advance(scoring.fit_next(model))
+        scoring.fit(model)
         if counted is not corpus:
             scoring = with_surplus(job, scoring, corpus)
     return scoring, copies, keys
 
 
 def conclude(job: Job, scoring: Scoring, copies: Copies, keys: Hashes) -> Resolution:
-    if not any(isinstance(fitted, LearnerPass) for fitted in scoring.passes):
-        passes = untaught(scoring.passes)
-        odds = scoring.odds * np.float32(trust_of(passes) / trust_of(scoring.passes))
-        scoring = replace(scoring, passes=passes, odds=odds)
+    passes = untaught(scoring.passes)
+    odds = scoring.odds * np.float32(trust_of(passes) / trust_of(scoring.passes))
+    scoring = replace(scoring, passes=passes, odds=odds)
     corpus, record = scoring.context.corpus, copies.record
     never = job.rules.split(
         np.empty((len(record), 0), np.uint64) if job.rule_keys is None else job.rule_keys

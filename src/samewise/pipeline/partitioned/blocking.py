@@ -51,7 +51,7 @@ def sweep_entries(plan: Plan, inbox: Inbox) -> Iterator[ShuffleBlock]:
     found = []
     for key in inbox["entries"]["key"].unique():
         entries = inbox["entries"].filter(key=key).sort("block", "number")
-        signatures, numbers = entries["marks"].to_numpy(writable=True), entries["number"].to_numpy()
+        signatures, numbers = entries["signatures"].to_numpy(writable=True), entries["number"].to_numpy()
         scope = Scope(entries["source"].to_numpy(writable=True), plan.job.link)
         placed = entries["block"].to_numpy() | np.arange(entries.height, dtype=np.uint64)
         a, b = unpack(

@@ -52,7 +52,7 @@ def _ties(plan: Plan, home: int, inbox: Inbox) -> Iterator[ShuffleBlock]:
         records = own.context.corpus.records
         ties.append((fingerprints(records._replace(source=np.zeros_like(records.source))), own.numbers))
     if plan.job.rules.always:
-        ties += [(mark, own.numbers) for mark in plan.job.rules.split(own.frame["marks"].to_numpy())[1].T]
+        ties += [(mark, own.numbers) for mark in plan.job.rules.split(own.frame["rule_keys"].to_numpy())[1].T]
     if inbox["tags"].height:  # each "yes" ties its two rows by the tag of the first
         said = pl.DataFrame(
             Constraints(plan.brief.answers).yes, {"tie": pl.UInt64, "tag": pl.UInt64}, orient="row"
@@ -141,7 +141,7 @@ def concluded(plan: Plan, job: Job, inbox: Inbox, taught: Arrays | None = None) 
             Table(each.name, rows.filter(source=at)["id"], each.values) for at, each in enumerate(job.tables)
         ),
         answers=[Answer(row[a], row[b], same) for a, b, same in plan.brief.answers if a in row and b in row],
-        rule_keys=part.frame["marks"].to_numpy()[record] if job.rules else None,
+        rule_keys=part.frame["rule_keys"].to_numpy()[record] if job.rules else None,
     )
     search = plan.search._replace(budget=min(plan.search.budget, budget_for(len(part.numbers))))
     evidence, odds = Evidence.bare(*part.places(links)), links["odds"].to_numpy(writable=True)

@@ -13,12 +13,10 @@ from samewise.compare.counts import Counts
 from samewise.compare.evidence import Corpus
 from samewise.compare.records import Records, encode, lay_out
 from samewise.compiled import Floats, Ints, Longs
-from samewise.model.graph import Graph
-from samewise.model.incremental import with_graphs
+from samewise.model.graph import Graph, Graphs
 from samewise.model.probabilities import UProbabilities
 from samewise.model.protocol import Pass, ScoringContext
 from samewise.pipeline.job import Job
-from samewise.pipeline.matcher import LearnerPass
 from samewise.pipeline.partitioned.shuffle import Inbox, ShuffleBlock, scatter
 
 SAMPLE = 100_000  # records of each source, and half the pairs, that the model is fitted on
@@ -111,7 +109,7 @@ def encoded(job: Job, frame: pl.DataFrame) -> Records:
 
 def corpus_of(job: Job, counts: Counts, frame: pl.DataFrame) -> Corpus:
     corpus = Corpus(list(job.kinds.values()), encoded(job, frame), counts)
-    return corpus.of(corpus.records, frame["holders"].to_numpy(writable=True))
+    return corpus.of(corpus.records, frame["frequencies"].to_numpy(writable=True))
 
 
 def ends(pairs: pl.DataFrame) -> tuple[Ints, Ints]:
@@ -168,7 +166,7 @@ class Part:
     def context(self) -> ScoringContext:
         plan = self.plan
         corpus = corpus_of(plan.job, plan.counts, self.frame)
-        vars(corpus)["usual_holders"] = plan.sample_frequencies
+        vars(corpus)["sample_frequencies"] = plan.sample_frequencies
         return ScoringContext(corpus, plan.chance, plan.crowding, plan.job.link)
 
     @cached_property
@@ -178,9 +176,7 @@ class Part:
     def pass_at(self, step: int) -> Pass:
         """With these records' context. A lesson reads that of the pass before it."""
         fitted = self.plan.passes[step]
-        if isinstance(fitted, LearnerPass):
-            return replace(fitted, passes=(*self.plan.passes[: step - 1], self.pass_at(step - 1)))
-        return with_graphs(fitted, *self.graphs(step)) if step else fitted
+        return fitted.with_graphs(lambda _: Graphs(*self.graphs(step - fitted.taught)))
 
     def graphs(self, step: int) -> list[Graph]:
         return [self._graph(self.frame[f"{name}{step}"]) for name in CONTEXT]

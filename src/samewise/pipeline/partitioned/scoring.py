@@ -16,8 +16,7 @@ from samewise.compiled import Floats, Longs
 from samewise.learning.named import learner_named
 from samewise.learning.protocol import Pairs
 from samewise.model.default import StatisticsPass
-from samewise.model.graph import POSSIBLE, Graph, build_graph
-from samewise.model.incremental import with_graphs
+from samewise.model.graph import NO_GRAPHS, POSSIBLE, Graph, build_graph
 from samewise.model.named import model_named
 from samewise.model.protocol import Pass, ScoringContext, Survey, score
 from samewise.model.statistics import fit_statistics
@@ -125,9 +124,6 @@ def _lots(pairs: pl.DataFrame) -> Longs:
     ).astype(np.int64)
 
 
-NO_GRAPH = Graph(np.zeros(1, np.int64), np.empty(0, np.int32), np.empty(0, np.float32))
-
-
 def run_passes(
     post: Shuffle, plan: Plan, homes: Mail, mail: Mail, progress: Callable[[str], None]
 ) -> tuple[Plan, Mail, Arrays]:
@@ -150,7 +146,9 @@ def run_passes(
         taught = _examples(Part(plan, [sample.part.frame]), sample, post.collect(homes.of("tags")))
         if len(taught["labels"]):
             learner = learner_named(plan.job.learner)
-            plan = plan.then(LearnerPass(learner, one_blas_thread(learner.fit)(*taught.values()), ()))
+            plan = plan.then(
+                LearnerPass(learner, one_blas_thread(learner.fit)(*taught.values()), plan.passes)
+            )
             return plan, _advance(post, plan, mail, widening=True), taught
     return replace(plan, passes=plan.passes[: model.passes]), mail, {}
 
@@ -165,7 +163,7 @@ def _advance(post: Shuffle, plan: Plan, mail: Mail, widening: bool) -> Mail:
 
 
 def _bare(fitted: Pass) -> Pass:
-    return with_graphs(fitted, NO_GRAPH, NO_GRAPH)
+    return fitted.with_graphs(lambda _: NO_GRAPHS)
 
 
 class _Sample:
