@@ -36,7 +36,6 @@ def make_run(
         record=np.array(range(len(entity)) if record is None else record, dtype=np.int32),
         candidates=np.array(candidates, dtype=np.int32).reshape(-1, 2),
         duplicate_free=dict.fromkeys(tables, link),
-        state={"a/b": np.arange(3), "none": np.zeros(0)},
     )
     schema = Schema((field,), {sources[0].name: {"branch": "the same in every row"}})
     return Run(sources, link, schema, resolution)

@@ -7,7 +7,6 @@ from samewise.compare.levels import DIFFERENT, EXACT
 from samewise.explain.contributions import contributions
 from samewise.model.fellegi_sunter import first_weighting
 from samewise.model.protocol import score
-from samewise.pipeline.matcher import Matcher
 from samewise.pipeline.run import resolve
 from tests.jobs import people_job
 
@@ -15,7 +14,7 @@ from tests.jobs import people_job
 @pytest.fixture(scope="module")
 def people():
     resolution = resolve(people_job(600, seed=2)[0])
-    matcher = Matcher.from_arrays(resolution.state)
+    matcher = resolution.matcher
     left, right = resolution.record[resolution.pairs.select("left", "right").head(40).to_numpy().T]
     return matcher.passes, matcher.context, matcher.context.corpus.compare(left, right)
 

@@ -88,7 +88,7 @@ def test_one_new_record_is_scored_from_the_saved_state(tmp_path, model):
     known = resolve(
         replace(job, model=model, tables=(Table("people", table.ids.gather(kept), table.values[kept]),))
     )
-    np.savez(tmp_path / "state.npz", **known.state)
+    np.savez(tmp_path / "state.npz", **known.matcher.to_arrays())
     matcher = Matcher.from_arrays(np.load(tmp_path / "state.npz", allow_pickle=False))
 
     entity_of = dict(zip(known.record, truth[kept], strict=True))

@@ -3,9 +3,7 @@
 A rule sees a row only as its *mark*: a hash of its values in the rule's columns, or 0 if any is missing.
 """
 
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
-from typing import Any, Self
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -64,18 +62,3 @@ class DecisionPolicy:
     rules: Rules = field(default_factory=Rules)
     targets: Targets = field(default_factory=Targets)
     unlisted: float = 0  # the matches expected among candidates too faint to be listed
-
-    def to_json(self) -> dict[str, Any]:
-        saved = asdict(self)
-        saved["needs"] = saved.pop("targets")
-        return saved
-
-    @classmethod
-    def from_json(cls, saved: Mapping[str, Any]) -> Self:
-        rules = saved.get("rules", {})
-        return cls(
-            Thresholds(**saved.get("thresholds", {})),
-            Rules(tuple(rules.get("never", ())), tuple(map(tuple, rules.get("always", ())))),
-            Targets(**saved.get("needs", {})),
-            saved.get("unlisted", 0),
-        )

@@ -57,7 +57,7 @@ class Explanation:
 
 
 def explain(run: Run, matcher: Matcher, label_store: LabelStore, one: object, other: object) -> Explanation:
-    pair = Inquiry(run, matcher, LabelProvenance(run, label_store), _rows(run, one, other))
+    pair = Inquiry(run, matcher, LabelProvenance(run, matcher, label_store), _rows(run, one, other))
     parts, written = pair.parts, [Directory(run).row(row)[::2] for row in pair.rows]
     further = {
         "other records": parts.context[0],

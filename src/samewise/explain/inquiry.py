@@ -95,11 +95,11 @@ def _to_first_copies(run: Run, rows: Longs) -> pl.DataFrame:
 
 
 class LabelProvenance:
-    def __init__(self, run: Run, label_store: LabelStore) -> None:
-        self._ledger, self._seen_up_to = label_store, run.basis.last_answer
+    def __init__(self, run: Run, matcher: Matcher, label_store: LabelStore) -> None:
+        self._ledger, self._seen_up_to = label_store, run.metadata.last_answer
         seen = [each for each in label_store.standing() if self.is_seen(each.left, each.right)]
         if rules := ruling(run).rules:
-            never = rules.split(run.resolution.state["marks"].astype("uint64"))[0]
+            never = rules.split(matcher.rule_keys)[0]
             self.constraints = Constraints(allowed_answers(seen, never[run.resolution.record]))
         else:
             self.constraints = Constraints(seen)
@@ -169,7 +169,7 @@ class Inquiry:
     @cached_property
     def odds(self) -> float:
         """The model's, as the run has them. A pair is not scored again when rows around it are changed."""
-        left, right, odds = (self.run.resolution.state[f"links.{part}"] for part in ("left", "right", "odds"))
+        left, right, odds = self.matcher.links
         saved = odds[(left == self.records.min()) & (right == self.records.max())]
         now = float(self.parts.total[0])
         return float(saved[0]) if len(saved) and abs(float(saved[0]) - now) > ROUNDING else now
@@ -240,7 +240,7 @@ class Inquiry:
         """The columns of a rule that forbids these rows to join those, and of one that demands it."""
         if not (rules := self.ruling.rules):
             return None, None
-        rule_keys, record = self.run.resolution.state["marks"], self.run.resolution.record
+        rule_keys, record = self.matcher.rule_keys, self.run.resolution.record
         held = (
             rule_keys[record[rows]].astype(np.uint64).max(axis=0, keepdims=True) for rows in (ones, others)
         )

@@ -21,8 +21,8 @@ from samewise.model.default import StatisticsPass
 from samewise.model.protocol import probability, score, trust_of, untaught
 from samewise.model.statistics import fit_statistics
 from samewise.pipeline.grouping import group_records
-from samewise.pipeline.job import Job, Resolution
-from samewise.pipeline.matcher import LearnerPass, doubtful_pairs, learner_arrays, one_blas_thread
+from samewise.pipeline.job import Examples, Job, Resolution
+from samewise.pipeline.matcher import LearnerPass, doubtful_pairs, one_blas_thread
 from samewise.pipeline.stages import conclude, score_without_answers
 
 UNMATCHED = 2000  # records with no match for which the search is made again, more widely
@@ -136,8 +136,8 @@ class ActiveLearner:
         if len(labels):
             scoring.advance(self._taught())
         resolution = conclude(job, scoring, self._copies, self._keys)
-        state = {**resolution.state, **learner_arrays(self._scoring.passes[-1], self._unlabelled)}
-        return replace(resolution, state=state, examples={"features": features, "labels": labels})
+        examples = Examples(features, labels, self._unlabelled) if len(labels) else None
+        return replace(resolution, examples=examples)
 
     def _look_further(self) -> None:
         """Bring in likely matches that the search missed, so that they can be asked about and learnt."""
@@ -213,11 +213,11 @@ class ActiveLearner:
         features = np.vstack((found[:0], *(self._known[key] for key in keys)))
         labels = np.array([answer.same for answer in sure], np.bool_)
         if earlier := self._job.examples:
-            if earlier["features"].shape[1] != features.shape[1]:
+            if earlier.features.shape[1] != features.shape[1]:
                 raise SamewiseError("the other project was taught with other columns or another learner")
             features, labels = (
-                np.vstack((earlier["features"], features)),
-                np.append(earlier["labels"], labels),
+                np.vstack((earlier.features, features)),
+                np.append(earlier.labels, labels),
             )
         return features, labels
 

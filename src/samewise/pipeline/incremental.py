@@ -1,7 +1,6 @@
 """Scoring new records against a saved run, in a time that does not grow with the table."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -14,9 +13,8 @@ from samewise.compare.counts import frequencies_of, with_values
 from samewise.compare.evidence import Evidence
 from samewise.compare.records import Records, encode, fingerprints
 from samewise.compiled import Flags, Hashes, Ints, Longs, take_rows
-from samewise.model.default import StatisticsPass
 from samewise.pipeline.job import Job, Resolution
-from samewise.pipeline.matcher import Matcher, learner_arrays
+from samewise.pipeline.matcher import Matcher, ScoredLinks
 from samewise.pipeline.scoring import Scoring, row_keys, sources_of
 from samewise.pipeline.stages import conclude
 
@@ -29,7 +27,7 @@ def amend(
     known = matcher.context.corpus.records
     rows = encode(values, matcher.context.corpus.layout, source[fresh])
     record = before.record[came_from]
-    known_keys: Any = before.state.get("marks")
+    known_keys = None if job.rule_keys is None else matcher.rule_keys
     rule_keys = None if job.rule_keys is None else job.rule_keys[fresh]
     record[fresh], novel = _records_of(
         fingerprints(with_rule_keys(rows, rule_keys)), fingerprints(with_rule_keys(known, known_keys))
@@ -42,17 +40,13 @@ def amend(
     context = matcher.context
     scope = Scope(context.corpus.records.source, job.link, first_new=context.corpus.records.size - len(novel))
     scoring = matcher.extended(context, find_candidates(context.corpus, matcher.search, scope).pairs)
-    _resume(scoring, before, kept, number)
+    _resume(scoring, matcher.links, before, kept, number)
 
     record = number[record]
     keys = np.zeros(len(record), np.uint64)  # they only choose among identical rows
     repeated = np.flatnonzero(np.bincount(record)[record] > 1)
     keys[repeated] = row_keys(job, repeated)
-    resolution = conclude(job, scoring, copies_of(record, keys), keys)
-    state = dict(resolution.state)
-    for last in (fitted for fitted in scoring.passes if isinstance(fitted, StatisticsPass)):
-        state |= learner_arrays(last, np.asarray(before.state["unlabelled"], np.float32))
-    return replace(resolution, state=state, examples=before.examples)
+    return replace(conclude(job, scoring, copies_of(record, keys), keys), examples=before.examples)
 
 
 def _records_of(prints: Hashes, known: Hashes) -> tuple[Ints, Longs]:
@@ -81,8 +75,8 @@ def _with_records(matcher: Matcher, kept: Flags, new: Records) -> Matcher:
     return replace(matcher, context=replace(matcher.context, corpus=corpus), passes=passes)
 
 
-def _resume(scoring: Scoring, before: Resolution, kept: Flags, number: Ints) -> None:
-    left, right, odds = (np.asarray(before.state[f"links.{part}"]) for part in ("left", "right", "odds"))
+def _resume(scoring: Scoring, links: ScoredLinks, before: Resolution, kept: Flags, number: Ints) -> None:
+    left, right, odds = links
     stays = kept[left] & kept[right]
     a, b = before.candidates.T
     evidence = Evidence.bare(number[left[stays]], number[right[stays]])

@@ -12,9 +12,8 @@ from numpy.typing import NDArray
 from samewise.blocking.pairs import union
 from samewise.blocking.terms import MOST_NEIGHBOURS
 from samewise.clustering.constraints import held_by
-from samewise.clustering.rules import DecisionPolicy, RuleKeys
+from samewise.clustering.rules import RuleKeys
 from samewise.clustering.thresholds import DECISIONS, HOPELESS
-from samewise.compare.evidence import Corpus
 from samewise.compare.levels import FAINT, LEVELS, MISSING, SIMILAR
 from samewise.compiled import Bytes, Floats, Ints, Longs
 from samewise.errors import SamewiseError
@@ -32,13 +31,13 @@ DISTINCT, REVIEW, MATCH = range(3)  # places in DECISIONS
 
 
 class Judge:
-    def __init__(self, run: Run, corpus: Corpus) -> None:
-        ruling, resolution = DecisionPolicy.from_json(run.resolution.ruling), run.resolution
+    def __init__(self, run: Run, matcher: Matcher) -> None:
+        ruling, resolution, corpus = run.resolution.policy, run.resolution, matcher.context.corpus
         self.rules, self._thresholds = ruling.rules, ruling.thresholds
         self._source = corpus.records.source if run.link else None
         self._ids = [at for at, kind in enumerate(corpus.kinds) if kind is Kind.NATIONAL_ID]
         if self.rules:
-            never, always = self.rules.split(np.asarray(resolution.state["marks"], np.uint64))
+            never, always = self.rules.split(matcher.rule_keys)
             # A rule holds for whole entities, so a record that lacks the value takes its entity's.
             entity = np.empty(len(never), np.int32)
             entity[resolution.record] = resolution.entity
@@ -105,7 +104,7 @@ class _Candidate(NamedTuple):
 class Lookups:
     def __init__(self, run: Run, matcher: Matcher) -> None:
         self._run, self._reader, self._directory = run, Reader(run), Directory(run)
-        self._finder, self._judge = Finder(matcher), Judge(run, matcher.context.corpus)
+        self._finder, self._judge = Finder(matcher), Judge(run, matcher)
         self._weighting = first_weighting(matcher.context)
 
     def __call__(self, records: Sequence[Record], limit: int, source: str | None) -> list[list[Match]]:

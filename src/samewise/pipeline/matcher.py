@@ -1,8 +1,9 @@
-"""What a run has learnt, as plain arrays, and the scoring of new records with it."""
+"""The fitted model of one run, which scores further records and is saved as plain arrays."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, cast, get_type_hints
+from dataclasses import dataclass, field, is_dataclass, replace
+from types import NoneType
+from typing import Any, NamedTuple, cast, get_args, get_origin, get_type_hints
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,24 +11,25 @@ from threadpoolctl import ThreadpoolController
 
 from samewise.blocking.pairs import pack, union, unpack
 from samewise.blocking.search import Search
-from samewise.compare.counts import Counts
-from samewise.compare.evidence import Corpus, Evidence
-from samewise.compare.records import Records
-from samewise.compiled import Floats, Function, Longs, in_batches
-from samewise.fields.kinds import Kind
+from samewise.compare.evidence import Evidence
+from samewise.compiled import Floats, Function, Hashes, Ints, Longs, in_batches
 from samewise.learning.named import learner_named
 from samewise.learning.protocol import FittedLearner, Learner, Pairs
 from samewise.model.default import StatisticsPass
 from samewise.model.graph import GraphChange
 from samewise.model.named import model_named
-from samewise.model.probabilities import UProbabilities
 from samewise.model.protocol import Pass, ScoringContext
+from samewise.pipeline.job import Examples
 from samewise.pipeline.scoring import Scoring
 
-DOUBTFUL, OTHERS = 3000, 500  # the pool: the pairs nearest to even odds, and a sample of the rest
+DOUBTFUL, OTHERS = 3000, 500  # the sizes of the two parts of `doubtful_pairs`
+LEARNER_BATCH = 4096  # pairs whose features are held in memory at once
+
+Arrays = Mapping[str, NDArray[Any]]
 
 
 def doubtful_pairs(evidence: Evidence, odds: Floats) -> Longs:
+    """Return the pairs nearest to even odds and a sample of the rest, packed and sorted."""
     by_doubt = np.argsort(np.abs(odds), kind="stable")
     rest = by_doubt[DOUBTFUL:]
     chosen = np.concatenate((by_doubt[:DOUBTFUL], rest[:: len(rest) // OTHERS + 1]))
@@ -35,12 +37,14 @@ def doubtful_pairs(evidence: Evidence, odds: Floats) -> Longs:
 
 
 def one_blas_thread(method: Function) -> Function:
-    """The learner's matrices are small: more threads only wait on each other, and would make sums vary."""
+    """Limit a function to one BLAS thread. On small matrices more are slower, and would make sums vary."""
     return cast(Function, ThreadpoolController().wrap(limits=1, user_api="blas")(method))
 
 
 @dataclass(frozen=True)
 class LearnerPass:
+    """The last pass of a run that has answers, in which the fitted learner corrects the model's scores."""
+
     learner: Learner
     fitted_learner: FittedLearner | None
     passes: Sequence[Pass]  # those before this one
@@ -52,7 +56,7 @@ class LearnerPass:
         if fitted_learner is None or not len(before):
             return before.copy()
         parts = in_batches(
-            lambda at: fitted_learner.odds(self.learner.features(pairs.take(at))), len(before), 4096
+            lambda at: fitted_learner.odds(self.learner.features(pairs.take(at))), len(before), LEARNER_BATCH
         )
         return np.concatenate(parts)
 
@@ -64,78 +68,76 @@ class LearnerPass:
         return replace(self, passes=(*self.passes[:-1], self.passes[-1].with_graphs(change)))
 
 
-Arrays = Mapping[str, NDArray[Any]]
+class ScoredLinks(NamedTuple):
+    """The pairs of records that went through every pass, with their final log-odds."""
+
+    left: Ints = np.empty(0, np.int32)
+    right: Ints = np.empty(0, np.int32)
+    odds: Floats = np.empty(0, np.float32)
 
 
 @dataclass(frozen=True)
 class Matcher:
+    """All that a run has computed besides its results: what lookups, explanations and additions need."""
+
     model: str
     context: ScoringContext
     search: Search
-    passes: Sequence[Pass]
+    passes: Sequence[Pass]  # the model's, and with answers a StatisticsPass and a LearnerPass
+    links: ScoredLinks = field(default_factory=ScoredLinks)
+    rule_keys: Hashes = field(default_factory=lambda: np.empty((0, 0), np.uint64))  # by record and rule
 
     def extended(self, context: ScoringContext, pairs: Longs) -> Scoring:
-        """Score pairs in a scene that has more records than the passes know. Its passes then know them."""
+        """Score pairs in a context that has new records. The result's passes cover those records too."""
         evidence = context.corpus.compare(*unpack(pairs))
         scoring = Scoring(context, self.search, pairs, evidence, np.zeros(len(pairs), np.float32))
         scoring.replay(self.passes)
         return scoring
 
     def to_arrays(self) -> Arrays:
-        corpus = self.context.corpus
-        parts = {
-            "model": self.model,
-            "kinds": [kind.value for kind in corpus.kinds],
-            "link": self.context.link,
-        }
-        parts |= {"records": corpus.records, "counts": corpus.counts, "holders": corpus.frequencies}
-        parts |= {
-            "chance": self.context.u_probabilities,
-            "crowding": self.context.crowding,
-            "search": self.search,
-        }
-        parts |= {f"pass{step}": fitted for step, fitted in enumerate(self.passes)}
+        """Return everything but the fitted learner, which `from_arrays` fits again."""
+        parts = {name: getattr(self, name) for name in get_type_hints(Matcher) if name != "passes"}
+        parts |= {f"pass{at}": each for at, each in enumerate(self.passes) if not each.taught}
+        parts["frequencies"] = self.context.corpus.frequencies
         return {name: array for prefix, part in parts.items() for name, array in _flatten(prefix, part)}
 
     @classmethod
     def from_arrays(
-        cls, arrays: Arrays, learner: object = "default", examples: Arrays | None = None
+        cls, arrays: Arrays, learner: object = "default", examples: Examples | None = None
     ) -> "Matcher":
-        """With examples, the lesson is fitted again and becomes the last pass."""
-        name, kinds = str(arrays["model"]), [Kind(kind) for kind in arrays["kinds"]]
-        corpus = Corpus(kinds, _rebuild("records", Records, arrays), _rebuild("counts", Counts, arrays))
-        corpus = corpus.of(corpus.records, np.asarray(arrays["holders"]))
-        context = ScoringContext(
-            corpus, _rebuild("chance", UProbabilities, arrays), arrays["crowding"], bool(arrays["link"])
-        )
-        model = model_named(name)
-        passes = [_rebuild(f"pass{step}", model.pass_type, arrays) for step in range(model.passes)]
-        if examples and len(examples["labels"]):
-            passes.append(_rebuild("context", StatisticsPass, arrays))
+        hints = get_type_hints(cls)
+        parts = {name: _rebuild(name, hint, arrays) for name, hint in hints.items() if name != "passes"}
+        model, corpus = model_named(parts["model"]), parts["context"].corpus
+        parts["context"] = replace(parts["context"], corpus=corpus.of(corpus.records, arrays["frequencies"]))
+        passes = [_rebuild(f"pass{at}", model.pass_type, arrays) for at in range(model.passes)]
+        if examples and len(examples.labels):
+            passes.append(_rebuild(f"pass{model.passes}", StatisticsPass, arrays))
             learning = learner_named(learner)
-            fitted_learner = one_blas_thread(learning.fit)(
-                examples["features"], examples["labels"], arrays["unlabelled"]
-            )
-            passes.append(LearnerPass(learning, fitted_learner, tuple(passes)))
-        return cls(name, context, _rebuild("search", Search, arrays), passes)
+            passes.append(LearnerPass(learning, one_blas_thread(learning.fit)(*examples), tuple(passes)))
+        return cls(passes=passes, **parts)
 
 
-def learner_arrays(context: Pass, unlabelled: Floats) -> Arrays:
-    """What a lesson is fitted from, besides the examples."""
-    return dict(_flatten("context", context)) | {"unlabelled": unlabelled}
+def _is_compound(kind: Any) -> bool:
+    return hasattr(kind, "_fields") or is_dataclass(kind)
 
 
 def _flatten(name: str, part: Any) -> Iterator[tuple[str, NDArray[Any]]]:
-    if hasattr(part, "_fields"):
-        for field, value in part._asdict().items():
-            yield from _flatten(f"{name}.{field}", value)
-    else:
+    """Yield the arrays and numbers in nested named tuples and dataclasses, under dotted names."""
+    if _is_compound(type(part)):
+        for attribute in get_type_hints(type(part)):
+            yield from _flatten(f"{name}.{attribute}", getattr(part, attribute))
+    elif part is not None:
         yield name, np.asarray(part)
 
 
 def _rebuild(name: str, kind: Any, arrays: Arrays) -> Any:
-    if hasattr(kind, "_fields"):
-        return kind(
-            *(_rebuild(f"{name}.{field}", hint, arrays) for field, hint in get_type_hints(kind).items())
-        )
+    """Undo `_flatten`, guided by the type annotations."""
+    if NoneType in get_args(kind):
+        is_saved = any(f"{key}.".startswith(f"{name}.") for key in arrays)
+        return _rebuild(name, get_args(kind)[0], arrays) if is_saved else None
+    if _is_compound(kind):
+        hints = get_type_hints(kind)
+        return kind(**{each: _rebuild(f"{name}.{each}", hint, arrays) for each, hint in hints.items()})
+    if get_origin(kind) in (Sequence, tuple):
+        return tuple(map(get_args(kind)[0], arrays[name].tolist()))
     return arrays[name].item() if kind in (int, float, bool, str) else np.asarray(arrays[name])

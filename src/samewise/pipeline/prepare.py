@@ -103,7 +103,7 @@ def job_for(sources: Sequence[Source], link: bool, config: RunConfig, schema: Sc
         settings.pair_budget,
         settings.blocking or DEFAULT_BLOCKING,
         learner=config.learner,
-        examples=taught.examples if taught else {},
+        examples=taught.examples if taught else None,
         targets=settings.targets,
         rules=settings.rules,
         rule_keys=_rule_keys(settings.rules, sources, schema) if settings.rules else None,

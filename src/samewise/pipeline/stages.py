@@ -16,7 +16,7 @@ from samewise.model.protocol import trust_of, untaught
 from samewise.pipeline import grouping, rows
 from samewise.pipeline.dominant import set_surplus_aside, with_surplus
 from samewise.pipeline.job import Job, Resolution
-from samewise.pipeline.matcher import Matcher
+from samewise.pipeline.matcher import Matcher, ScoredLinks
 from samewise.pipeline.rows import apply_rules
 from samewise.pipeline.scoring import Scoring, begin, gather
 
@@ -70,10 +70,8 @@ def conclude(job: Job, scoring: Scoring, copies: Copies, keys: Hashes) -> Resolu
         entity = rows.renumber(sure, entity, copies, keys)
         root = entity[copies.first]
 
-    matcher = Matcher(
-        job.model, scoring.context, scoring.search, scoring.passes[: model_named(job.model).passes]
-    )
-    scored = {"links.left": left, "links.right": right, "links.odds": scoring.odds}  # for rows added later
+    fitted = scoring.passes if scoring.passes[-1].taught else scoring.passes[: model_named(job.model).passes]
+    links = ScoredLinks(left, right, scoring.odds)
     return Resolution(
         entity=entity,
         confidence=rows.confidence(groups.links, root, groups.rule_keys, job.rules)[record],
@@ -83,8 +81,8 @@ def conclude(job: Job, scoring: Scoring, copies: Copies, keys: Hashes) -> Resolu
         duplicate_free={
             table.name: bool(free) for table, free in zip(job.tables, groups.freedom, strict=True)
         },
-        state={**matcher.to_arrays(), **scored, **({"marks": groups.rule_keys} if job.rules else {})},
+        matcher=Matcher(job.model, scoring.context, scoring.search, fitted, links, groups.rule_keys),
         contradictions=constraints.contradictions,
         overruling=rows.overruling(job, constraints),
-        ruling=ruling.to_json(),
+        policy=ruling,
     )

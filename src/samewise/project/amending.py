@@ -147,13 +147,13 @@ def add(
         moved_to = np.arange(len(run.source_of_row))
         moved_to[first + old.rows.height :] += edit.added
         fresh = np.append(edit.changed, old.rows.height + np.arange(edit.added))
-        unfitted = run.basis.unfitted + len(fresh)
+        unfitted = run.metadata.unfitted + len(fresh)
 
         def take_in(config: RunConfig, label_store: LabelStore) -> Run | None:
             schema = with_habits_of(source.rows[fresh], old.rows, source.name, run.schema)
             came_from = np.full(len(moved_to) + edit.added, GONE)
-            is_stale = config.digest != run.basis.settings or unfitted > MOST_UNFITTED * len(came_from)
-            if is_stale or not run.resolution.state:
+            is_stale = config.digest != run.metadata.settings or unfitted > MOST_UNFITTED * len(came_from)
+            if is_stale or not (run.resolution.matcher or state._arrays):
                 return None
             from samewise.pipeline.incremental import amend
 
@@ -163,7 +163,7 @@ def add(
             job = replace(job_for(sources, run.link, config, schema), answers=label_store.standing())
             values = clean(source.rows[fresh], source.name, schema)
             resolution = amend(job, state.matcher(), run.resolution, came_from, values)
-            return Run(sources, run.link, schema, resolution, replace(run.basis, unfitted=unfitted))
+            return Run(sources, run.link, schema, resolution, replace(run.metadata, unfitted=unfitted))
 
         if len(fresh):
             state.rework(sources, moved_to, take_in, progress)
@@ -171,7 +171,7 @@ def add(
             added=edit.added,
             changed=len(edit.changed),
             unchanged=len(edit.places) - len(fresh),
-            whole_run=len(fresh) > 0 and not state.run.basis.unfitted,
+            whole_run=len(fresh) > 0 and not state.run.metadata.unfitted,
             entities=tuple(state.run.entity_ids[first + edit.places].tolist()),
         )
 

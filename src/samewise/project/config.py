@@ -64,14 +64,16 @@ class ConfigStore:
 
 
 def transfer_from(run: Run, origin: str) -> Transfer:
-    if not any(array.size for array in run.resolution.examples.values()):
+    if not run.resolution.examples:
         raise SamewiseError(f"{origin} has no answers to learn from; give it some with samewise label")
-    if run.basis.learner is None:
+    if run.metadata.learner is None:
         raise SamewiseError(
             f"{origin} was last taught with a classifier object, which is not saved; run it again first"
         )
     names = [source.name for source in run.sources]
-    return Transfer(origin, names, run.schema, run.basis.model, run.basis.learner, run.resolution.examples)
+    return Transfer(
+        origin, names, run.schema, run.metadata.model, run.metadata.learner, run.resolution.examples
+    )
 
 
 def _saved_settings(folder: Path) -> Settings:

@@ -19,7 +19,7 @@ from samewise.project.amendments import all_amended
 from samewise.project.config import ConfigStore
 from samewise.project.folder.destination import Destination
 from samewise.project.folder.manifest import Manifest
-from samewise.project.folder.state import DamagedError, load_run, load_sources, load_taught
+from samewise.project.folder.state import DamagedError, load_engine, load_run, load_sources, load_taught
 from samewise.project.folder.transaction import BusyError, locked, undisturbed
 from samewise.project.labelling.session import Approach, BackgroundLearner
 from samewise.tables.disk import MANIFEST, SETTINGS
@@ -68,6 +68,7 @@ class ProjectState:
         self.held = False  # new answers wait for `update`
         self.configs = ConfigStore(self.folder, lambda other: ProjectState.opening(other).current())
         self._log = AnswerLog(folder)
+        self._arrays: dict[str, Any] = {}
         self._has_run = False
         self._manifest: Manifest | None = None  # tells whether another process has saved a run since
         self._background_learner: tuple[RunConfig, BackgroundLearner] | None = None
@@ -85,13 +86,14 @@ class ProjectState:
 
     @property
     def unseen_answers(self) -> int:
-        return abs(self._log.latest - self.run.basis.last_answer)
+        return abs(self._log.latest - self.run.metadata.last_answer)
 
     def reload(self) -> None:
         """Take up what another process has saved, if one has."""
         if self.folder and Manifest.of_project(self.folder) != self._manifest:
             self._manifest, run = undisturbed(self.folder / MANIFEST, partial(_saved_run, self.folder))
-            self.remarks = [DAMAGED_INDEX] if self._manifest.arrays and not run.resolution.state else []
+            self._arrays = load_engine(self.folder, self._manifest)
+            self.remarks = [DAMAGED_INDEX] if self._manifest.arrays and not self._arrays else []
             self._take(run, LabelStore(self._log, run.sources))
             self._background_learner = None
 
@@ -204,12 +206,14 @@ class ProjectState:
     def _load_matcher(self, run: Run) -> "Matcher":
         from samewise.pipeline.matcher import Matcher
 
-        if not run.resolution.state:
+        if run.resolution.matcher:
+            return run.resolution.matcher
+        if not self._arrays:
             raise SamewiseError(DAMAGED_INDEX if DAMAGED_INDEX in self.remarks else NO_INDEX)
-        learner = run.basis.learner or self.configs.classifier
+        learner = run.metadata.learner or self.configs.classifier
         if learner is None:
             raise SamewiseError("the scores come from a classifier object, which is not saved; run again")
-        return Matcher.from_arrays(run.resolution.state, learner, run.resolution.examples)
+        return Matcher.from_arrays(self._arrays, learner, run.resolution.examples)
 
     def _is_behind(self) -> bool:
         self.reload()
@@ -273,9 +277,9 @@ class ProjectState:
             len(label_store),
             label_store.gone,
             config.digest,
-            run.basis.unfitted,
+            run.metadata.unfitted,
         )
-        run = replace(run, basis=basis, taught=config.taught)
+        run = replace(run, metadata=basis, taught=config.taught)
         if self._has_run:
             run = succeeding(self.run, run, moved_to)
         self.remarks = []
@@ -284,6 +288,7 @@ class ProjectState:
             state, self.remarks = destination.save(run, config.settings)
             saved = Manifest.of_project(destination.folder)
             self._manifest = saved if saved.state == state else None  # a first run may be overtaken at once
+        self._arrays = {}
         self.configs.followed(config)
         self._take(run, label_store)
 

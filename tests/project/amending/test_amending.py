@@ -137,8 +137,8 @@ def test_a_removed_row_leaves_no_trace_in_the_folder(file, people, stranger):
     project = samewise.dedupe(file, id="id", folder=file.with_name("out"))
     project.import_labels([("1", "x7741", "no"), ("1", "2", "no")])
     project.report()
-    state, record = project._state.run.resolution.state, project._state.run.resolution.record[-1]
-    held = state["records.hashes"][record][state["holders"][record] == 1]
+    corpus, record = project._state.matcher().context.corpus, project._state.run.resolution.record[-1]
+    held = corpus.records.hashes[record][corpus.frequencies[record] == 1]
     traces = [value.lower().encode() for value in stranger.values()] + [b"zwolinska", b"412903377"]
     before = entity_of(project)
 

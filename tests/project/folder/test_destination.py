@@ -22,10 +22,6 @@ def test_a_saved_run_opens_as_it_was(tmp_path):
     assert frames.entities(opened).equals(frames.entities(run))
     assert frames.pairs(opened).equals(frames.pairs(run))
     assert opened.schema == run.schema
-    assert {name: list(array) for name, array in opened.resolution.state.items()} == {
-        "a/b": [0, 1, 2],
-        "none": [],
-    }
 
 
 def test_a_new_run_clears_the_old_one_and_touches_nothing_else(tmp_path):

@@ -15,6 +15,7 @@ from samewise.explain.contributions import contributions
 from samewise.explain.evidence import SOME
 from samewise.learning.protocol import Pairs
 from samewise.model.protocol import score
+from samewise.pipeline.job import Examples
 from samewise.pipeline.matcher import LearnerPass, Matcher, one_blas_thread
 from samewise.pipeline.results.run import Run
 
@@ -94,15 +95,15 @@ def learning_curve(run: Run, matcher: Matcher, answers: Sequence[Answer]) -> Cur
     evidence = matcher.context.corpus.compare(*unpack(pack(*records.T)))
     pairs = Pairs(matcher.context, evidence, score(taught.passes, matcher.context, evidence), taught.passes)
     features, labels = taught.learner.features(pairs), np.array([each.same for each in sure])
-    lent = run.taught.examples if run.taught else {"features": features[:0], "labels": labels[:0]}
-    unlabelled = np.asarray(run.resolution.state["unlabelled"], np.float32)
+    lent = (run.taught and run.taught.examples) or Examples(features[:0], labels[:0], features[:0])
+    unlabelled = (run.resolution.examples or lent).unlabelled
     fold = np.random.default_rng(0).permutation(len(sure)) % FOLDS
     most = len(sure) - int(np.bincount(fold).max())
     counts = [most * step // STEPS for step in range(STEPS + 1)]
 
     def predicted(held: int, count: int) -> int:
         known, tested = np.flatnonzero(fold != held)[:count], fold == held
-        examples = np.vstack((lent["features"], features[known])), np.append(lent["labels"], labels[known])
+        examples = np.vstack((lent.features, features[known])), np.append(lent.labels, labels[known])
         fitted_learner = taught.learner.fit(*examples, unlabelled) if len(examples[1]) else None
         odds = fitted_learner.odds(features[tested]) if fitted_learner else pairs.odds[tested]
         return int(((odds > 0) == labels[tested]).sum())

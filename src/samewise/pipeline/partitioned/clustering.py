@@ -15,8 +15,7 @@ from samewise.clustering.identical import copies_of
 from samewise.compare.evidence import Evidence
 from samewise.compare.records import fingerprints
 from samewise.compiled import Hashes, Ints
-from samewise.pipeline.job import Job, Resolution, Table
-from samewise.pipeline.matcher import Arrays, learner_arrays
+from samewise.pipeline.job import Examples, Job, Resolution, Table
 from samewise.pipeline.partitioned.plan import NO_PAIRS, Part, Plan, ends, to_both_homes
 from samewise.pipeline.partitioned.scoring import owned
 from samewise.pipeline.partitioned.shuffle import Inbox, Mail, Shuffle, ShuffleBlock, by_hash, scatter
@@ -125,7 +124,7 @@ class Concluded(NamedTuple):
     resolution: Resolution
 
 
-def concluded(plan: Plan, job: Job, inbox: Inbox, taught: Arrays | None = None) -> Concluded:
+def concluded(plan: Plan, job: Job, inbox: Inbox, taught: Examples | None = None) -> Concluded:
     """Outsiders are there only to be the far ends of unlikely pairs, so they join nothing."""
     part = Part(plan, [inbox[kind] for kind in ("members", "outsiders") if kind in inbox])
     links = inbox.get("links", NO_PAIRS).unique(["left", "right"]).sort("left", "right")
@@ -148,12 +147,7 @@ def concluded(plan: Plan, job: Job, inbox: Inbox, taught: Arrays | None = None) 
     scoring = Scoring(part.context, search, union(part.packed(links)), evidence, odds, part.passes)
     keys = row_keys(job, slice(None))
     resolution = conclude(job, scoring, copies_of(record, keys), keys)
-    if taught:
-        state = {**resolution.state, **learner_arrays(part.passes[-2], taught["unlabelled"])}
-        resolution = replace(
-            resolution, state=state, examples={name: taught[name] for name in ("features", "labels")}
-        )
-    return Concluded(rows.drop("tag"), resolution)
+    return Concluded(rows.drop("tag"), replace(resolution, examples=taught))
 
 
 def write_results(plan: Plan, job: Job, part: int, inbox: Inbox) -> Iterator[ShuffleBlock]:

@@ -71,7 +71,7 @@ def resolve_in_parts(post: Shuffle, brief: Brief, rows: Mail, progress: Callable
             targets, review_budget=review and int(review * share), error_budget=errors and errors * share
         )
     judged = concluded(plan, replace(job, targets=targets), sample).resolution
-    ruling = DecisionPolicy.from_json(judged.ruling)
+    ruling = judged.policy
     ruling = replace(ruling, targets=job.targets) if isinstance(job.targets, Targets) else ruling
     job = replace(job, targets=ruling.thresholds, seem_free=tuple(judged.duplicate_free.values()))
     results = post.deliver(partial(write_results, plan, job), gathered.of(*COMPONENTS))
@@ -120,11 +120,10 @@ def resolve_spilling(
         record=record,
         candidates=np.sort(record[pairs.select("left", "right").to_numpy()], axis=1),
         duplicate_free=sample.duplicate_free,
-        state={},
         examples=sample.examples,
         contradictions=constraints.contradictions,
         overruling=by_row.overruling(job, constraints),
-        ruling=outcome.ruling.to_json(),
+        policy=outcome.ruling,
     )
 
 

@@ -20,7 +20,8 @@ from samewise.model.graph import NO_GRAPHS, POSSIBLE, Graph, build_graph
 from samewise.model.named import model_named
 from samewise.model.protocol import Pass, ScoringContext, Survey, score
 from samewise.model.statistics import fit_statistics
-from samewise.pipeline.matcher import Arrays, LearnerPass, doubtful_pairs, one_blas_thread
+from samewise.pipeline.job import Examples
+from samewise.pipeline.matcher import LearnerPass, doubtful_pairs, one_blas_thread
 from samewise.pipeline.partitioned.plan import (
     CONTEXT,
     NO_PAIRS,
@@ -126,7 +127,7 @@ def _lots(pairs: pl.DataFrame) -> Longs:
 
 def run_passes(
     post: Shuffle, plan: Plan, homes: Mail, mail: Mail, progress: Callable[[str], None]
-) -> tuple[Plan, Mail, Arrays]:
+) -> tuple[Plan, Mail, Examples | None]:
     """The arrays are what the lesson was fitted from, if there is one."""
     model = model_named(plan.job.model)
     head = Part(plan, [post.collect(homes.of("head"))["head"]])
@@ -144,13 +145,11 @@ def run_passes(
         sample = _Sample(post, plan, mail)
         plan = plan.then(_bare(StatisticsPass(fit_statistics(*sample.for_fitting()))))
         taught = _examples(Part(plan, [sample.part.frame]), sample, post.collect(homes.of("tags")))
-        if len(taught["labels"]):
+        if len(taught.labels):
             learner = learner_named(plan.job.learner)
-            plan = plan.then(
-                LearnerPass(learner, one_blas_thread(learner.fit)(*taught.values()), plan.passes)
-            )
+            plan = plan.then(LearnerPass(learner, one_blas_thread(learner.fit)(*taught), plan.passes))
             return plan, _advance(post, plan, mail, widening=True), taught
-    return replace(plan, passes=plan.passes[: model.passes]), mail, {}
+    return replace(plan, passes=plan.passes[: model.passes]), mail, None
 
 
 def _advance(post: Shuffle, plan: Plan, mail: Mail, widening: bool) -> Mail:
@@ -192,7 +191,7 @@ class _Sample:
         return context, self.evidence, self.odds
 
 
-def _examples(part: Part, sample: _Sample, inbox: Inbox) -> Arrays:
+def _examples(part: Part, sample: _Sample, inbox: Inbox) -> Examples:
     brief, context = part.plan.brief, part.context
     learner = learner_named(brief.job.learner)
 
@@ -209,6 +208,6 @@ def _examples(part: Part, sample: _Sample, inbox: Inbox) -> Arrays:
     left, right, labels = np.array(sure, np.int64).reshape(-1, 3).T
     examples, labels = features(pack(part.place(left), part.place(right))), labels.astype(np.bool_)
     if earlier := brief.job.examples:
-        examples, labels = np.vstack((earlier["features"], examples)), np.append(earlier["labels"], labels)
+        examples, labels = np.vstack((earlier.features, examples)), np.append(earlier.labels, labels)
     unlabelled = features(doubtful_pairs(sample.evidence, sample.odds))
-    return {"features": examples, "labels": labels, "unlabelled": unlabelled}
+    return Examples(examples, labels.astype(np.bool_), unlabelled)

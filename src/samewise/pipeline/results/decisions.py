@@ -13,7 +13,7 @@ from samewise.pipeline.results.run import Run
 
 
 def ruling(run: Run) -> DecisionPolicy:
-    return DecisionPolicy.from_json(run.resolution.ruling)
+    return run.resolution.policy
 
 
 def scored(run: Run) -> Scored:

@@ -13,7 +13,7 @@ from samewise.clustering.ids import CHANGES, GONE, Ids, carry_over
 from samewise.errors import SamewiseError
 from samewise.fields.schema import Field, Overrides, Schema, column_kinds
 from samewise.model.named import DEFAULT_MODEL
-from samewise.pipeline.job import Resolution
+from samewise.pipeline.job import Examples, Resolution
 from samewise.tables.columns import column, unknown_name
 from samewise.tables.source import Source
 
@@ -27,7 +27,7 @@ class Transfer:
     schema: Schema
     model: str
     learner: str
-    examples: Mapping[str, NDArray[np.generic]]
+    examples: Examples | None
 
     def schema_for(self, headers: Headers, inferred: Schema, overrides: Overrides) -> Schema:
         """The teacher's fields on new sources. `inferred` says how each is written now."""
@@ -113,7 +113,7 @@ class Run:
     link: bool
     schema: Schema
     resolution: Resolution
-    basis: RunMetadata = RunMetadata()
+    metadata: RunMetadata = RunMetadata()
     taught: Transfer | None = None
     inherited: Ids | None = None  # none in a project's first run
     changes: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=DATED_CHANGES))

@@ -54,7 +54,7 @@ def summarise(run: Run) -> Summary:
         entities_with_several_rows=int(np.count_nonzero(sizes > 1)),
         largest_entity=int(sizes.max()),
         pairs_to_review=int((run.resolution.pairs["decision"] == "review").sum()),
-        answers=run.basis.answers,
+        answers=run.metadata.answers,
         matched_rows={source.name: int(is_matched(run, side).sum()) for side, source in sides},
         duplicate_free=dict(run.resolution.duplicate_free),
         kinds=column_kinds(run.schema),
@@ -89,7 +89,7 @@ def _about_decisions(run: Run) -> Iterator[str]:
 def _about_answers(run: Run) -> Iterator[str]:
     if run.taught:
         yield f"learned from the answers given in {run.taught.origin}, and took its columns"
-    if gone := run.basis.answers_gone:
+    if gone := run.metadata.answers_gone:
         yield f"answers about rows that are gone or changed ({gone:,}) are kept, and apply if the rows return"
     if contradictions := len(run.resolution.contradictions):
         yield f"the answers hold contradictions ({contradictions:,}); settle them with samewise label"

@@ -92,10 +92,10 @@ class Destination:
             sources=[SavedSource.of(source, self.folder) for source in run.sources],
             duplicate_free={name: bool(free) for name, free in run.resolution.duplicate_free.items()},
             state=state,
-            arrays=list(run.resolution.state),
+            arrays=list(run.resolution.matcher.to_arrays() if run.resolution.matcher else ()),
             outputs=list(self.outputs),
             inferred=inferred,
-            basis=asdict(run.basis),
+            basis=asdict(run.metadata),
             contradictions=[list(map(int, chain)) for chain in run.resolution.contradictions],
             overruling=list(map(int, run.resolution.overruling)),
         )

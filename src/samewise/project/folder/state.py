@@ -3,7 +3,7 @@
 import json
 import math
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -11,15 +11,17 @@ from types import SimpleNamespace
 from typing import Any, TypeVar
 from zipfile import BadZipFile
 
+import msgspec
 import numpy as np
 import polars as pl
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from samewise.clustering.ids import Ids
+from samewise.clustering.rules import DecisionPolicy
 from samewise.errors import SamewiseError
 from samewise.fields.schema import Schema
-from samewise.pipeline.job import Resolution
+from samewise.pipeline.job import Examples, Resolution
 from samewise.pipeline.results.run import Run, RunMetadata, Transfer
 from samewise.project.folder.manifest import Manifest
 from samewise.tables.disk import fingerprint, flush, write_to
@@ -86,7 +88,10 @@ def _files(run: Run) -> Iterator[tuple[str, Write]]:
         yield f"rows-{n}.arrow", partial(_write_frame, source.rows)
         if source.origin.id is None:
             yield f"row-ids-{n}.arrow", partial(_write_frame, source.ids.to_frame())
-    yield ENGINE, partial(write_arrays, arrays=resolution.state.values())
+    yield (
+        ENGINE,
+        partial(write_arrays, arrays=resolution.matcher.to_arrays().values() if resolution.matcher else []),
+    )
     yield RESULTS, partial(write_arrays, arrays=[getattr(resolution, name) for name in RESULT_ARRAYS])
     yield IDS, partial(write_arrays, arrays=run.ids)
     yield PAIRS, partial(_write_frame, resolution.pairs)
@@ -94,7 +99,7 @@ def _files(run: Run) -> Iterator[tuple[str, Write]]:
     amendments = [(source.amendments.edited, sorted(source.amendments.removed)) for source in run.sources]
     yield AMENDMENTS, partial(_write_text, json.dumps(amendments))
     yield SCHEMA, partial(_write_text, run.schema.to_json())
-    yield RULING, partial(_write_text, json.dumps(resolution.ruling))
+    yield RULING, partial(_write_text, msgspec.json.encode(resolution.policy).decode())
     yield EXAMPLES, partial(_write_examples, resolution.examples)
     if taught := run.taught:
         about = vars(taught) | {"schema": taught.schema.to_json(), "examples": None}
@@ -105,17 +110,14 @@ def _files(run: Run) -> Iterator[tuple[str, Write]]:
 def load_run(folder: Path, manifest: Manifest) -> Run:
     """If only the engine's arrays are damaged, it comes without them: another run makes them again."""
     load = partial(_load, folder, manifest)
-    engine: dict[str, NDArray[Any]] = {}
-    with suppress(DamagedError):
-        engine = dict(zip(manifest.arrays, load(ENGINE, read_arrays), strict=True))
     resolution = Resolution(
         pairs=load(PAIRS, _read_frame),
         duplicate_free=manifest.duplicate_free,
-        state=engine,
         examples=load(EXAMPLES, _read_examples),
         contradictions=[tuple(chain) for chain in manifest.contradictions],
         overruling=manifest.overruling,
-        ruling=json.loads(load(RULING, _read_text)),
+        policy=msgspec.json.decode(load(RULING, _read_text), type=DecisionPolicy),
+        matcher=None,
         **dict(zip(RESULT_ARRAYS, load(RESULTS, read_arrays), strict=True)),
     )
     return Run(
@@ -128,6 +130,12 @@ def load_run(folder: Path, manifest: Manifest) -> Run:
         Ids(*load(IDS, read_arrays)),
         load(CHANGES, _read_frame),
     )
+
+
+def load_engine(folder: Path, manifest: Manifest) -> dict[str, NDArray[Any]]:
+    with suppress(DamagedError):
+        return dict(zip(manifest.arrays, _load(folder, manifest, ENGINE, read_arrays), strict=True))
+    return {}
 
 
 def load_sources(folder: Path, manifest: Manifest) -> tuple[Source, ...]:
@@ -181,10 +189,10 @@ def _read_frame(path: Path) -> pl.DataFrame:
         return pl.read_ipc(file)
 
 
-def _write_examples(examples: Mapping[str, NDArray[Any]], path: Path) -> None:
-    np.savez(path, allow_pickle=False, **examples)
+def _write_examples(examples: Examples | None, path: Path) -> None:
+    np.savez(path, allow_pickle=False, **examples._asdict() if examples else {})
 
 
-def _read_examples(path: Path) -> dict[str, NDArray[Any]]:
+def _read_examples(path: Path) -> Examples | None:
     with np.load(path, allow_pickle=False) as saved:
-        return dict(saved)
+        return Examples(**saved) if saved else None

@@ -284,7 +284,7 @@ class LabellingSession:
         self._nothing_left = False
         self._is_training = queue is None
         standing = label_store.standing()
-        is_current = run.basis.last_answer == label_store.read_up_to
+        is_current = run.metadata.last_answer == label_store.read_up_to
         self._chains = _chains(run.resolution.contradictions if is_current else (), standing)
 
     @property
