@@ -9,7 +9,7 @@ from sklearn.model_selection import train_test_split
 
 from benchmarks.papers.pairs import compare
 from samewise.compiled import Flags, Floats, Longs
-from samewise.learning.papers.string_features import STRING_FEATURES
+from samewise.learning.papers.features import STRING_FEATURES
 from samewise.learning.protocol import Pairs
 
 

@@ -14,7 +14,7 @@ from benchmarks.papers.patient_pairs import Study
 from samewise.clustering.thresholds import Thresholds
 from samewise.compiled import Flags, Floats, Longs
 from samewise.learning.named import learner_named
-from samewise.learning.papers.two_thresholds.learners import AroundThresholds
+from samewise.learning.papers.two_thresholds.sampling import AroundThresholds
 from samewise.learning.protocol import FittedLearner, Turn
 from samewise.model.protocol import probability
 

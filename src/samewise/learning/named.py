@@ -20,14 +20,14 @@ LEARNERS: dict[str, Callable[[], "Learner"]] = {
     "default": _lazy("default", "DefaultLearner"),
     "committee": _lazy("papers.committee", "Committee"),
     "shallow-forest": _lazy("papers.committee", "forest_alone"),
-    "logistic": _lazy("papers.person_learners", "logistic"),
-    "logistic-upsampled": _lazy("papers.person_learners", "logistic", "up"),
-    "logistic-downsampled": _lazy("papers.person_learners", "logistic", "down"),
-    "random-forest": _lazy("papers.person_learners", "random_forest"),
-    "weighted-svc": _lazy("papers.person_learners", "weighted_svc"),
-    "neural-network": _lazy("papers.person_learners", "neural_network"),
-    "neural-network-upsampled": _lazy("papers.person_learners", "neural_network", "up"),
-    "neural-network-downsampled": _lazy("papers.person_learners", "neural_network", "down"),
+    "logistic": _lazy("papers.classifier", "logistic"),
+    "logistic-upsampled": _lazy("papers.classifier", "logistic", "up"),
+    "logistic-downsampled": _lazy("papers.classifier", "logistic", "down"),
+    "random-forest": _lazy("papers.classifier", "random_forest"),
+    "weighted-svc": _lazy("papers.classifier", "weighted_svc"),
+    "neural-network": _lazy("papers.classifier", "neural_network"),
+    "neural-network-upsampled": _lazy("papers.classifier", "neural_network", "up"),
+    "neural-network-downsampled": _lazy("papers.classifier", "neural_network", "down"),
     "deterministic": _lazy("papers.two_thresholds.learners", "DeterministicLearner"),
     "fuzzy": _lazy("papers.two_thresholds.learners", "FuzzyLearner"),
     "probabilistic": _lazy("papers.two_thresholds.learners", "ProbabilisticLearner"),
@@ -41,7 +41,7 @@ STRATEGIES: dict[str, Callable[[], "Strategy"]] = {
         measure: _lazy("papers.queries", "by_measure", measure)
         for measure in ("entropy", "entropy-average", "entropy-variance", "probability-variance", "hybrid")
     },
-    "around-thresholds": _lazy("papers.two_thresholds.learners", "AroundThresholds"),
+    "around-thresholds": _lazy("papers.two_thresholds.sampling", "AroundThresholds"),
 }
 
 

@@ -40,16 +40,16 @@ def every_formula(table, group, preferences):
             held = rows[name].is_in(chosen).to_numpy()
             if low <= held.mean() <= high:
                 rarity = 1 - math.log(table[name].is_in(chosen).sum() / held.sum(), table.height / held.sum())
-                goodness = rarity * (1 + column.steadiness) * (1 + column.wordiness) / 4 / len(chosen) ** 0.5
-                predicates.append((name, held, goodness))
+                quality = rarity * (1 + column.consistency) * (1 + column.wordiness) / 4 / len(chosen) ** 0.5
+                predicates.append((name, held, quality))
     for degree in range(1, MOST_PREDICATES[preferences.degree] + 1):
         for formula in combinations(predicates, degree):
-            names, held, goodness = zip(*formula, strict=True)
+            names, held, quality = zip(*formula, strict=True)
             coverage = np.all(held, axis=0).mean()
             if len(set(names)) == degree and coverage >= low:
                 yield (
                     set(names),
-                    preferences.formula_score(1 - np.prod(1 - np.array(goodness)), coverage, degree),
+                    preferences.formula_score(1 - np.prod(1 - np.array(quality)), coverage, degree),
                 )
 
 

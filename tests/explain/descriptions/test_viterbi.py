@@ -3,7 +3,7 @@ from itertools import pairwise, product
 import numpy as np
 import pytest
 
-from samewise.explain.descriptions.search import best_paths
+from samewise.explain.descriptions.description import best_paths
 
 
 @pytest.mark.parametrize("seed", range(40))

@@ -28,6 +28,7 @@ every_learner = pytest.mark.parametrize("choice", [*NAMES, *CLASSIFIERS], ids=la
 
 
 @every_learner
+@pytest.mark.slow
 def test_a_learner_finds_the_matches_and_learns_the_same_twice(choice, people):
     pairs, truth = people
     learner = learner_named(choice)

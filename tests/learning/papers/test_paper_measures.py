@@ -1,10 +1,15 @@
 import numpy as np
 import pytest
 
+from samewise.learning.papers.features import (
+    PERSON_FEATURES,
+    STRING_FEATURES,
+    jaccard,
+    name_similarity,
+    pair_words,
+)
 from samewise.learning.papers.metrics import measure
-from samewise.learning.papers.person_learners import PERSON_FEATURES, name_similarity, pair_words
 from samewise.learning.papers.stop_rule import ValidationStop
-from samewise.learning.papers.string_features import STRING_FEATURES, jaccard
 
 
 @pytest.mark.parametrize("feature_set", [STRING_FEATURES, PERSON_FEATURES])

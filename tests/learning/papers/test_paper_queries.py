@@ -3,9 +3,9 @@ import pytest
 
 from samewise.learning.named import STRATEGIES, learner_named, strategy_named
 from samewise.learning.papers.committee import entropy_average, entropy_variance, hybrid, probability_variance
+from samewise.learning.papers.features import STRING_FEATURES
 from samewise.learning.papers.queries import UncertaintySampling
 from samewise.learning.papers.rule import WeightedRule
-from samewise.learning.papers.string_features import STRING_FEATURES
 from samewise.learning.protocol import Turn
 
 NAMES = [name for name in STRATEGIES if name not in ("default", "around-thresholds")]
@@ -57,8 +57,8 @@ def test_pruned_pairs_are_asked_about_only_when_no_other_is_left(people):
 
 def test_each_measure_has_its_own_kind_of_doubt():
     # Both members unsure; one unsure and one sure; both sure but opposed; both sure and agreed.
-    chances = np.array([[0.5, 0.5, 0.99, 0.999], [0.5, 0.99, 0.01, 0.999]])
+    probabilities = np.array([[0.5, 0.5, 0.99, 0.999], [0.5, 0.99, 0.01, 0.999]])
     measures = entropy_average, entropy_variance, probability_variance
-    assert [measure(chances).argmax() for measure in measures] == [0, 1, 2]
-    assert hybrid(chances).argmin() == 3
-    assert hybrid(chances, weights=(0, 0, 1)).argmax() == 2
+    assert [measure(probabilities).argmax() for measure in measures] == [0, 1, 2]
+    assert hybrid(probabilities).argmin() == 3
+    assert hybrid(probabilities, weights=(0, 0, 1)).argmax() == 2

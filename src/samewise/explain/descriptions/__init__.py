@@ -1,1 +1,1 @@
-"""Short formulas that say what each entity is, or what is odd in it."""
+"""Short formulas that say what each entity is, or which of its values stand out."""

@@ -1,4 +1,4 @@
-"""A table cut into partitions, with its values as numbers and what is known of each column."""
+"""The inputs of a description: a table's partitions, its encoded columns and the reader's preferences."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -18,13 +18,21 @@ BATCH_ROWS = 32_000  # enough to hide Python, and few enough to stay in cache
 LATTICE_ROWS = 8  # the lattice of a smaller partition takes as much room as that of one this size
 WORDY = r"^\D{1,80}$"  # a reader knows a thing by its name sooner than by a code or a paragraph
 
+Level = Literal["low", "high"]
+OFFSET = 0.14  # the paper's Heuristic 2: a coverage c admits c ± 0.14 c²
+MOST_PREDICATES = {"low": 2, "high": 5}  # Heuristic 1, whose threshold the paper leaves open
+MOST_DESCRIPTIONS = 20  # the search keeps a path back for each, from every formula of every entity
+# Both are in units of quality, which runs from 0 to 1. More obeys the reader at the cost of poorer columns.
+DEGREE_WEIGHT = 0.25
+DIVERSITY_WEIGHT = 0.5
+
 
 class Column(NamedTuple):
     name: str
     codes: Ints  # by row: a place in `values`, or NO_VALUE
     values: pl.Series
     frequencies: Longs  # by value: how many rows of the table have it
-    steadiness: float  # from 0 to 1: how much more the rows of one partition agree than any two rows do
+    consistency: float  # from 0 to 1: how much more the rows of one partition agree than any two rows do
     wordiness: float  # the share of its values that are short and free of digits
 
 
@@ -40,14 +48,14 @@ class Batch(NamedTuple):
 
 
 def as_read(table: pl.DataFrame, name: str) -> pl.Series:
-    """A column without the differences that a reader cannot see, and null where it says nothing."""
+    """Return a column with invisible differences removed, and with placeholders as nulls."""
     texts = mend(column_of(table, name), "[^ -~]", lambda odd: odd.str.normalize("NFKC")).str.strip_chars()
     is_name = texts.is_in([word.title() for word in NAMES_TOO])
     return blank(texts, texts.str.to_lowercase().is_in(list(ANYWHERE)) & ~is_name)
 
 
 class Partitions:
-    """Rows without a key are in no partition. Columns are counted when first needed, and only once."""
+    """A table's rows grouped by key, leaving out null keys. Each column is encoded on first use."""
 
     def __init__(self, keys: pl.Series, table: pl.DataFrame, ids: pl.Series) -> None:
         self.table, self.ids = table, ids
@@ -98,12 +106,11 @@ class Partitions:
         codes[filled], example[codes_of_filled] = codes_of_filled, filled
         values = texts.gather(example)
         wordiness = values.head(1000).str.contains(WORDY).sum() / max(min(len(values), 1000), 1)
-        return Column(
-            name, codes, values, frequencies, self._steadiness(codes, frequencies), float(wordiness)
-        )
+        consistency = self._consistency(codes, frequencies)
+        return Column(name, codes, values, frequencies, consistency, float(wordiness))
 
-    def _steadiness(self, codes: Ints, frequencies: Longs) -> float:
-        """Cohen's kappa, with each row weighing the same however large its partition."""
+    def _consistency(self, codes: Ints, frequencies: Longs) -> float:
+        """Return Cohen's kappa within partitions. Each row counts the same, however large its partition."""
         partition, codes = np.repeat(np.arange(len(self.sizes)), self.sizes), codes[self._rows]
         partition, codes = partition[codes != NO_VALUE], codes[codes != NO_VALUE]
         others = np.bincount(partition, minlength=len(self.sizes)) - 1
@@ -112,15 +119,6 @@ class Partitions:
         within = (agreeing + 0.5) / ((others[others > 0] + 1).sum() + 1)
         by_chance = (frequencies * (frequencies - 1.0)).sum() / (frequencies.sum() ** 2 + 1.0)
         return float(max((within - by_chance) / (1 - by_chance), 0))
-
-
-Level = Literal["low", "high"]
-OFFSET = 0.14  # the paper's Heuristic 2: a coverage c admits c ± 0.14 c²
-MOST_PREDICATES = {"low": 2, "high": 5}  # Heuristic 1, whose threshold the paper leaves open
-MOST_DESCRIPTIONS = 20  # the search keeps a path back for each, from every formula of every entity
-# Both are in units of goodness, which runs from 0 to 1. More obeys the reader at the cost of poorer columns.
-DEGREE_WEIGHT = 0.25
-DIVERSITY_WEIGHT = 0.5
 
 
 @dataclass(frozen=True)
@@ -151,11 +149,11 @@ class Preferences:
         offset = OFFSET * self.coverage**2
         return self.coverage - offset, self.coverage + offset
 
-    def formula_score(self, goodness: Doubles, coverage: Doubles, predicates: int) -> Doubles:
+    def formula_score(self, quality: Doubles, coverage: Doubles, predicates: int) -> Doubles:
         length = DEGREE_WEIGHT * (predicates - 1) * (1 if self.degree == "high" else -1)
-        return goodness - np.abs(coverage - self.coverage) + length
+        return quality - np.abs(coverage - self.coverage) + length
 
     @property
     def change_score(self) -> float:
-        """For two neighbouring formulas with no column in common; in proportion if they share some."""
+        """The score for two neighbouring formulas that share no column. Shared columns scale it down."""
         return DIVERSITY_WEIGHT * (1 if self.diversity == "high" else -1)

@@ -1,4 +1,4 @@
-"""What is described: a run's rows, or a table that some other tool has clustered."""
+"""The table to describe: a run's rows, or a table that another tool has clustered."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -7,9 +7,8 @@ from typing import Self
 import polars as pl
 
 from samewise.errors import SamewiseError
-from samewise.explain.descriptions.description import Description
+from samewise.explain.descriptions.description import Description, search
 from samewise.explain.descriptions.partitions import Partitions, Preferences, as_read
-from samewise.explain.descriptions.search import search
 from samewise.pipeline.results.outline import shown_columns
 from samewise.pipeline.results.run import Run
 from samewise.tables.columns import distinct_names, renamed, unknown_name
@@ -20,7 +19,7 @@ from samewise.tables.source import Source, check_not_rounded
 class Subject:
     table: pl.DataFrame
     ids: pl.Series
-    unasked: Collection[str | None]  # columns that are used only if they are named
+    excluded_by_default: Collection[str | None]  # columns that are used only if they are named
     entity: pl.Series | None = None
     shared_names: Mapping[str, str] = field(default_factory=dict)  # of columns that were joined into one
     _partitions: dict[str | None, Partitions] = field(default_factory=dict)
@@ -55,20 +54,18 @@ class Subject:
     ) -> list[Description]:
         by = None if by is None else self._known(by)
         if columns is None:
-            names = [name for name in self.table.columns if name != by and name not in self.unasked]
+            names = [
+                name for name in self.table.columns if name != by and name not in self.excluded_by_default
+            ]
         else:
             names = list(dict.fromkeys(map(self._known, [columns] if isinstance(columns, str) else columns)))
         if by not in self._partitions:
             self._partitions[by] = Partitions(self.keys(by), self.table, self.ids)
-        return search(
-            self._partitions[by],
-            names,
-            preferences,
-            [entities] if isinstance(entities, str | int) else entities,
-        )
+        wanted = [entities] if isinstance(entities, str | int) else entities
+        return search(self._partitions[by], names, preferences, wanted)
 
     def keys(self, by: str | None) -> pl.Series:
-        """By row, what says which rows go together."""
+        """Return each row's cluster: its value of the column `by`, or else its entity."""
         if by is not None:
             keys = as_read(self.table, self._known(by))
             if keys.null_count() == len(keys):
@@ -86,7 +83,7 @@ class Subject:
 
 
 def _shared_names(run: Run) -> dict[str, str]:
-    """One name for the sources' columns that hold the same thing, since neither alone covers an entity."""
+    """Give one name to the sources' columns for the same field, since neither alone covers an entity."""
     shared: dict[str, str] = {}
     for each in run.schema.fields:
         headers = list(dict.fromkeys(name for names in each.columns.values() for name in names))

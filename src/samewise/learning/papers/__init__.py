@@ -1,1 +1,1 @@
-"""Three papers' methods, as learners and strategies. docs/papers.md says which is whose."""
+"""Three papers' methods as learners and query strategies. See docs/papers.md."""

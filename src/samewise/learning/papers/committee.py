@@ -1,4 +1,4 @@
-"""The active-learning paper's committee, which also learns from the pairs that it is surest of."""
+"""The active-learning paper's self-labelling committee, and its measures of uncertainty."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -20,9 +20,17 @@ from samewise.learning.papers.classifier import (
     odds_of,
     rarer_count,
 )
+from samewise.learning.papers.features import STRING_FEATURES
 from samewise.learning.papers.rule import WeightedRule
-from samewise.learning.papers.string_features import STRING_FEATURES
 from samewise.learning.protocol import Pairs
+
+LARGE_POOL = 1000  # pairs; the paper's small pools hold at most 567, and its large ones at least 2,602
+
+NEIGHBOURS = 5
+MOST_CONSIDERED = 10_000  # unlabelled pairs scored for self-labelling: the SVM and k-NN are slow to ask
+MOST_SELF_LABELLED = 400  # as many as the paper's longest run takes
+
+Members = Callable[[int], Mapping[str, Any]]  # from the number of labels to classifiers by name
 
 
 class Pace(NamedTuple):
@@ -30,46 +38,33 @@ class Pace(NamedTuple):
     batch: int  # and between fits
 
 
-LARGE_POOL = 1000  # pairs; the paper's small pools hold at most 567, and its large ones at least 2,602
-
-
 def pace_for(pool: int) -> Pace:
-    return LARGE if pool >= LARGE_POOL else SMALL
+    return Pace(seed=50, batch=20) if pool >= LARGE_POOL else Pace(seed=6, batch=4)
 
 
-def entropy(chances: Doubles) -> Doubles:
-    """In bits, of each chance by itself."""
-    return np.asarray((entr(chances) + entr(1 - chances)) / np.log(2))
+def entropy(probabilities: Doubles) -> Doubles:
+    """Return the binary entropy of each probability, in bits."""
+    return np.asarray((entr(probabilities) + entr(1 - probabilities)) / np.log(2))
 
 
-def entropy_average(chances: Doubles) -> Doubles:
-    return np.asarray(entropy(chances).mean(axis=0))
+def entropy_average(probabilities: Doubles) -> Doubles:
+    return np.asarray(entropy(probabilities).mean(axis=0))
 
 
-def entropy_variance(chances: Doubles) -> Doubles:
-    return np.asarray(entropy(chances).var(axis=0))
+def entropy_variance(probabilities: Doubles) -> Doubles:
+    return np.asarray(entropy(probabilities).var(axis=0))
 
 
-def probability_variance(chances: Doubles) -> Doubles:
-    return np.asarray(chances.var(axis=0))
+def probability_variance(probabilities: Doubles) -> Doubles:
+    return np.asarray(probabilities.var(axis=0))
 
 
-def hybrid(chances: Doubles, weights: Sequence[float] = (1, 1, 1)) -> Doubles:
-    """Ranks by the weighted sum of the ranks of the three measures above; the average entropy breaks ties."""
-    average = entropy_average(chances)
-    ranks = rankdata([average, entropy_variance(chances), probability_variance(chances)], axis=1)
+def hybrid(probabilities: Doubles, weights: Sequence[float] = (1, 1, 1)) -> Doubles:
+    """Rank pairs by the weighted sum of their ranks on the three measures. Average entropy breaks ties."""
+    average = entropy_average(probabilities)
+    ranks = rankdata([average, entropy_variance(probabilities), probability_variance(probabilities)], axis=1)
     order = np.lexsort((average, np.asarray(weights) @ ranks))
     return np.argsort(order).astype(np.float64)
-
-
-SMALL, LARGE = Pace(seed=6, batch=4), Pace(seed=50, batch=20)
-
-
-NEIGHBOURS = 5
-MOST_CONSIDERED = 10_000  # unlabelled pairs scored for self-labelling: the SVM and k-NN are slow to ask
-MOST_SELF_LABELLED = 400  # as many as the paper's longest run takes
-
-Members = Callable[[int], Mapping[str, Any]]  # from the number of labels to classifiers by name
 
 
 def four_members(labels: int) -> Mapping[str, Any]:
@@ -86,14 +81,12 @@ class FittedCommittee:
     members: Mapping[str, FittedClassifier]
     self_labelled: int = 0
 
-    def chances(self, features: Floats) -> Doubles:
-        """A row for each member."""
-        return np.asarray(
-            expit(np.array([each.odds(features) for each in self.members.values()], np.float64))
-        )
+    def probabilities(self, features: Floats) -> Doubles:
+        """Return the match probabilities, with a row for each member."""
+        return np.asarray(expit(np.array([m.odds(features) for m in self.members.values()], np.float64)))
 
     def odds(self, features: Floats) -> Floats:
-        return odds_of(self.chances(features).mean(axis=0))
+        return odds_of(self.probabilities(features).mean(axis=0))
 
 
 @dataclass(frozen=True)
@@ -110,22 +103,22 @@ class Committee:
         return STRING_FEATURES.fields(pairs)
 
     def fit(self, features: Floats, labels: Flags, unlabelled: Floats) -> FittedCommittee | None:
-        """One pair is self-labelled for each answer after the seed pool.
+        """Fit the members, self-label one sure pair for each answer after the seed pool, and fit again.
 
-        The paper adds them a round at a time. A lesson has no memory, so they are all chosen afresh.
+        The paper adds such pairs a round at a time. A fit keeps no state, so we choose them all afresh.
         """
         if rarer_count(labels) < FEWEST_OF_EACH:
             return None
-        fitted_learner = FittedCommittee(self._fit_members(features, labels))
+        fitted = FittedCommittee(self._fit_members(features, labels))
         pace = self.pace or pace_for(len(labels) + len(unlabelled))
         wanted = min(len(labels) - pace.seed, MOST_SELF_LABELLED) if self.self_label else 0
         pool = unlabelled[self.rule.keeps(unlabelled)] if len(unlabelled) else unlabelled
         if wanted <= 0 or not len(pool):
-            return fitted_learner
+            return fitted
         pool = pool[:: -(-len(pool) // MOST_CONSIDERED)]
-        chances = fitted_learner.chances(pool)
-        surest = np.argsort(hybrid(chances))[:wanted]
-        guesses = chances[:, surest].mean(axis=0) > 0.5
+        probabilities = fitted.probabilities(pool)
+        surest = np.argsort(hybrid(probabilities))[:wanted]
+        guesses = probabilities[:, surest].mean(axis=0) > 0.5
         members = self._fit_members(np.vstack((features, pool[surest])), np.concatenate((labels, guesses)))
         return FittedCommittee(members, len(surest))
 
@@ -135,5 +128,5 @@ class Committee:
 
 
 def forest_alone() -> Committee:
-    """The paper's baseline, for the plain entropy strategy."""
+    """Return the paper's baseline for the plain entropy strategy: the committee's forest alone."""
     return Committee(lambda labels: {"forest": four_members(labels)["forest"]})

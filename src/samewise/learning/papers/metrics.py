@@ -1,4 +1,4 @@
-"""How well log-odds agree with known labels."""
+"""Classification metrics of log-odds against known labels."""
 
 from typing import NamedTuple
 
@@ -25,6 +25,6 @@ def measure(odds: Floats, labels: Flags) -> Metrics:
     precision, recall, f1, _ = metrics.precision_recall_fscore_support(
         labels, odds > 0, labels=[True, False], zero_division=0
     )
-    loss = np.logaddexp(0, np.where(labels, -odds, odds)).mean()  # as chances, sure mistakes would be clipped
+    loss = np.logaddexp(0, np.where(labels, -odds, odds)).mean()  # sklearn would clip confident mistakes
     accuracy = metrics.accuracy_score(labels, odds > 0)
     return Metrics(*map(float, (accuracy, loss, precision[0], recall[0], f1[0], f1.mean())))

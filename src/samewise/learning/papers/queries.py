@@ -1,4 +1,4 @@
-"""The active-learning paper's ways of choosing questions, and chance as the floor."""
+"""The active-learning paper's query strategies, and random sampling as their baseline."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -18,8 +18,8 @@ from samewise.learning.papers.committee import (
     pace_for,
     probability_variance,
 )
+from samewise.learning.papers.features import STRING_FEATURES
 from samewise.learning.papers.rule import WeightedRule
-from samewise.learning.papers.string_features import STRING_FEATURES
 from samewise.learning.protocol import Pairs, Turn
 
 Uncertainty = Callable[[Doubles], Doubles]
@@ -45,13 +45,13 @@ class RandomSampling:
 
 @dataclass
 class UncertaintySampling:
-    """Prune by the rule, ask its head and tail, and from then on ask what is least certain."""
+    """Prune the pool by the rule, ask its most and least similar pairs, then the most uncertain ones."""
 
     measure: Uncertainty | None  # of a committee; None is the entropy of the learner's own scores
     rule: WeightedRule = field(default_factory=WeightedRule)
     pace: Pace | None = None  # by the size of the pool if not given
-    random_seed_pool: bool = False  # what the paper compares its head and tail with
-    _known: tuple[Hashes, Floats] | None = field(default=None, init=False, repr=False, compare=False)
+    random_seed_pool: bool = False  # the paper's baseline for the first questions
+    _cached: tuple[Hashes, Floats] | None = field(default=None, init=False, repr=False, compare=False)
 
     def choose(self, turn: Turn) -> Sequence[int]:
         strings = self._string_features(turn.pairs)
@@ -59,34 +59,34 @@ class UncertaintySampling:
         places = np.flatnonzero(kept if kept.any() else turn.askable)
         pace = self.pace or pace_for(len(turn.askable))
         count = _how_many(turn, pace)
-        doubt = self._doubt(turn, strings, places) if len(turn.answered) >= pace.seed else None
-        if doubt is not None:
-            chosen = np.argsort(-doubt, kind="stable")[:count]
+        uncertainty = self._uncertainty(turn, strings, places) if len(turn.answered) >= pace.seed else None
+        if uncertainty is not None:
+            chosen = np.argsort(-uncertainty, kind="stable")[:count]
         elif self.random_seed_pool:
             chosen = turn.random.permutation(len(places))[:count]
         else:
             chosen = self.rule.head_and_tail(strings[places], count)
         return [int(place) for place in places[chosen]]
 
-    def _doubt(self, turn: Turn, strings: Floats, places: Longs) -> Doubles | None:
-        """None while the answers have taught nothing."""
+    def _uncertainty(self, turn: Turn, strings: Floats, places: Longs) -> Doubles | None:
+        """Return the uncertainty of the pairs at `places`, or None if no learner can be fitted yet."""
         if self.measure is None:
-            chances = expit(turn.odds[places].astype(np.float64))
-            return None if turn.fitted_learner is None else entropy(chances)
+            probabilities = expit(turn.odds[places].astype(np.float64))
+            return None if turn.fitted_learner is None else entropy(probabilities)
         if isinstance(turn.fitted_learner, FittedCommittee) and len(turn.fitted_learner.members) > 1:
-            return self.measure(turn.fitted_learner.chances(turn.features[places]))
-        # Another learner gives the scores, so a committee sits only to choose the questions.
+            return self.measure(turn.fitted_learner.probabilities(turn.features[places]))
+        # Another learner gives the scores, so a committee is fitted only to choose the questions.
         committee = Committee(rule=self.rule, pace=self.pace)
         fitted_learner = committee.fit(strings[turn.answered], turn.labels, strings[turn.askable])
-        return None if fitted_learner is None else self.measure(fitted_learner.chances(strings[places]))
+        return None if fitted_learner is None else self.measure(fitted_learner.probabilities(strings[places]))
 
     def _string_features(self, pairs: Pairs) -> Floats:
-        """Kept from turn to turn, for as long as the pool holds the same pairs."""
+        """Return the pool's string features, which are cached until its pairs change."""
         ends = np.stack((pairs.evidence.left, pairs.evidence.right))
         contents = pairs.context.corpus.records.hashes[ends].sum(axis=2)
-        if self._known is None or not np.array_equal(self._known[0], contents):
-            self._known = contents, STRING_FEATURES.of(pairs)
-        return self._known[1]
+        if self._cached is None or not np.array_equal(self._cached[0], contents):
+            self._cached = contents, STRING_FEATURES.of(pairs)
+        return self._cached[1]
 
 
 def by_measure(name: str) -> UncertaintySampling:

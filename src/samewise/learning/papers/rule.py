@@ -25,6 +25,6 @@ class WeightedRule:
         return self.similarity(features) >= self.threshold
 
     def head_and_tail(self, features: Floats, count: int) -> Longs:
-        """The most and the least similar rows by turns, so that any first few hold both."""
+        """Alternate the most and the least similar rows, so that even the first few hold both kinds."""
         order = np.argsort(-self.similarity(features), kind="stable")
         return np.column_stack((order, order[::-1])).ravel()[: min(count, len(order))]

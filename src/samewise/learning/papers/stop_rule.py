@@ -21,7 +21,7 @@ class Best(NamedTuple):
 
 @dataclass
 class ValidationStop:
-    """Keeps the best lesson that it is shown, and says when to stop. Committee members compete singly."""
+    """Keeps the best learner on a validation set, and says when to stop. Committee members compete singly."""
 
     features: Floats
     labels: Flags
@@ -32,12 +32,12 @@ class ValidationStop:
     history: list[float] = field(default_factory=list, init=False)  # each round's F1
 
     def observe(self, fitted_learner: FittedLearner | None, answers: int) -> None:
-        rivals = (
+        contenders = (
             list(fitted_learner.members.values())
             if isinstance(fitted_learner, FittedCommittee)
             else [fitted_learner]
         )
-        scored = [(f1_score(each.odds(self.features) > 0, self.labels), each) for each in rivals if each]
+        scored = [(f1_score(each.odds(self.features) > 0, self.labels), each) for each in contenders if each]
         f1, winner = max(scored, key=lambda each: each[0], default=(0.0, None))
         if winner is not None and (self.best is None or f1 > self.best.f1):
             self.best = Best(winner, f1, answers, len(self.history))

@@ -55,6 +55,7 @@ def test_a_file_that_is_missing_or_empty_or_fits_no_field_is_refused(tmp_path, p
         learner_named(name).features(people[0])
 
 
+@pytest.mark.slow
 def test_edited_rules_decide_the_pairs_from_the_command_line_and_from_any_folder(tmp_path):
     rules = tmp_path / "mine.txt"
     rules.write_text("if sex is very similar then 1\nif sex is very different then 0\n")

@@ -6,18 +6,20 @@ import pytest
 
 from benchmarks.papers.pairs import compare
 from samewise.fields.kinds import Kind
-from samewise.learning.papers.two_thresholds.deterministic import Deterministic
+from samewise.learning.papers.features import MISSING, similarities
+from samewise.learning.papers.two_thresholds.additive import Deterministic, Probabilistic
 from samewise.learning.papers.two_thresholds.fuzzy import Fuzzy
-from samewise.learning.papers.two_thresholds.probabilistic import Probabilistic
 from samewise.learning.papers.two_thresholds.rules import parse_rules
-from samewise.learning.papers.two_thresholds.scorer import MISSING, Answered, similarities
+from samewise.learning.papers.two_thresholds.swarm import LabelledPairs
 
 KINDS = [Kind.GIVEN_NAME, Kind.DATE, Kind.DATE, Kind.PHONE]
 
 
 def scores(scorer, position, rows, labels=None):
     features = np.array(rows, np.float32)
-    answered = Answered(scorer.columns(features), np.zeros(len(rows), bool) if labels is None else labels)
+    answered = LabelledPairs(
+        scorer.columns(features), np.zeros(len(rows), bool) if labels is None else labels
+    )
     return scorer.scores(scorer.weights_at(np.array(position, np.float32), answered), answered.columns)
 
 

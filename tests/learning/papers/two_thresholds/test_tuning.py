@@ -7,12 +7,12 @@ from samewise.learning.named import learner_named
 from samewise.learning.papers.two_thresholds import swarm
 from samewise.learning.papers.two_thresholds.learners import (
     KINDS,
-    AroundThresholds,
     DeterministicLearner,
     FuzzyLearner,
     ProbabilisticLearner,
     thresholds,
 )
+from samewise.learning.papers.two_thresholds.sampling import AroundThresholds
 from samewise.learning.protocol import Turn
 from samewise.model.protocol import probability
 
@@ -78,7 +78,7 @@ def test_pairs_that_look_the_same_and_were_answered_both_ways_are_for_review(lea
 
 
 @pytest.mark.parametrize("name", ["deterministic", "fuzzy", "probabilistic"])
-def test_a_lesson_needs_both_answers_and_then_keeps_the_order_of_its_scores(name, people):
+def test_a_learner_needs_both_answers_and_then_keeps_the_order_of_its_scores(name, people):
     (pairs, truth), learner = people, learner_named(name)
     features = learner.features(pairs)
     assert learner.fit(features[~truth], truth[~truth], features) is None

@@ -8,19 +8,19 @@ import numpy as np
 from samewise.compiled import Flags, Floats, Ints, kernel
 from samewise.errors import SamewiseError
 from samewise.fields.kinds import Kind
+from samewise.learning.papers.features import MISSING
 from samewise.learning.papers.two_thresholds.rules import DEGREES, RECORD, Rule, Term
-from samewise.learning.papers.two_thresholds.scorer import MISSING, Answered, Kernels, Scorer
-from samewise.learning.papers.two_thresholds.swarm import Swarm, fly
+from samewise.learning.papers.two_thresholds.swarm import Kernels, LabelledPairs, Scorer, Swarm, run_stage
 
 BASELINE_KNOTS = (0.05, 0.05, 0.95, 0.95)  # the paper's A1, A2, B1 and B2
 KNOTS = len(BASELINE_KNOTS)
 RAMPS = 2 * len(DEGREES)  # weights: each degree's start and slope
 STEEPEST = 1e4  # the slope between two knots that coincide
-UNRULED = 1e-6  # the weight of a rule that always holds, at 0.5, for pairs that no other covers
+DEFAULT_RULE_WEIGHT = 1e-6  # the weight of a rule that always holds, at 0.5, for pairs that no other covers
 
 
-class Wiring(NamedTuple):
-    """By column. A column is the best similarity, or dissimilarity, among some fields."""
+class RuleLayout(NamedTuple):
+    """The rules, flattened into columns. A column is the best similarity or dissimilarity of some fields."""
 
     degree: Ints
     ends_condition: Flags
@@ -52,11 +52,11 @@ class Fuzzy(Scorer):
             )
         places = np.arange(len(self._sources))
         degrees = np.array([degree for degree, _ in self._sources], np.int32)
-        wiring = Wiring(degrees, np.isin(places, ends_condition), np.isin(places, ends_rule))
+        layout = RuleLayout(degrees, np.isin(places, ends_condition), np.isin(places, ends_rule))
         box = np.array([*((0, knot, 1) for knot in BASELINE_KNOTS), *positions], np.float32)
         self.lowest, self.baseline, self.highest = np.ascontiguousarray(box.T)
         self.weight_count = RAMPS + len(positions)
-        self.kernels = Kernels(wiring, _settle, _score, _fly)
+        self.kernels = Kernels(layout, _knots_to_weights, _score, _run_stage)
 
     def columns(self, features: Floats) -> Floats:
         similarity = features[:, : self._fields].T
@@ -64,16 +64,12 @@ class Fuzzy(Scorer):
         record = np.where(present, similarity.clip(0).sum(axis=0) / np.maximum(present, 1), MISSING)
         alike = np.vstack((similarity, record), dtype=np.float32)
         unlike = np.where(alike >= 0, 1 - alike, alike)
-        return np.array(
-            [
-                (alike if "similar" in DEGREES[degree] else unlike)[at].max(axis=0)
-                for degree, at in self._sources
-            ]
-        )
+        by_degree = [alike if "similar" in degree else unlike for degree in DEGREES]
+        return np.array([by_degree[degree][fields].max(axis=0) for degree, fields in self._sources])
 
 
 def _sources(terms: Sequence[Term], kinds: Sequence[Kind]) -> list[tuple[int, list[int]]]:
-    """Terms of one degree share a column. The record as a whole comes after the last field."""
+    """Group a condition's fields by degree. The whole record is numbered after the last field."""
     fields: dict[int, list[int]] = {}
     for term in terms:
         found = [at for at, kind in enumerate([*kinds, RECORD]) if kind == term.subject]
@@ -83,8 +79,8 @@ def _sources(terms: Sequence[Term], kinds: Sequence[Kind]) -> list[tuple[int, li
 
 
 @kernel
-def _settle(wiring: Wiring, position: Floats, answered: Answered, weights: Floats) -> None:
-    """Every degree becomes a rising ramp, two of them over dissimilarity, that is 1 at its far knot."""
+def _knots_to_weights(layout: RuleLayout, position: Floats, labelled: LabelledPairs, weights: Floats) -> None:
+    """Write each degree as a rising ramp (the first two over dissimilarity), then the rules' positions."""
     w, x = np.float64(position[0]), np.float64(position[1])
     y, z = np.float64(position[2]), np.float64(position[3])
     a, b, c, d = min(w, x), max(w, x), min(y, z), max(y, z)  # sorted by hand, as a kernel cannot allocate
@@ -97,23 +93,30 @@ def _settle(wiring: Wiring, position: Floats, answered: Answered, weights: Float
 
 
 @kernel
-def _score(wiring: Wiring, weights: Floats, columns: Floats, begin: int, work: Floats, out: Floats) -> None:
-    """OR is the greatest of its terms, and AND the least."""
+def _score(
+    layout: RuleLayout, weights: Floats, columns: Floats, begin: int, work: Floats, out: Floats
+) -> None:
+    """Score pairs by the rules. OR takes the greatest of its terms, and AND the least."""
     zero, one, rule = np.float32(0), np.float32(1), RAMPS
     either, both, total = work[0][: len(out)], work[1][: len(out)], work[2][: len(out)]
     for pair in range(len(out)):
-        either[pair], both[pair], total[pair], out[pair] = zero, one, UNRULED, UNRULED / 2
+        either[pair], both[pair], total[pair], out[pair] = (
+            zero,
+            one,
+            DEFAULT_RULE_WEIGHT,
+            DEFAULT_RULE_WEIGHT / 2,
+        )
     for column in range(len(columns)):
-        start, slope = weights[2 * wiring.degree[column]], weights[2 * wiring.degree[column] + 1]
+        start, slope = weights[2 * layout.degree[column]], weights[2 * layout.degree[column] + 1]
         values, position = columns[column][begin:], weights[rule]
-        if wiring.ends_rule[column]:
+        if layout.ends_rule[column]:
             for pair in range(len(out)):
                 holds = min(both[pair], max(either[pair], (values[pair] - start) * slope))
                 either[pair], both[pair] = zero, one
                 total[pair] += holds
                 out[pair] += holds * position
             rule += 1
-        elif wiring.ends_condition[column]:
+        elif layout.ends_condition[column]:
             for pair in range(len(out)):
                 both[pair] = min(both[pair], max(either[pair], (values[pair] - start) * slope))
                 either[pair] = zero
@@ -125,5 +128,5 @@ def _score(wiring: Wiring, weights: Floats, columns: Floats, begin: int, work: F
 
 
 @kernel
-def _fly(wiring: Wiring, swarm: Swarm, answered: Answered, luck: Floats) -> None:
-    fly(_settle, _score, wiring, swarm, answered, luck)
+def _run_stage(layout: RuleLayout, swarm: Swarm, labelled: LabelledPairs, draws: Floats) -> None:
+    run_stage(_knots_to_weights, _score, layout, swarm, labelled, draws)

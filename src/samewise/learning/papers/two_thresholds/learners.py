@@ -1,9 +1,7 @@
 """The three scorers as learners. Their two thresholds become the scores at which review and match begin."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain, zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -13,34 +11,12 @@ from samewise.clustering.thresholds import HIGH, LOW
 from samewise.compiled import Flags, Floats, Ints
 from samewise.fields.kinds import Kind
 from samewise.learning.papers.classifier import FEWEST_OF_EACH, rarer_count
-from samewise.learning.papers.two_thresholds.deterministic import Deterministic
+from samewise.learning.papers.features import similarities
+from samewise.learning.papers.two_thresholds.additive import Deterministic, Probabilistic
 from samewise.learning.papers.two_thresholds.fuzzy import Fuzzy
-from samewise.learning.papers.two_thresholds.probabilistic import Probabilistic
 from samewise.learning.papers.two_thresholds.rules import Rule, parse_rules, read_rules, shipped_rules
-from samewise.learning.papers.two_thresholds.scorer import Answered, Scorer, similarities
-from samewise.learning.papers.two_thresholds.swarm import ITERATIONS, PARTICLES, tune
-from samewise.learning.protocol import Pairs, Turn
-
-RANDOM_FIRST = 20  # the paper's 2,000 would take the whole of most budgets
-EACH_SIDE = 25  # the paper's; with few answers a round is smaller, and adds at most half as many again
-
-
-@dataclass(frozen=True)
-class AroundThresholds:
-    random_first: int = RANDOM_FIRST
-    each_side: int = EACH_SIDE
-
-    def choose(self, turn: Turn) -> Sequence[int]:
-        """The four sides take turns, nearest first, so that a round that is cut short is still even."""
-        askable, answered = np.flatnonzero(turn.askable), len(turn.answered)
-        if answered < self.random_first:
-            return [int(place) for place in turn.random.permutation(askable)[: self.random_first - answered]]
-        by_score = askable[np.argsort(turn.odds[askable], kind="stable")]
-        distinct, review, match = np.split(by_score, np.searchsorted(turn.odds[by_score], logit([LOW, HIGH])))
-        count = min(self.each_side, max(answered // 8, 1))
-        sides = (side[:count].tolist() for side in (review[::-1], review, match, distinct[::-1]))
-        return [place for place in dict.fromkeys(chain(*zip_longest(*sides))) if place is not None]
-
+from samewise.learning.papers.two_thresholds.swarm import ITERATIONS, PARTICLES, LabelledPairs, Scorer, tune
+from samewise.learning.protocol import Pairs
 
 CLEARANCE = 0.01  # log-odds kept clear on each side of a threshold, so that rounding changes no decision
 ROUNDING = 1e-6  # scores that are closer than this may differ only by it
@@ -56,24 +32,21 @@ class TunedScorer:
     match_from: float
 
     def scores(self, features: Floats) -> Floats:
-        """The scorer's own, from 0 to 1."""
+        """Return the scorer's own scores, from 0 to 1."""
         return self.scorer.scores(self.weights, self.scorer.columns(features))
 
     def odds(self, features: Floats) -> Floats:
-        """They keep the scorer's order and its decisions, but are no calibrated chances."""
-        place = (self.scores(features).astype(np.float64) - self.review_from) / (
-            self.match_from - self.review_from
-        )
+        """Return log-odds that keep the scorer's order and decisions. They are not calibrated."""
+        band = self.match_from - self.review_from
+        place = (self.scores(features).astype(np.float64) - self.review_from) / band
         low, high = logit(LOW), logit(HIGH)
         within = np.interp(place, (0, 1), (low + CLEARANCE, high - CLEARANCE))
         beyond = CLEARANCE + (high - low) * np.log1p(np.abs(place - place.clip(0, 1)))
-        return np.asarray(
-            np.select([place < 0, place > 1], [low - beyond, high + beyond], within), np.float32
-        )
+        return np.select([place < 0, place > 1], [low - beyond, high + beyond], within).astype(np.float32)
 
 
 def thresholds(scores: Floats, labels: Flags) -> tuple[float, float]:
-    """The narrowest review with no error. Each threshold stands halfway to the nearest score beyond it."""
+    """Return the narrowest review band that makes no error. Each end is halfway to the next score."""
     low, high = float(scores[labels].min()), float(scores[~labels].max())
     if high < low - ROUNDING:  # no answer lies between them, so the middle half of the gap is for review
         return (3 * high + low) / 4, (high + 3 * low) / 4
@@ -101,14 +74,13 @@ class SwarmLearner(ABC):
         if rarer_count(labels) < FEWEST_OF_EACH:
             return None
         scorer = self.scorer(features)
-        answered = Answered(scorer.columns(features), labels.copy())
+        labelled = LabelledPairs(scorer.columns(features), labels.copy())
         position = scorer.baseline
         if self.iterations:
-            position = tune(scorer, answered, self.particles, self.iterations, self.seed)
-        weights = scorer.weights_at(position, answered)
-        return TunedScorer(
-            scorer, position, weights, *thresholds(scorer.scores(weights, answered.columns), labels)
-        )
+            position = tune(scorer, labelled, self.particles, self.iterations, self.seed)
+        weights = scorer.weights_at(position, labelled)
+        scores = scorer.scores(weights, labelled.columns)
+        return TunedScorer(scorer, position, weights, *thresholds(scores, labels))
 
 
 class DeterministicLearner(SwarmLearner):
@@ -123,17 +95,15 @@ class ProbabilisticLearner(SwarmLearner):
 
 @dataclass(frozen=True)
 class FuzzyLearner(SwarmLearner):
-    """Its features are the similarities and then the fields' kinds, so they outlast an edit of the rules."""
+    """The fuzzy scorer. Its features are similarities and field kinds, which survive an edit of the rules."""
 
     rules: list[Rule] | None = None  # if not given, those shipped for people or for things
 
     def features(self, pairs: Pairs) -> Floats:
         kinds = list(pairs.context.corpus.kinds)
         self._engine(kinds)  # rules that fit no field are refused before the first question
-        numbers = np.tile(
-            np.array([KINDS.index(kind) for kind in kinds], np.float32), (pairs.evidence.size, 1)
-        )
-        return np.hstack((similarities(pairs), numbers))
+        numbers = np.array([KINDS.index(kind) for kind in kinds], np.float32)
+        return np.hstack((similarities(pairs), np.tile(numbers, (pairs.evidence.size, 1))))
 
     def feature_fields(self, pairs: Pairs) -> Ints:
         fields = super().feature_fields(pairs)

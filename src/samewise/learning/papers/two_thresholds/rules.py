@@ -1,4 +1,4 @@
-"""Fuzzy rules as a person writes them."""
+"""Parse the text of fuzzy rules."""
 
 import re
 from collections.abc import Sequence
@@ -28,7 +28,7 @@ class Rule(NamedTuple):
 
 
 def shipped_rules(name: str) -> str:
-    """The text of the rules for "people" or for "things"."""
+    """Return the text of the built-in rules for "people" or for "things"."""
     return files(__package__).joinpath(f"{name}.txt").read_text("utf-8")
 
 
@@ -64,7 +64,7 @@ def _rule(line: str) -> Rule:
 
 
 def _condition(text: str, alone: bool) -> list[Term]:
-    """In "address or phone is similar", the degree serves for both."""
+    """Parse one condition. In "address or phone is similar", the last degree applies to both subjects."""
     bracketed = text.startswith("(") and text.endswith(")")
     choices = (text[1:-1] if bracketed else text).strip().split(" or ")
     if any(bracket in choice for choice in choices for bracket in "()"):
