@@ -15,7 +15,7 @@ from benchmarks.papers.patient_pairs import SETS, Study, study
 from benchmarks.papers.published import PATIENTS
 from benchmarks.papers.table_one import SCORERS, SIZES, Outcome, Runs, outcome
 from samewise.clustering.choosing import choose
-from samewise.clustering.decisions import Scored
+from samewise.clustering.decisions import ScoredPairs, decide, in_words
 from samewise.clustering.thresholds import EVEN, Targets, Thresholds
 from samewise.compiled import Doubles
 from samewise.learning.named import learner_named
@@ -58,7 +58,9 @@ def beside_the_default(data: Study, options: argparse.Namespace) -> None:
     project = taught_project(data, options.cache)
     scores = project.score(data.test.ids)["score"].to_numpy()
     for name, thresholds in ("default", project.thresholds), ("default, error budget", within_budget(scores)):
-        table.row(name, *cells([outcome(OUR_LABELS, thresholds.decide(scores), data.test.labels)], pairs))
+        table.row(
+            name, *cells([outcome(OUR_LABELS, in_words(decide(scores, thresholds)), data.test.labels)], pairs)
+        )
         print(f"{name}: {thresholds.review_from:.4f} and {thresholds.match_from:.4f}", file=sys.stderr)
 
 
@@ -67,7 +69,7 @@ def within_budget(scores: Doubles) -> Thresholds:
     rows = np.arange(2 * len(scores), dtype=np.int32)
     pairs = pl.DataFrame({"left": rows[::2], "right": rows[1::2], "score": scores.astype(np.float32)})
     pairs = pairs.with_columns(bond=pl.col("score") * (pl.col("score") > EVEN), settled=pl.lit(0, pl.Int8))
-    return choose(Targets(error_budget=ALLOWANCE * len(scores)), Scored(pairs, rows, None))
+    return choose(Targets(error_budget=ALLOWANCE * len(scores)), ScoredPairs(pairs, rows, None))
 
 
 def taught_project(data: Study, cache: Path | None) -> samewise.Project:

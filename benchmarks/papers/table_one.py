@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from benchmarks.papers.patient_pairs import Study
+from samewise.clustering.decisions import decide, in_words
 from samewise.clustering.thresholds import Thresholds
 from samewise.compiled import Flags, Floats, Longs
 from samewise.learning.named import learner_named
@@ -93,7 +94,7 @@ class Runs:
         return learner.fit(features[chosen], self.study.train.labels[chosen], features[:0])
 
     def _test(self, fitted_learner: FittedLearner, labels: int) -> Outcome:
-        decision = Thresholds().decide(probability(fitted_learner.odds(self._features[1])))
+        decision = in_words(decide(probability(fitted_learner.odds(self._features[1])), Thresholds()))
         return outcome(labels, decision, self.study.test.labels)
 
     def _kept(self, name: str, work: Callable[[], Outcome]) -> Outcome:

@@ -11,12 +11,14 @@ from samewise.blocking.terms import MOST_NEIGHBOURS, VISITS_EACH, Terms, invert,
 from samewise.compare.evidence import Corpus
 from samewise.compiled import Hashes, Longs, in_threads
 
-# Records of one block that get a glance. It is above any run's window, so a lookup sees all that a run would.
+# Records of one block that are prefiltered: more than any run's window, so a lookup sees all that a run does.
 SCANNED = 200
-LAST = np.iinfo(np.uint64).max
+LAST = np.iinfo(np.uint64).max  # the entry of a record that lacks a key
 
 
 class Index:
+    """Finds the candidates of new records among those of a corpus."""
+
     def __init__(self, corpus: Corpus, search: Search, link: bool) -> None:
         self._corpus, self._search, self._link = corpus, search, link
         self._bits = corpus.records.size.bit_length()
@@ -37,7 +39,7 @@ class Index:
         in_threads(self._sort, range(len(self._keys)))
 
     def near(self, new: Corpus) -> Longs:
-        """Packed, sorted pairs of a known record and a new one, which is numbered on from the known."""
+        """Return packed pairs of a known record and a new one. New ones are numbered after the known."""
         pairs = self._by_keys(new)
         return union(pairs, self._by_terms(new)) if self._search.terms_budget else pairs
 
@@ -65,7 +67,7 @@ class Index:
         return union(*pairs)
 
     def _blocks(self, hashes: Hashes, signatures: Hashes) -> Longs:
-        """The records that share a key with one. A large block is narrowed to those that open as it does."""
+        """Return the records that share a key with one. A large block is narrowed by a further field."""
         refined, whole, found = 1 << self._bits, 1 << self._bits + OPENING_BITS, [np.empty(0, np.uint64)]
         own = np.empty(1, np.uint64)
         for key, entries in zip(self._keys, self._entries, strict=True):
@@ -87,7 +89,7 @@ class Index:
 
     @cached_property
     def _terms(self) -> list[Terms]:
-        """For the whole table or, in a link, for each side."""
+        """The inverted index of the whole table or, in a link, one for each side."""
         terms, source = terms_of(self._corpus), self._corpus.records.source
         sides = [source == side for side in (0, 1)] if self._link else [source >= 0]
         return [invert(terms, np.flatnonzero(side).astype(np.int32)) for side in sides]

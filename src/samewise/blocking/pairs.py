@@ -1,28 +1,31 @@
 """Sets of pairs, each packed into one number so that sorting and set operations are quick."""
 
-from typing import NamedTuple
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from samewise.compiled import Flags, Floats, Ints, Longs
+if TYPE_CHECKING:  # importing the compiler would slow the start of every command
+    from samewise.compiled import Flags, Floats, Ints, Longs
 
 Numbers = NDArray[np.int32]
 
 
 def components(size: int, left: Numbers, right: Numbers) -> Numbers:
-    """For each of `size` things, the least one that the edges connect it to."""
+    """Find connected components. Return, for each of `size` nodes, the lowest node of its component."""
     least = np.arange(size, dtype=np.int32)
-    hung = []
+    relabelled = []
     while len(left):
         low, high = np.minimum(left, right), np.maximum(left, right)
         np.minimum.at(least, high, low)
         while (least[high] != (further := least[least[high]])).any():
             least[high] = further
-        hung.append(high)
+        relabelled.append(high)
         left, right = least[low], least[high]
         left, right = left[left != right], right[left != right]
-    for high in reversed(hung):
+    for high in reversed(relabelled):
         least[high] = least[least[high]]
     return least
 
@@ -36,6 +39,7 @@ class Scope(NamedTuple):
 
 
 def pack(a: Ints | Longs, b: Ints | Longs) -> Longs:
+    """Pack each pair into one number, with its lower end first."""
     return np.asarray(np.minimum(a, b).astype(np.int64) << 32 | np.maximum(a, b))
 
 
@@ -44,12 +48,13 @@ def unpack(pairs: Longs) -> tuple[Ints, Ints]:
 
 
 def union(*sets: Longs) -> Longs:
+    """Return the distinct members of all the sets, sorted."""
     pairs = np.sort(np.concatenate([np.empty(0, np.int64), *sets]))
     return np.asarray(pairs[np.diff(pairs, prepend=-1) != 0])
 
 
 def among(pairs: Longs, known: Longs) -> Flags:
-    """Which of `pairs` are in the sorted `known`."""
+    """Return which of `pairs` are in the sorted `known`."""
     if not len(known):
         return np.zeros(len(pairs), np.bool_)
     found: Flags = known[np.minimum(np.searchsorted(known, pairs), len(known) - 1)] == pairs
@@ -57,7 +62,7 @@ def among(pairs: Longs, known: Longs) -> Flags:
 
 
 def best_for_each_record(pairs: Longs, merit: Floats, budget: int) -> Longs:
-    """Every record's best pair, then every record's second best, and so on until the budget is spent."""
+    """Keep every record's best pair, then every record's second best, and so on up to the budget."""
     if len(pairs) <= budget:
         return pairs
     record, both = np.concatenate(unpack(pairs)), np.tile(merit, 2)

@@ -27,7 +27,7 @@ MOST_STEPS = 20  # records passed over for each pair of the budget; in a link mo
 
 
 def by_patient_keys(corpus: Corpus, scope: Scope, budget: int) -> Longs:
-    """Each record meets its neighbour in every block, then its next but one, while the budget lasts."""
+    """Pair each record with the next in every block, then with the next but one, while the budget lasts."""
     record, block = _entries(corpus)
     found, room, steps = [union()], budget, MOST_STEPS * budget
     at, apart = np.arange(len(record)), 0
@@ -45,7 +45,7 @@ def by_patient_keys(corpus: Corpus, scope: Scope, budget: int) -> Longs:
 
 
 def _entries(corpus: Corpus) -> tuple[Longs, Longs]:
-    """A record and a block for every key that it has, sorted by block."""
+    """Return a record and a block number for every key of every record, sorted by block."""
     fields = {
         kind: [at for at, each in enumerate(corpus.kinds) if each is kind] for key in KEYS for kind in key
     }
@@ -76,7 +76,7 @@ def _values(corpus: Corpus, field: int) -> pl.Series:
 
 
 def _codes(values: pl.Series, kind: Kind) -> Iterator[pl.Series]:
-    """A nickname is filed under its own sound and under that of its standard name."""
+    """Yield a field's blocking codes. A nickname is filed under its own sound and its standard name's."""
     if kind not in (Kind.GIVEN_NAME, Kind.FAMILY_NAME):
         yield values
         return

@@ -1,4 +1,4 @@
-"""Candidates that share rare words and runs of letters, in whichever fields: each record's nearest few."""
+"""Find each record's nearest neighbours by its terms: its rare words and runs of letters, in any field."""
 
 import math
 from typing import NamedTuple
@@ -31,9 +31,9 @@ WORTHWHILE = 0.4  # a neighbour far less alike than a record's best is no rival 
 ALWAYS = 3  # neighbours kept however poor, since a lone good one means more beside them
 RUN_WEIGHT = 0.4  # a word has several runs, so each counts for less
 ASIDE_WEIGHT = 0.6  # a word outside the title
-PROBED, PROBES_EACH = 600, 4
+PROBED, PROBES_EACH = 600, 4  # records of each side that show how crowded it is, and neighbours for each
 MOST_TERMS = 250  # of one record
-# In a large table even a record's rarest words have too many holders to read, but two together have few.
+# In a large table even a record's rarest words are too common to search by, but two together are not.
 COUPLES_FROM = 90_000  # records
 COUPLED = 6  # words of a record; more would survive more slips, and crowd the slots
 TERM_SLOTS = SLOTS + WORD_SLOTS
@@ -54,6 +54,7 @@ class Neighbours(NamedTuple):
 
 
 def by_terms(corpus: Corpus, scope: Scope, budget: int) -> Neighbours:
+    """Find candidate pairs within the budget."""
     terms = terms_of(corpus)
     visits = visits_for(corpus.counts.records)
     sides = _sides(scope)
@@ -71,15 +72,17 @@ def by_terms(corpus: Corpus, scope: Scope, budget: int) -> Neighbours:
 
 
 def visits_for(records: int) -> int:
+    """Return how many index entries one record may read, in a table of this size."""
     return int(np.clip(VISITS // max(records, 1), *VISITS_EACH))
 
 
 def wanted_of(budget: int, seekers: int) -> int:
+    """Return how many neighbours the budget allows each record that seeks them."""
     return int(np.clip(budget // max(seekers, 1), 1, MOST_NEIGHBOURS))
 
 
 def affordable(terms: Terms, start: Longs, seekers: Ints, visits: int) -> Terms:
-    """Only the terms that these seekers would read, in an index whose lists start so."""
+    """Keep only the terms whose lists these seekers would read. `start` gives the lists' offsets."""
     longest = np.zeros(len(terms.start) - 1, np.int64)
     _longest_for_each(terms, terms._replace(start=start), seekers, visits, np.empty(64, np.int64), longest)
     read = np.diff(start)[terms.item] < longest.repeat(np.diff(terms.start))
@@ -87,7 +90,7 @@ def affordable(terms: Terms, start: Longs, seekers: Ints, visits: int) -> Terms:
 
 
 def further_neighbours(corpus: Corpus, scope: Scope, seekers: Ints) -> Longs:
-    """For a few records, a search far more thorough than a whole table can afford."""
+    """Find a few records' neighbours, with a far more thorough search than a whole table can afford."""
     terms = terms_of(corpus)
     return union(
         *(
@@ -104,13 +107,14 @@ def further_neighbours(corpus: Corpus, scope: Scope, seekers: Ints) -> Longs:
 
 
 def _sides(scope: Scope) -> list[tuple[Ints, Ints]]:
-    """Records that seek, and the records that they seek among."""
+    """Return each set of records that seek neighbours, with the records that they seek among."""
     everyone = np.arange(len(scope.source), dtype=np.int32)
     sides = [everyone[scope.source == source] for source in (0, 1)] if scope.link else [everyone]
     return list(zip(sides, sides[::-1], strict=True))
 
 
 def terms_of(corpus: Corpus) -> Terms:
+    """Return the matrix of records by weighted terms."""
     layout, weights = corpus.layout, corpus.weights
     coupled = COUPLED if corpus.counts.records > COUPLES_FROM else 0
 
@@ -130,6 +134,7 @@ def terms_of(corpus: Corpus) -> Terms:
 
 
 def invert(terms: Terms, records: Ints) -> Terms:
+    """Return the inverted index of these records: for each term, the records that hold it."""
     room = int((terms.start[records + 1] - terms.start[records]).sum())
     index = Terms(np.zeros(TERM_SLOTS + 2, np.int64), np.empty(room, np.int32), np.empty(room, np.float32))
     _fill_index(terms, records, index)
@@ -137,7 +142,10 @@ def invert(terms: Terms, records: Ints) -> Terms:
 
 
 def nearest(terms: Terms, index: Terms, seekers: Ints, wanted: int, visits: int, first: int = 0) -> Longs:
-    """`first` is the number of the first record in `terms`, if they are not those of the index."""
+    """Return packed pairs of each seeker with its nearest records in the index.
+
+    If `terms` are of new records, `first` is the number of the first of them.
+    """
 
     def search_batch(rows: slice) -> Longs:
         batch = seekers[rows]
@@ -154,7 +162,7 @@ def nearest(terms: Terms, index: Terms, seekers: Ints, wanted: int, visits: int,
 def _list_terms(
     records: Records, layout: Layout, weights: Weights, tokens: Tokens, rarest: Longs, out: Terms
 ) -> None:
-    """Each record's words, and the runs of its names and codes, as a vector of length 1; then any couples."""
+    """List each record's words and the runs of its names and codes as a unit vector, then word couples."""
     end = 0
     for record in range(len(records.start)):
         read(records.text, records.start[record], layout, tokens)
@@ -279,7 +287,7 @@ def _longest_for_each(
 
 @kernel
 def _longest_affordable(terms: Ints, index: Terms, visits: int, costs: Longs) -> int:
-    """A power of two: lists shorter than it fit in `visits`. The rarest shared terms are always read."""
+    """Return a power of two such that all shorter lists fit in `visits`. The rarest are always read."""
     for size in range(len(costs)):
         costs[size] = 0
     for term in terms:

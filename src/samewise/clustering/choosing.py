@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from samewise.blocking.pairs import Numbers
-from samewise.clustering.decisions import Cut, Preview, Scored
+from samewise.clustering.decisions import Preview, ScoredPairs, SureGroups, in_words
 from samewise.clustering.rules import DecisionPolicy, Rules
 from samewise.clustering.thresholds import EVEN, FAINTEST, HIGH, HOPELESS, LOW, Targets, Thresholds
 
@@ -17,7 +17,7 @@ STEPS = 10_000  # a threshold has as many decimals as the scores that are shown
 LADDER = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 0.995, 0.999)  # upper thresholds worth comparing
 
 
-def choose(targets: Targets, scored: Scored) -> Thresholds:
+def choose(targets: Targets, scored: ScoredPairs) -> Thresholds:
     """Where they cannot all be met, the upper threshold comes first, and then the review budget."""
     match_from = (
         targets.match_from if targets.precision is None else _for_precision(scored, targets.precision)
@@ -33,7 +33,7 @@ def choose(targets: Targets, scored: Scored) -> Thresholds:
     return Thresholds(best.review_from, best.match_from, targets.strict)
 
 
-def trade(scored: Scored) -> list[Preview]:
+def trade(scored: ScoredPairs) -> list[Preview]:
     """Ever wider bands of review around even odds."""
     return [scored.preview(Thresholds(round(max(1 - rung, 0.01), 4), rung)) for rung in LADDER]
 
@@ -48,19 +48,19 @@ def unmet(targets: Targets, outcome: Preview) -> Iterator[str]:
         yield f"an error budget of {budget:g} is out of reach; {outcome.errors:,.1f} are expected"
 
 
-def _for_precision(scored: Scored, precision: float) -> float:
+def _for_precision(scored: ScoredPairs, precision: float) -> float:
     """At 1 only what answers, rules and identical rows settle is merged, so every precision can be had."""
     steps = range(int(EVEN * STEPS), STEPS)
     at = bisect_left(steps, True, key=lambda step: scored.cut(step / STEPS).precision >= precision)
     return (steps.start + at) / STEPS
 
 
-def _lower(cut: Cut, targets: Targets) -> float:
+def _lower(cut: SureGroups, targets: Targets) -> float:
     """The lower threshold to go with this upper one."""
     may_miss = [] if targets.recall is None else [(1 - targets.recall) * cut.true_pairs]
     may_miss += [] if targets.error_budget is None else [targets.error_budget - cut.merged[1]]
-    order = np.argsort(cut.standing[cut.open])
-    standing, missed = cut.standing[cut.open][order], np.cumsum(cut.left_out[cut.open][order])
+    order = np.argsort(cut.review_score[cut.open])
+    standing, missed = cut.review_score[cut.open][order], np.cumsum(cut.left_out[cut.open][order])
     review_from = FAINTEST
     if targets.review_from is not None:
         review_from = targets.review_from
@@ -94,7 +94,7 @@ def faintest_listed(targets: Targets | Thresholds) -> float:
 
 
 def decide_pairs(
-    scored: Scored, targets: Targets | Thresholds, rules: Rules
+    scored: ScoredPairs, targets: Targets | Thresholds, rules: Rules
 ) -> tuple[pl.DataFrame, Numbers, DecisionPolicy]:
     """The pairs with their `decision`, each row's sure group, and how they were come by."""
     ruling = (
@@ -103,10 +103,10 @@ def decide_pairs(
         else DecisionPolicy(targets, rules)
     )
     cut = scored.cut(ruling.thresholds.match_from)
-    pairs = scored.pairs.clone().insert_column(3, cut.decisions(ruling.thresholds.review_from))
+    pairs = scored.pairs.clone().insert_column(3, in_words(cut.decide(ruling.thresholds.review_from)))
     unlisted = scored.unlisted
     if faintest_listed(targets) < HOPELESS:
-        faint = (scored.standing < min(HOPELESS, ruling.thresholds.review_from)) & cut.open
+        faint = (scored.clustered_score < min(HOPELESS, ruling.thresholds.review_from)) & cut.open
         faint &= (pairs["decision"] == "distinct").to_numpy()
         pairs, unlisted = pairs.filter(~faint), unlisted + float(cut.left_out[faint].sum())
     return pairs, cut.group, replace(ruling, unlisted=unlisted)

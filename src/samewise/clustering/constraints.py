@@ -1,14 +1,21 @@
-"""What the marks of hard rules (see decide.rules) mean for whole entities."""
+"""What answers and hard rules imply for whole entities: must-link groups, and the pairs to keep apart."""
+
+from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from samewise.blocking.pairs import among, pack, union
-from samewise.compiled import Flags, Hashes, Ints, Longs
+
+if TYPE_CHECKING:  # importing the compiler would slow the start of every command
+    from samewise.clustering.decisions import Codes
+    from samewise.compiled import Flags, Hashes, Ints, Longs
+
+Verdict = tuple[int, int, bool | None]
 
 
 class Answer(NamedTuple):
@@ -17,11 +24,8 @@ class Answer(NamedTuple):
     same: bool | None  # None is "unsure"
 
 
-Verdict = tuple[int, int, bool | None]
-
-
 class Constraints:
-    """Answers about numbered things. Every "no" holds, and so does each "yes" that leaves it standing."""
+    """Answers about numbered rows or records. Every "no" holds, and each "yes" that breaks none of them."""
 
     def __init__(self, answers: Iterable[Verdict]) -> None:
         answers = list(answers)
@@ -54,7 +58,7 @@ class Constraints:
             self.yes.append((a, b))
 
     def leaders(self, things: Ints | Longs) -> Longs:
-        """For each, the thing that stands for all that it was said to be the same as."""
+        """Return, for each row or record, the one that stands for its group of "yes" answers."""
         known = np.array(sorted(self._group), np.int64)
         out, found = things.astype(np.int64), among(things.astype(np.int64), known)
         out[found] = np.array([self._group[thing][0] for thing in known.tolist()])[
@@ -63,13 +67,18 @@ class Constraints:
         return out
 
     def implies(self, left: Ints | Longs, right: Ints | Longs) -> tuple[Flags, Flags]:
-        """By pair: whether the answers make it a match, and whether they make it none."""
+        """Return for each pair whether the answers make it a match, and whether they rule a match out."""
         a, b = self.leaders(left), self.leaders(right)
         refused = union(pack(*(self.leaders(side) for side in sides(self.no))))
         return (a == b) & (left != right), among(pack(a, b), refused)
 
+    def answer(self, left: Ints | Longs, right: Ints | Longs) -> Codes:
+        """Return what the answers imply for each pair, as SAME, APART or OPEN."""
+        same, apart = self.implies(left, right)
+        return same.astype(np.int8) - apart
+
     def enforce(self, entity: Ints) -> Ints:
-        """Move whatever is needed, a whole group at a time, so that the entities obey."""
+        """Return entities that obey the answers, moving a whole group of "yes" answers at a time."""
         entity, fresh = entity.copy(), int(entity.max()) + 1
         answered = np.array(list(self._group), np.int64)
         entity[answered] = entity[self.leaders(answered)]
@@ -80,7 +89,7 @@ class Constraints:
         return entity
 
     def _path(self, start: int, end: int) -> list[int]:
-        """The places of the "yes" answers that lead from one member of a group to another."""
+        """Return the places of the "yes" answers that lead from one member of a group to another."""
         came_from, queue = {start: start}, [start]
         for thing in queue:
             further = [other for other in self._chain[thing] if other not in came_from]
@@ -98,15 +107,15 @@ def sides(pairs: list[tuple[int, int]]) -> tuple[Longs, Longs]:
 
 
 def demanded_pairs(always: Hashes, never: Hashes, source: Ints, link: bool) -> Longs:
-    """Packed pairs that connect the records with the same mark: a few for each record, however many agree.
+    """Return packed pairs that connect the records with the same always-merge key, a few for each record.
 
-    Each record is paired with the first that has its mark, and with the first that also has its never-merge
-    marks, since one of those rules may keep it from the former. In a link, "first" is of the other source.
+    Each record is paired with the first that has its key, and with the first that also has its never-merge
+    keys, since one of those rules may keep it from the former. In a link, "first" is of the other source.
     """
     found = []
-    for mark in always.T:
-        held = np.flatnonzero(mark)
-        for keys in (mark[held, None], np.column_stack((mark[held], never[held])))[: 1 + bool(never.size)]:
+    for key in always.T:
+        held = np.flatnonzero(key)
+        for keys in (key[held, None], np.column_stack((key[held], never[held])))[: 1 + bool(never.size)]:
             group = np.unique(keys.ravel() if keys.shape[1] == 1 else keys, axis=0, return_inverse=True)[1]
             side = source[held] * link
             first = np.full((len(held), 2), len(source))
@@ -117,14 +126,14 @@ def demanded_pairs(always: Hashes, never: Hashes, source: Ints, link: bool) -> L
 
 
 def held_by(entity: Ints, rule_keys: Hashes) -> Hashes:
-    """By entity and rule: a mark that its members hold, or 0."""
+    """Return, by entity and rule, a key that its members hold, or 0 if none holds one."""
     held = np.zeros((int(entity.max()) + 1, rule_keys.shape[1]), np.uint64)
     np.maximum.at(held, entity, rule_keys)
     return held
 
 
 def allowed_answers(answers: Sequence[Verdict], never: Hashes) -> list[Verdict]:
-    """The answers, with "unsure" for each "yes" that would join conflicting rows, alone or in a chain."""
+    """Return the answers, with "unsure" for each "yes" that breaks a never-merge rule, even by a chain."""
     if not never.size:
         return list(answers)
     group: dict[int, list[int]] = {}
@@ -145,7 +154,7 @@ def allowed_answers(answers: Sequence[Verdict], never: Hashes) -> list[Verdict]:
 
 
 def part_conflicts(entity: Ints, never: Hashes, constraints: Constraints) -> Ints:
-    """Rows that a "yes" moved into an entity that they conflict with get one of their own."""
+    """Give a new entity to rows that a "yes" moved into one that they conflict with."""
     if not (never.size and constraints.yes):
         return entity
     broken = entity[((never != 0) & (never != held_by(entity, never)[entity])).any(axis=1)]

@@ -9,53 +9,69 @@ from numpy.typing import NDArray
 from samewise.blocking.pairs import among, components, pack, union, unpack
 from samewise.compiled import Bytes, Flags, Floats, Hashes, Ints, Longs, kernel, mix
 
-CUT = 0.5
-ENOUGH = 8  # scored pairs, for each record of the smaller group, that can speak for all pairs of two groups
+JOIN_ABOVE = 0.5  # the mean score between two groups
+ENOUGH = 8  # scored pairs, for each record of the smaller group, that can stand for all pairs of two groups
 # A pair this sure overrides the inference, but not the user's word, that a source has no duplicates.
 CERTAIN = 0.99
 MAY_REPEAT, INFERRED_FREE, DECLARED_FREE = range(3)
 NO, RULED, YES = -1, 1, 2  # what an answer or an always-merge rule says of a pair; 0 is nothing
 
-# Given the groups as they stand: round by round, links to join by, and the mean score that each stands for.
+STRAYS = 0.04  # so few entities with two records of a source are likelier our mistakes than its duplicates
+ENOUGH_ENTITIES = 20  # with fewer shared entities, a source seems duplicate-free only if it has no repeat
+
+MOST_DRAWS = 64  # sampled pairs that stand for two groups of any size; their mean is within about 0.06
+DRAWS_A_RECORD = 16  # in all rounds of sampling together, which bounds the work where most samples say no
+MOST_ROUNDS = 60  # each round joins about half of the groups that could join another
+STRIDE = 2_147_483_647  # a prime, so stepping by it visits no pair twice
+
+# Takes each record's root, and yields round by round the links to join by, with each one's sampled mean.
 Samples = Callable[[Ints], Iterable[tuple[Longs, Floats]]]
 
 
 class Links(NamedTuple):
+    """Scored pairs of records."""
+
     left: Ints
     right: Ints
     score: Floats
-    said: NDArray[np.int8]
+    said: NDArray[np.int8]  # NO, RULED, YES or 0
 
     @property
     def likely(self) -> Longs:
-        """Those that may join two groups."""
-        return np.flatnonzero((self.score > CUT) | (self.said > 0))
+        """The places of the links that may join two groups."""
+        return np.flatnonzero((self.score > JOIN_ABOVE) | (self.said > 0))
 
     def among(self, records: Longs, chosen: Longs) -> "Links":
-        """The chosen links, with their ends numbered by place in the sorted `records`."""
+        """Return the chosen links, with their ends numbered by place in the sorted `records`."""
         left, right = (np.searchsorted(records, side[chosen]).astype(np.int32) for side in self[:2])
         return Links(left, right, self.score[chosen], self.said[chosen])
 
 
 class Joins(NamedTuple):
-    root: Ints  # by record: one that stands for its entity
+    root: Ints  # by record: the record that stands for its entity
     bond: Floats  # by link: the mean score between the two groups that it joined, or 0 if it joined none
 
 
 class _Groups(NamedTuple):
+    """The state of the clustering, which the kernel changes in place."""
+
     root: Ints  # by record
     following: Ints  # the next member, in a ring
-    members: Ints  # by root: all of them, and those of the first source
+    members: Ints  # by root: how many in all, and how many of the first source
     holds: Flags  # by root and duplicate-free source
-    refused: Hashes  # of two groups that failed to join and their joint size then, each in a slot by its hash
-    rule_keys: Hashes  # by root and rule: what no other mark may join, or 0
+    refused: Hashes  # a hash table of the joins that failed, so that none is tried again at the same sizes
+    rule_keys: Hashes  # by root and rule: the never-merge key that the group holds, or 0
     bond: Floats
 
 
 def average_linkage(
     links: Links, source: Ints, link: bool, freedom: Bytes, never: Hashes, samples: Samples | None = None
 ) -> Joins:
-    """`freedom` is by source. `never` is by record and rule: no entity gets two marks of one rule."""
+    """Cluster the records, trying the best links first.
+
+    `freedom` says of each source whether it is duplicate-free. `never` holds the never-merge keys by record
+    and rule, and no entity gets two keys of one rule. `samples` may propose further joins at the end.
+    """
     size = len(source)
     free = np.flatnonzero(freedom)
     groups = _Groups(
@@ -85,7 +101,7 @@ def average_linkage(
 
 
 def within_reach(links: Links, size: int, seeds: Ints) -> tuple[Longs, Longs]:
-    """The records that likely links connect to the seeds, and the links among them. No join crosses out."""
+    """Return the records that likely links connect to the seeds, and the links among those records."""
     reach = components(size, *(side[links.likely] for side in (links.left, links.right)))
     reached = np.zeros(size, np.bool_)
     reached[reach[seeds]] = True
@@ -111,7 +127,7 @@ def _join(
     freedom: Bytes,
     groups: _Groups,
 ) -> int:
-    """`means` are by place in `likely`. If there are none, they are taken from the links."""
+    """Try each likely link, and count the joins. Without sampled `means`, the links give the mean."""
     root, members, rule_keys, joined = groups.root, groups.members, groups.rule_keys, 0
     for place in range(len(likely)):
         pair = likely[place]
@@ -151,7 +167,7 @@ def _join(
             )
         mean = means[place] if len(means) else total / max(scored, min(possible, ENOUGH * ours))
         mean = 1.0 if ordered else mean
-        if not forbidden and mean > CUT:
+        if not forbidden and mean > JOIN_ABOVE:
             groups.bond[pair] = mean
             for _ in range(ours):
                 root[record] = large
@@ -170,12 +186,8 @@ def _join(
     return joined
 
 
-STRAYS = 0.04  # so few entities with two records of a source are likelier our mistakes than its duplicates
-ENOUGH_ENTITIES = 20  # with fewer, only a source with no repeat at all passes
-
-
 def seem_duplicate_free(root: Ints, source: Ints, rows: Longs, sources: int) -> Flags:
-    """By source, judged on entities that were formed with no constraint. `rows` is by record."""
+    """Judge each source by entities that were formed with no such limit. `rows` is by record."""
     size = np.bincount(root, rows, len(root))
     free = np.zeros(sources, np.bool_)
     for one in range(sources):
@@ -185,16 +197,10 @@ def seem_duplicate_free(root: Ints, source: Ints, rows: Longs, sources: int) -> 
     return free
 
 
-MOST_DRAWS = 64  # that speak for two groups of any size; the mean of so many is within about 0.06
-DRAWS_A_RECORD = 16  # in all rounds together, which bounds the work where most samples say no
-MOST_ROUNDS = 60  # each joins about half of the groups that could join another
-STRIDE = 2_147_483_647  # a prime, so it visits no pair twice
-
-
 def unscored_between(links: Links, root: Ints, source: Ints, link: bool, room: int) -> Longs | None:
-    """Unscored pairs between groups that their scored pairs alone would join; None if more than `room`."""
+    """Return unscored pairs between groups whose scored pairs are likely, or None if they exceed `room`."""
     apart = np.flatnonzero(root[links.left] != root[links.right])
-    a, b = unpack(_attracted(links, apart, root)[0])
+    a, b = unpack(_likely_groups(links, apart, root)[0])
     if not len(a):
         return union()
     size = np.bincount(root, minlength=len(root))
@@ -210,14 +216,14 @@ def unscored_between(links: Links, root: Ints, source: Ints, link: bool, room: i
 def sampled_joins(
     links: Links, source: Ints, link: bool, score: Callable[[Longs, Longs], Floats], root: Ints
 ) -> Iterator[tuple[Longs, Floats]]:
-    """For entities too large to score their pairs: links to join by, and each one's mean over a sample.
+    """Yield links to join by, with each one's mean over a sample, for groups too large to score in full.
 
     In each round a group tries its largest neighbour. The caller keeps `root` up to date between rounds.
     """
     apart, refused, room = np.argsort(-links.score, kind="stable"), union(), DRAWS_A_RECORD * len(root)
     for _ in range(MOST_ROUNDS):
         apart = apart[root[links.left[apart]] != root[links.right[apart]]]
-        groups, best = _attracted(links, apart, root)
+        groups, best = _likely_groups(links, apart, root)
         untried = ~among(groups, refused)
         if room <= 0 or not untried.any():
             return
@@ -228,17 +234,17 @@ def sampled_joins(
         refused, room = union(refused, groups[chosen][failed]), room - drawn
 
 
-def _attracted(links: Links, apart: Longs, root: Ints) -> tuple[Longs, Longs]:
-    """Packed pairs of groups whose links among `apart` are likely on the whole, and the first of each's."""
+def _likely_groups(links: Links, apart: Longs, root: Ints) -> tuple[Longs, Longs]:
+    """Return packed pairs of groups whose links in `apart` are likely on average, and one link for each."""
     groups, first, which = np.unique(
         pack(root[links.left[apart]], root[links.right[apart]]), return_index=True, return_inverse=True
     )
-    likely = np.bincount(which, links.score[apart] - CUT, len(groups)) > 0
+    likely = np.bincount(which, links.score[apart] - JOIN_ABOVE, len(groups)) > 0
     return groups[likely], apart[first[likely]]
 
 
 def _moves(a: Ints, b: Ints, root: Ints) -> Longs:
-    """Places of the pairs to try now. No group both moves and is joined, so nothing is joined unsampled."""
+    """Choose the pairs of groups to try now. No group both moves and is joined, so each join is sampled."""
     # Ties are shuffled, since neighbours in number would form one long chain.
     rank = np.bincount(root, minlength=len(root)) << 32 | np.random.default_rng(0).permutation(len(root))
     small, large = np.where(rank[a] < rank[b], (a, b), (b, a))
@@ -254,7 +260,7 @@ def _moves(a: Ints, b: Ints, root: Ints) -> Longs:
 def _sample(
     a: Ints, b: Ints, root: Ints, source: Ints, link: bool, score: Callable[[Longs, Longs], Floats]
 ) -> tuple[Floats, int]:
-    """The mean score between each two groups, and how many pairs were drawn."""
+    """Return the sampled mean score between each two groups, and how many pairs were drawn."""
     join = np.arange(len(a))
     if link:  # each side of one group meets the other side of the other
         root, join = 2 * root + source, np.tile(join, 2)
@@ -274,7 +280,7 @@ class _Members:
         self._first, self._records = np.cumsum(self.size) - self.size, np.argsort(group, kind="stable")
 
     def draw(self, a: Ints, b: Ints, draws: Longs) -> tuple[Longs, Longs]:
-        """So many different pairs of a member of `a` and one of `b`."""
+        """Draw `draws` different pairs of a member of group `a` and a member of group `b`."""
         turn = np.arange(draws.sum()) - np.repeat(np.cumsum(draws) - draws, draws)
         a, b, size = a.repeat(draws), b.repeat(draws), self.size
         cell = turn * STRIDE % (size[a] * size[b])

@@ -1,12 +1,16 @@
-"""Raw rows to the marks that rules compare. Given the schema, a row's marks depend on that row alone."""
+"""The keys that hard rules compare: those of the user's rules, and those of the rule on national ids."""
 
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
+from samewise.blocking.pairs import components
 from samewise.clustering.rules import RuleKeys, Rules
+from samewise.compare.evidence import Corpus
+from samewise.compare.levels import DIFFERENT, FAINT
 from samewise.compare.records import hash_cells
+from samewise.compiled import Bytes, Flags, Hashes, Ints, Longs
 from samewise.fields import placeholders
 from samewise.fields.clean import clean
 from samewise.fields.kinds import Kind
@@ -15,9 +19,11 @@ from samewise.tables.strings import column_of
 
 # Their normal forms drop what may be the whole difference: "A+" and "A-", "Acme Ltd" and "Acme Inc".
 AS_WRITTEN = (Kind.CATEGORY, Kind.SIZE, Kind.COMPANY, Kind.TITLE, Kind.TEXT, Kind.PEOPLE)
+MOST_IDS = 8  # national ids in one entity that others are compared with; any left over count as different
 
 
 def rule_keys_of(rules: Rules, frame: pl.DataFrame, source: str, schema: Schema) -> RuleKeys:
+    """Return the rule keys of raw rows. Given the schema, a row's keys depend on that row alone."""
     if not rules:
         return np.empty((frame.height, 0), np.uint64)
     rule_keys = {}
@@ -31,7 +37,10 @@ def rule_keys_of(rules: Rules, frame: pl.DataFrame, source: str, schema: Schema)
 
 
 def _values(column: str, frame: pl.DataFrame, source: str, schema: Schema, merging: bool) -> pl.Series:
-    """A value that too many unrelated rows share is no ground for merging, but it can still conflict."""
+    """Return a column's values as a rule compares them.
+
+    A value that too many unrelated rows share is no ground for `merging`, but it can still conflict.
+    """
     fields = [field for field in schema.fields if any(column in own for own in field.columns.values())]
     if fields and all(_has_normal_form(field, column) for field in fields):
         kept = tuple(field if merging else replace(field, suspicious=()) for field in fields)
@@ -49,9 +58,60 @@ def _values(column: str, frame: pl.DataFrame, source: str, schema: Schema, mergi
 
 
 def _has_normal_form(field: Field, column: str) -> bool:
-    """One of several columns that make a field, such as the year of a date, has none of its own."""
+    """Whether the column has a normal form of its own. One part of a field, such as a year, does not."""
     if any(reading.full_name == column for reading in field.readings.values()):
         return True
     full_names = {reading.full_name for reading in field.readings.values()}
     alone = all(set(own) - full_names <= {column} for own in field.columns.values() if column in own)
     return alone and field.kind not in AS_WRITTEN
+
+
+def clearly_different(level: Bytes) -> Flags:
+    """Whether two national ids that agree at this level are too far apart for one to be a slip."""
+    return np.asarray((level == DIFFERENT) | (level == FAINT))
+
+
+def national_id_keys(corpus: Corpus, root: Ints, left: Ints, right: Ints) -> Hashes:
+    """Return never-merge keys, by record and national id field, for entities with clearly different ids.
+
+    An id and its misspellings share a key, and records of other entities get 0. `left` and `right` are the
+    pairs that an answer or a rule joined, whose ids count as one.
+    """
+    fields = [at for at, kind in enumerate(corpus.kinds) if kind is Kind.NATIONAL_ID]
+    rule_keys = np.zeros((len(root), len(fields)), np.uint64)
+    for column, field in enumerate(fields):
+        ids = corpus.records.hashes[:, field]
+        holders = _in_mixed_entities(np.flatnonzero(ids), ids, root)
+        spelling = _commonest_like(corpus, field, holders, root)
+        if len(left):
+            ends = (np.concatenate(side, dtype=np.int32) for side in ((left, holders), (right, spelling)))
+            spelling = components(len(root), *ends)[holders].astype(np.int64)
+        rule_keys[holders, column] = spelling + 1
+        rivals = _in_mixed_entities(holders, rule_keys[:, column], root)
+        rule_keys[np.setdiff1d(holders, rivals), column] = 0
+    return rule_keys
+
+
+def _in_mixed_entities(records: Longs, values: Hashes, root: Ints) -> Longs:
+    one, mixed = np.zeros(len(root), np.uint64), np.zeros(len(root), np.bool_)
+    entity, own = root[records], values[records]
+    one[entity] = own
+    mixed[entity[one[entity] != own]] = True
+    return records[mixed[entity]]
+
+
+def _commonest_like(corpus: Corpus, field: int, holders: Longs, root: Ints) -> Longs:
+    """Return, for each holder of an id, the record of its entity with the commonest id like its own."""
+    ids, found = corpus.records.hashes[:, field], holders.copy()
+    waiting = np.lexsort((-corpus.frequencies[holders, field], root[holders]))
+    for _ in range(MOST_IDS):
+        records = holders[waiting]
+        opens = np.diff(root[records], prepend=-1) != 0
+        first = records[opens][np.cumsum(opens) - 1]
+        other = ids[records] != ids[first]
+        evidence = corpus.compare(first[other].astype(np.int32), records[other].astype(np.int32))
+        other[other] = clearly_different(evidence.level[:, field])
+        found[waiting[~other]], waiting = first[~other], waiting[other]
+        if not len(waiting):
+            break
+    return found

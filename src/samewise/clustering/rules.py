@@ -1,6 +1,6 @@
 """Hard rules, which hold whatever the model says.
 
-A rule sees a row only as its *mark*: a hash of its values in the rule's columns, or 0 if any is missing.
+A rule sees a row only as its rule key: a hash of its values in the rule's columns, or 0 if any is missing.
 """
 
 from dataclasses import dataclass, field
@@ -10,11 +10,10 @@ from numpy.typing import NDArray
 
 from samewise.clustering.thresholds import Targets, Thresholds
 
-RuleKeys = NDArray[
-    np.uint64
-]  # by row or record, and rule: the never-merge rules, then the always-merge rules
+# By row or record, and by rule: first the never-merge rules, then the always-merge rules.
+RuleKeys = NDArray[np.uint64]
 
-# What else can decide a pair, or be overruled.
+# Besides a rule, what can decide a pair or be overruled, in the words of `Project.conflicts`.
 MODEL, ANSWER, DUPLICATE_FREE = "the model", "an answer", "a duplicate-free source"
 NATIONAL_IDS = "different national ids"
 
@@ -29,23 +28,23 @@ class Rules:
 
     @property
     def columns(self) -> list[tuple[str, ...]]:
-        """By rule."""
+        """Each rule's columns."""
         return [*((column,) for column in self.never), *self.always]
 
     @property
     def names(self) -> list[str]:
-        """By rule."""
+        """Each rule as the user would write it."""
         return [
             f"{'never' if rule < len(self.never) else 'always'}_merge: {' + '.join(columns)}"
             for rule, columns in enumerate(self.columns)
         ]
 
     def split(self, rule_keys: RuleKeys) -> tuple[RuleKeys, RuleKeys]:
-        """Those of the never-merge rules, and those of the always-merge rules."""
+        """Return the keys of the never-merge rules, and those of the always-merge rules."""
         return rule_keys[:, : len(self.never)], rule_keys[:, len(self.never) :]
 
     def touching(self, left: RuleKeys, right: RuleKeys) -> tuple[NDArray[np.int16], NDArray[np.int16]]:
-        """By pair: the first rule that forbids it, and the first that demands it, or -1. Forbidding wins."""
+        """Return for each pair the first rule that forbids it and the first that demands it, or -1."""
         forbids, demands = np.full((2, len(left)), -1, np.int16)
         for rule in reversed(range(left.shape[1])):
             known, equal = (left[:, rule] != 0) & (right[:, rule] != 0), left[:, rule] == right[:, rule]

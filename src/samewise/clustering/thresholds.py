@@ -1,18 +1,15 @@
-"""Match, review or distinct."""
+"""The two thresholds between match, review and distinct, and the targets that they can be chosen by."""
 
 from dataclasses import dataclass
 
-import numpy as np
-import polars as pl
-from numpy.typing import NDArray
-
 from samewise.errors import SamewiseError
 
-DECISIONS = ("distinct", "review", "match")
-LOW, HIGH = 0.1, 0.9  # the thresholds of a user who states no need
+LOW, HIGH = 0.1, 0.9  # the thresholds of a user who states no target
 EVEN = 0.5  # the best guess merges from here
 HOPELESS = 0.01  # a pair below this, in two entities, is not listed unless it is up for review
-FAINTEST = 0.0005  # the lowest that a need can take the review: fainter candidates are dropped early on
+FAINTEST = 0.0005  # the lowest that a target can take the review: lower candidates are dropped early on
+# Each pair of settings decides the same threshold, so the newer of the two replaces the older.
+RIVALS = (("precision", "match_from"), ("recall", "review_from"))
 
 
 @dataclass(frozen=True)
@@ -29,21 +26,11 @@ class Thresholds:
                 f"review_from must be from 0 to match_from ({self.match_from}), not {self.review_from}"
             )
 
-    def decide(self, score: NDArray[np.floating]) -> pl.Series:
-        """For pairs that stand alone, with no entities to consider."""
-        return named(score >= np.float32(self.match_from), score >= np.float32(self.review_from))
-
-
-def named(match: NDArray[np.bool_], review: NDArray[np.bool_]) -> pl.Series:
-    return pl.Series("decision", DECISIONS).gather(np.where(match, 2, review).astype(np.uint32))
-
-
-# Each pair sets the same threshold, so the newer of the two replaces the older.
-RIVALS = (("precision", "match_from"), ("recall", "review_from"))
-
 
 @dataclass(frozen=True)
 class Targets:
+    """What the user asks of the decisions. `clustering.choosing` finds the thresholds that meet it."""
+
     precision: float | None = None  # of the pairs of rows that the entities hold
     recall: float | None = None  # once the review is done
     review_budget: int | None = None  # pairs
@@ -52,11 +39,11 @@ class Targets:
     error_budget: float | None = None  # false and missed matches together, once the review is done
 
     def __post_init__(self) -> None:
-        for need, threshold in RIVALS:
-            if getattr(self, need) is not None and getattr(self, threshold) is not None:
-                raise SamewiseError(f"{need} and {threshold} set the same threshold; give only one")
+        for target, threshold in RIVALS:
+            if getattr(self, target) is not None and getattr(self, threshold) is not None:
+                raise SamewiseError(f"{target} and {threshold} set the same threshold; give only one")
 
     @property
     def strict(self) -> bool:
-        """Whether the best guess might merge what these needs do not allow."""
+        """Whether the best guess might merge what these targets do not allow."""
         return self.precision is not None or self.match_from is not None or (self.review_from or 0) > EVEN

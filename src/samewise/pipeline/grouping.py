@@ -1,4 +1,4 @@
-"""From scored pairs of records to entities of records."""
+"""Cluster the scored records into entities, under the answers, the rules and duplicate-free sources."""
 
 from collections.abc import Callable
 from functools import partial
@@ -23,7 +23,7 @@ from samewise.clustering.linkage import (
     unscored_between,
     within_reach,
 )
-from samewise.clustering.national_ids import rival_ids
+from samewise.clustering.rule_keys import national_id_keys
 from samewise.compare.evidence import Corpus
 from samewise.compiled import Bytes, Floats, Hashes, Ints, Longs
 from samewise.model.protocol import probability, trust_of
@@ -36,14 +36,15 @@ BELOW_ONE = np.float32(0.999999)  # the model's best, so that identical records 
 
 class Grouping(NamedTuple):
     links: Links
-    root: Ints  # by record
-    bond: Floats  # by link
-    freedom: Bytes  # by source
+    root: Ints  # by record: the record that stands for its entity
+    bond: Floats  # by link: the mean score between the two groups that it joined, or 0
+    freedom: Bytes  # by source: whether it is duplicate-free, as `average_linkage` takes it
     rule_keys: Hashes  # by record and rule
-    ids: Hashes  # by record and field: marks of the national ids that clash within an entity
+    ids: Hashes  # by record and field: the keys of national ids that clash within an entity
 
 
 def group_records(job: Job, scoring: Scoring, copies: Copies, constraints: Constraints) -> Grouping:
+    """Cluster by average linkage. Pairs that it needs and the search missed are added to `scoring`."""
     corpus = scoring.context.corpus
     source, twins, empty = corpus.records.source, twins_across_sources(corpus), blank(corpus)
     yes, no = (
@@ -70,14 +71,14 @@ def group_records(job: Job, scoring: Scoring, copies: Copies, constraints: Const
             score[same], score[apart], said[same], said[apart] = 1, 0, YES, NO
         return Links(left, right, score, said)
 
-    # Average linkage does best on the model's own log-odds, so caution changes no best guess.
+    # Average linkage does best on the full log-odds, so a lower trust changes no best guess.
     trust = np.float32(trust_of(scoring.passes))
     declared = [job.duplicate_free.get(table.name) for table in job.tables]
     freedom = np.array([DECLARED_FREE * bool(free) for free in declared], np.uint8)
     links, by_samples = current_links(scoring.odds / trust), False
 
     def join(links: Links, records: Longs, freedom: Bytes, never: Hashes) -> Joins:
-        """The links' ends are numbered by place in `records`."""
+        """Cluster some of the records. The links' ends are numbered by their place in `records`."""
 
         def score(*ends: Longs) -> Floats:
             left, right = (records[side] for side in ends)
@@ -118,9 +119,12 @@ def group_records(job: Job, scoring: Scoring, copies: Copies, constraints: Const
 def _part_national_ids(
     corpus: Corpus, links: Links, root: Ints, bond: Floats, join: Callable[..., Joins]
 ) -> tuple[Floats, Hashes]:
-    """New bonds in entities with clearly different ids, none of which joins two; and those ids' marks."""
+    """Cluster entities with clearly different national ids again, so that no sure group holds two.
+
+    The entities stay as they are. Return the new `bond`, and the ids' keys.
+    """
     ordered = np.flatnonzero((links.said > 0) & (root[links.left] == root[links.right]))
-    ids = rival_ids(corpus, root, links.left[ordered], links.right[ordered])
+    ids = national_id_keys(corpus, root, links.left[ordered], links.right[ordered])
     if not ids.any():
         return bond, ids
     mixed = np.zeros(len(root), np.bool_)

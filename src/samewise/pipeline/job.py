@@ -63,7 +63,7 @@ class Resolution:
     entity: NDArray[np.int32]  # by row; the numbers do not depend on row order
     confidence: NDArray[np.float32]  # by row: the probability that it is in the right entity
     # Hopeless pairs are left out. `left` and `right` rows, `score`, `decision`; `bond` and `settled` (see
-    # clustering.decisions.Scored); and where a rule had a say, the `rule` that won and what it `overruled`.
+    # clustering.decisions.ScoredPairs); and where a rule applied, `rule` that won and what it `overruled`.
     pairs: pl.DataFrame
     record: NDArray[np.int32]  # by row; identical rows are scored as one record, and share a number
     candidates: NDArray[np.int32]  # shape (n, 2): every pair of records that was scored

@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 from samewise.blocking.pairs import union
 from samewise.blocking.terms import MOST_NEIGHBOURS
 from samewise.clustering.constraints import held_by
+from samewise.clustering.decisions import DECISIONS
 from samewise.clustering.rules import RuleKeys
-from samewise.clustering.thresholds import DECISIONS, HOPELESS
+from samewise.clustering.thresholds import HOPELESS
 from samewise.compare.levels import FAINT, LEVELS, MISSING, SIMILAR
 from samewise.compiled import Bytes, Floats, Ints, Longs
 from samewise.errors import SamewiseError

@@ -1,4 +1,4 @@
-"""From entities of records to the results by row."""
+"""Turn entities of records into the results by row: entity numbers, confidences and the listed pairs."""
 
 import numpy as np
 import polars as pl
@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike
 
 from samewise.blocking.pairs import among, pack, union, unpack
 from samewise.clustering.constraints import Constraints, held_by, sides
+from samewise.clustering.decisions import APART, OPEN, SAME, settle
 from samewise.clustering.identical import Copies, identifying, named
 from samewise.clustering.linkage import DECLARED_FREE, RULED, Links
 from samewise.clustering.rules import ANSWER, DUPLICATE_FREE, MODEL, NATIONAL_IDS, Rules
@@ -17,7 +18,10 @@ from samewise.pipeline.job import Job
 
 
 def copies_stay_together(job: Job, corpus: Corpus, grouping: Grouping, copies: Copies) -> Flags:
-    """By record. Identical rows that say little still go together if the model placed them with others."""
+    """Return, for each record, whether its identical rows share an entity.
+
+    Rows that say too little to identify anyone still do if the model placed them with other records.
+    """
     root = grouping.root
     together = np.bincount(root, minlength=len(root))[root] > 1
     repeated = np.flatnonzero(copies.rows > 1)
@@ -28,7 +32,7 @@ def copies_stay_together(job: Job, corpus: Corpus, grouping: Grouping, copies: C
 
 
 def number_entities(grouping: Grouping, copies: Copies, together: Flags, keys: Hashes) -> Ints:
-    """By row. Entities are numbered in the order of their records, then the rows that stay alone."""
+    """Return each row's entity, numbered in the order of the records. Copies that stay alone come last."""
     root, record = grouping.root, copies.record
     entity = (np.cumsum(root == np.arange(len(root)), dtype=np.int32) - 1)[root][record]
     alone = np.flatnonzero(~together[record] & (copies.first[record] != np.arange(len(record))))
@@ -37,7 +41,7 @@ def number_entities(grouping: Grouping, copies: Copies, together: Flags, keys: H
 
 
 def confidence(links: Links, root: Ints, rule_keys: Hashes, rules: Rules) -> Floats:
-    """By record: its mean score within its entity, or less if it has a likely match outside."""
+    """Return each record's mean score within its entity, or less if it has a likely match outside it."""
     left, right, score, said = links
     if rules:
         score = np.where(said == RULED, 1, score) * (rules.touching(rule_keys[left], rule_keys[right])[0] < 0)
@@ -62,7 +66,10 @@ def list_pairs(
     entity: Ints,
     constraints: Constraints,
 ) -> pl.DataFrame:
-    """Pairs of rows. A further copy of a row is listed against that row or, when linking, its partners."""
+    """Return the `listed` links and the answered pairs as pairs of rows, in the form of `ScoredPairs`.
+
+    A further copy of a row is listed against that row or, in a link, against that row's partners.
+    """
     (left, right, score, _), first = grouping.links, copies.first
     pairs = pl.DataFrame(
         {
@@ -89,9 +96,8 @@ def list_pairs(
         unlisted = unpack(answered[~among(answered, union(pack(a, b)))])
         a, b = np.append(a, unlisted[0]), np.append(b, unlisted[1])
         scores, bond = (np.pad(values, (0, len(unlisted[0]))) for values in (scores, bond))
-        yes, no = constraints.implies(a, b)
-        settled = yes.astype(np.int8) - no
-        scores, bond = np.where(yes | no, yes, scores), np.maximum(bond, yes)
+        settled = constraints.answer(a, b)
+        scores, bond = np.where(settled == OPEN, scores, settled == SAME), np.maximum(bond, settled == SAME)
     sizes = np.cumsum([len(table.ids) for table in job.tables])
     # The earlier source is left.
     turn = np.searchsorted(sizes, a, "right") > np.searchsorted(sizes, b, "right")
@@ -107,7 +113,7 @@ def list_pairs(
 
 
 def renumber(group: Ints, entity: Ints, copies: Copies, keys: Hashes) -> Ints:
-    """By row: numbers for groups within the entities, which like theirs do not depend on row order."""
+    """Number the groups within the entities, in a way that does not depend on row order."""
     order = np.lexsort((keys, copies.record, entity))
     place = np.full(len(group), len(group))
     np.minimum.at(place, group[order], np.arange(len(group)))
@@ -115,7 +121,7 @@ def renumber(group: Ints, entity: Ints, copies: Copies, keys: Hashes) -> Ints:
 
 
 def overruling(job: Job, constraints: Constraints) -> list[int]:
-    """Places of the "yes" answers whose group holds two rows of a source declared duplicate-free."""
+    """Return the places of the "yes" answers that join two rows of a source declared duplicate-free."""
     answered = np.unique(constraints.yes).astype(np.int64)
     source = np.searchsorted(np.cumsum([len(table.ids) for table in job.tables]), answered, "right")
     declared = np.array([bool(job.duplicate_free.get(table.name)) for table in job.tables])[source]
@@ -131,9 +137,12 @@ def overruling(job: Job, constraints: Constraints) -> list[int]:
 def apply_rules(
     job: Job, pairs: pl.DataFrame, entity: Ints, constraints: Constraints, ids: Hashes, record: Ints
 ) -> pl.DataFrame:
-    """Adds `rule` and `overruled`. `ids` is by record, and marks the clashing national ids."""
+    """Settle the pairs that rules decide, and add the columns `rule` and `overruled` to say what won.
+
+    `ids` holds, by record, the keys of national ids that clash within an entity.
+    """
     left, right, score, bond, settled = (column.to_numpy() for column in pairs)
-    settled, apart = settled.copy(), bond == 0
+    apart = bond == 0
     names = [*job.rules.names, MODEL, ANSWER, DUPLICATE_FREE, NATIONAL_IDS, None]
     model, answer, duplicate_free, national_ids, nothing = range(len(names) - 5, len(names))
     winner, loser = np.full((2, len(left)), nothing, np.int16)
@@ -143,7 +152,7 @@ def apply_rules(
 
     if ids.any():
         ours, theirs = ids[record[left]], ids[record[right]]
-        bond = _loosened(pairs, bond, ours, theirs)
+        bond = _doubt_torn_rows(pairs, bond, ours, theirs)
         note(((ours != theirs) & (ours != 0) & (theirs != 0)).any(axis=1) & ~apart, national_ids, model)
     if job.rule_keys is not None and job.rules:
         forbids, demands = job.rules.touching(job.rule_keys[left], job.rule_keys[right])
@@ -152,7 +161,7 @@ def apply_rules(
         parts = np.where(
             forbids >= 0, forbids, job.rules.touching(held[entity[left]], held[entity[right]])[0]
         )
-        demanded, refused = demands >= 0, _refused_answers(job, pairs, settled == 0)
+        demanded, refused = demands >= 0, _refused_answers(job, pairs, settled == OPEN)
         note(demanded & ~apart, demands, np.where(score > EVEN, nothing, model))
         note(
             demanded & apart,
@@ -160,27 +169,27 @@ def apply_rules(
             demands,
         )
         note(parts >= 0, parts, np.where(demanded, demands, np.where(score > EVEN, model, nothing)))
-        note((parts >= 0) & (settled < 0), answer, np.where(demanded, demands, nothing))
+        note((parts >= 0) & (settled == APART), answer, np.where(demanded, demands, nothing))
         note((parts >= 0) & refused, parts, answer)
-        settled[demanded & ~apart] = 1
         # A row that lacks the column may be in the wrong one of two entities, so its pairs stay open.
-        settled[(forbids >= 0) | ((parts >= 0) & refused)] = -1
-        bond = np.where(settled > 0, 1, _loosened(pairs, bond, never[left], never[right]))
+        forbidden = (forbids >= 0) | ((parts >= 0) & refused)
+        settled = settle(settled, forbidden=forbidden, blocked=apart, demanded=demanded)
+        bond = np.where(settled == SAME, 1, _doubt_torn_rows(pairs, bond, never[left], never[right]))
     words = pl.Series(names, dtype=pl.String)
     return pairs.with_columns(
         bond=bond, settled=settled, rule=words.gather(winner), overruled=words.gather(loser)
     )
 
 
-def _loosened(pairs: pl.DataFrame, bond: Floats, ours: Hashes, theirs: Hashes) -> Floats:
-    """A row that lacks a value, and is very like rows with two different ones, surely belongs to neither."""
+def _doubt_torn_rows(pairs: pl.DataFrame, bond: Floats, ours: Hashes, theirs: Hashes) -> Floats:
+    """Take out of its sure group any row that lacks a key and is very like rows with two different keys."""
     left, right = pairs["left"].to_numpy(), pairs["right"].to_numpy()
-    unsettled = pairs["settled"].to_numpy() == 0
+    unsettled = pairs["settled"].to_numpy() == OPEN
     likely = unsettled & (pairs["score"].to_numpy() >= HIGH)
     for a, b in zip(ours.T, theirs.T, strict=True):
         at = np.flatnonzero(likely & ((a == 0) != (b == 0)))
         pulls = pl.DataFrame(
-            {"row": np.where(a[at] == 0, left[at], right[at]), "mark": a[at] | b[at]}
+            {"row": np.where(a[at] == 0, left[at], right[at]), "key": a[at] | b[at]}
         ).unique()
         torn = pulls["row"].filter(pulls["row"].is_duplicated()).to_numpy()
         if len(torn):
@@ -193,10 +202,12 @@ def _loosened(pairs: pl.DataFrame, bond: Floats, ours: Hashes, theirs: Hashes) -
 
 
 def _refused_answers(job: Job, pairs: pl.DataFrame, unsettled: Flags) -> Flags:
+    """Return which pairs were answered "yes" and yet are unsettled, because a rule forbids them."""
     said = union(pack(*sides([(a, b) for a, b, same in job.answers if same])))
     return unsettled & among(pack(pairs["left"].to_numpy(), pairs["right"].to_numpy()), said)
 
 
 def _answered_apart(pairs: pl.DataFrame, entity: Ints, constraints: Constraints) -> Flags:
+    """Return which pairs lie between two entities that a "no" keeps apart."""
     refused = union(pack(*(entity[side] for side in sides(constraints.no))))
     return among(pack(entity[pairs["left"].to_numpy()], entity[pairs["right"].to_numpy()]), refused)

@@ -8,7 +8,7 @@ import numpy as np
 from samewise.blocking.pairs import unpack
 from samewise.clustering.choosing import decide_pairs, faintest_listed
 from samewise.clustering.constraints import Constraints, allowed_answers, part_conflicts
-from samewise.clustering.decisions import Scored
+from samewise.clustering.decisions import ScoredPairs
 from samewise.clustering.identical import Copies, tell_apart
 from samewise.compiled import Hashes, noting_compilation
 from samewise.model.named import model_named
@@ -65,7 +65,9 @@ def conclude(job: Job, scoring: Scoring, copies: Copies, keys: Hashes) -> Resolu
     pairs = apply_rules(job, pairs, entity, constraints, groups.ids, record)
     left_rows = len(job.tables[0].ids) if job.link else None
     unlisted = float(score[~listed].sum(dtype=np.float64))
-    pairs, sure, ruling = decide_pairs(Scored(pairs, record, left_rows, unlisted), job.targets, job.rules)
+    pairs, sure, ruling = decide_pairs(
+        ScoredPairs(pairs, record, left_rows, unlisted), job.targets, job.rules
+    )
     if ruling.thresholds.strict:
         entity = rows.renumber(sure, entity, copies, keys)
         root = entity[copies.first]

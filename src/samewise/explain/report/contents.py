@@ -10,7 +10,8 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.special import logit
 
-from samewise.clustering.thresholds import DECISIONS, HOPELESS, Thresholds
+from samewise.clustering.decisions import DECISIONS
+from samewise.clustering.thresholds import HOPELESS, Thresholds
 from samewise.explain.inquiry import members
 from samewise.learning.label_store import LabelStore
 from samewise.pipeline.results.decisions import conflicts

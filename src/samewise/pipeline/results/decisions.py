@@ -6,7 +6,7 @@ import polars as pl
 
 from samewise.blocking.pairs import Numbers
 from samewise.clustering.choosing import trade
-from samewise.clustering.decisions import Preview, Scored, queue
+from samewise.clustering.decisions import Preview, ScoredPairs, queue
 from samewise.clustering.rules import DecisionPolicy
 from samewise.pipeline.results.frames import ends, rounded
 from samewise.pipeline.results.run import Run
@@ -16,9 +16,9 @@ def ruling(run: Run) -> DecisionPolicy:
     return run.resolution.policy
 
 
-def scored(run: Run) -> Scored:
+def scored(run: Run) -> ScoredPairs:
     left_rows = run.sources[0].rows.height if run.link else None
-    return Scored(run.resolution.pairs, run.resolution.record, left_rows, ruling(run).unlisted)
+    return ScoredPairs(run.resolution.pairs, run.resolution.record, left_rows, ruling(run).unlisted)
 
 
 def sure_groups(run: Run, match_from: float | None = None) -> Numbers:

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import logit
 
+from samewise.clustering.decisions import decide, in_words
 from samewise.clustering.thresholds import HIGH, LOW, Thresholds
 from samewise.learning.named import learner_named
 from samewise.learning.papers.two_thresholds import swarm
@@ -32,7 +33,8 @@ def overlapping(learner):
 
 
 def decisions(learner, features, labels):
-    return Thresholds().decide(probability(learner.fit(features, labels, features).odds(features))).to_numpy()
+    scores = probability(learner.fit(features, labels, features).odds(features))
+    return in_words(decide(scores, Thresholds())).to_numpy()
 
 
 @pytest.mark.parametrize("learner", LEARNERS)
