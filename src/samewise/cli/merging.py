@@ -64,12 +64,18 @@ def export(
     folder: options.ProjectFolder,
     output: Output,
     what: Annotated[str, Option(metavar="TABLE", help=f"Which table: {TABLES}.")] = "entities",
+    survivor: Annotated[options.Texts, Option(metavar="RULE", help="Which row survives. Repeatable.")] = None,
+    best_guess: Annotated[
+        bool, Option("--best-guess", help="Survivors: also fold rows under review.")
+    ] = False,
     replace: Replace = False,
 ) -> None:
     """Write the entities or the pairs to a file or a database."""
     project = samewise.open(folder, update=False)
     with progress() as report:
-        written = project.export(output, what, replace=replace, progress=report)
+        written = project.export(
+            output, what, survivor=survivor or (), best_guess=best_guess, replace=replace, progress=report
+        )
     say(f"Wrote {counted(written.rows, 'row')} of {what} to {locate(output)}.", *_noted(written.notes))
 
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, Unpack
+from typing import TYPE_CHECKING, Self, TypeVar, Unpack, cast
 
 import numpy as np
 import polars as pl
@@ -55,12 +55,13 @@ if TYPE_CHECKING:
     from samewise.explain.explanation import Explanation
     from samewise.explain.suspicious.ranking import Ranking
     from samewise.pipeline.lookup import Lookups, Match
-    from samewise.project.folder.destination import Output, Written
+    from samewise.project.exports import Output, Written
     from samewise.project.merging.table import Merged
 
 KINDS = ("train", "review")
 Answerer = Callable[[Pair], bool | None]
 REPORT = "report.html"
+Frame = TypeVar("Frame")
 
 
 class Project:
@@ -489,9 +490,7 @@ class Project:
     ) -> "Merged":
         """Fuse each entity's rows into one, and write them to a file or a database URL if one is named.
 
-        `rules` maps a column to "common", "longest", "newest:COLUMN", "source:NAME" or "all". Rows that only
-        a pair under review would join stay apart, unless `best_guess`. A database's table that exists,
-        or a file that no merge wrote, is kept, unless `replace`.
+        `rules` maps columns to rules. Rows under review stay apart, unless `best_guess`.
         """
         from samewise.project.merging.table import merge
 
@@ -502,28 +501,48 @@ class Project:
         if output is None:
             return merged
         report(f"Writing {output.place.name}")
-        return dataclasses.replace(merged, notes=output.write(merged.table).notes)
+        return dataclasses.replace(merged, notes=merged.notes + output.write(merged.table).notes)
+
+    def survivors(self, rules: str | Sequence[str] = (), best_guess: bool = False) -> pl.DataFrame:
+        """For every row, the row to fold it into, chosen by these rules in turn and then by completeness."""
+        from samewise.project.merging.table import survivors
+
+        run = self._state.update()
+        return survivors(run, run.entity_ids if best_guess else sure_groups(run), rules)
 
     def export(
         self,
         path: str | os.PathLike[str],
         what: str = "entities",
         *,
+        survivor: str | Sequence[str] = (),
+        best_guess: bool = False,
         replace: bool = False,
         progress: Progress | None = None,
     ) -> "Written":
-        """Write one of the folder's tables, such as "entities" or "pairs", to a file or a database URL."""
+        """Write "entities", "pairs", "survivors", "review" or another result to a file or a database URL."""
+        from samewise.project.exports import review_sheet
+
         outputs = LINK_OUTPUTS if self._state.run.link else OUTPUTS
         tables = {name.removesuffix(".csv"): make for name, make in outputs.items()}
-        if what not in tables:
-            raise unknown_name("this project has no table", what, list(tables))
+        tables["survivors"] = lambda _: self.survivors(survivor, best_guess)
+        if what not in (known := [*tables, "review"]):
+            raise unknown_name("this project has no table", what, known)
+        if what != "survivors" and (survivor or best_guess):
+            raise SamewiseError("--survivor and --best-guess are only for survivors; add --what survivors")
         output, report = self._output(path, replace), progress or silent
         run = self._state.update(report)
         report(f"Writing {output.place.name}")
-        return output.write(tables[what](run))
+        return output.write(*review_sheet(run)) if what == "review" else output.write(tables[what](run))
+
+    def attach(self, frame: Frame, source: str | None = None) -> Frame:
+        """A copy of your pandas, polars or Arrow table, with each row's `_entity` and `_confidence`."""
+        from samewise.project.exports import attach
+
+        return cast(Frame, attach(self._state.current(), frame, source))
 
     def _output(self, path: str | os.PathLike[str], replace: bool) -> "Output":
-        from samewise.project.folder.destination import Output
+        from samewise.project.exports import Output
 
         self._state.reload()
         return Output(path, replace, self.folder, self._state.run.sources)

@@ -6,7 +6,8 @@ import pytest
 from samewise import SamewiseError
 from samewise.free_text.result import check_outputs
 from samewise.pipeline.settings import Settings
-from samewise.project.folder.destination import Destination, Output
+from samewise.project.exports import Output
+from samewise.project.folder.destination import Destination
 from samewise.project.labelling.tables import export_labels
 from samewise.tables.export import write_table
 from tests.runs import make_run, numbered

@@ -9,7 +9,7 @@ import pytest
 from samewise import SamewiseError
 from samewise.fields.infer import infer_schema
 from samewise.fields.schema import Overrides
-from samewise.project.merging.table import merge
+from samewise.project.merging.table import merge, survivors
 from tests.runs import make_run
 
 KINDS = {
@@ -21,7 +21,7 @@ KINDS = {
     "middle": "middle name",
     "name": "full name",
     "zip": "postcode",
-    "born": "date",
+    **dict.fromkeys(("born", "created", "dob"), "date"),
 }
 
 
@@ -32,13 +32,13 @@ def table(text):
     )
 
 
-def run_of(entity=None, **texts):
+def run_of(entity=None, pairings=(), **texts):
     tables = {name: table(text) for name, text in texts.items()}
     run = make_run(tables, entity or [0] * sum(len(each["id"]) for each in tables.values()))
     frames = {source.name: source.evidence for source in run.sources}
     headers = {name for frame in frames.values() for name in frame.columns}
     said = Overrides({name: KINDS[name] for name in headers & KINDS.keys()}, tuple(headers - KINDS.keys()))
-    return replace(run, schema=infer_schema(frames, said))
+    return replace(run, schema=infer_schema(frames, replace(said, pairings=pairings)))
 
 
 def table_of(run, rules=None, default="common"):
@@ -67,7 +67,7 @@ def test_spellings_of_one_value_vote_together_and_the_neatest_is_written():
     assert {row["_from_phone"], row["_from_born"]} <= {"3", "4", "5"}
 
 
-@pytest.mark.parametrize("rule", ["common", "longest", "newest:seen", "all"])
+@pytest.mark.parametrize("rule", ["common", "longest", "newest:seen", "oldest:seen", "complete", "all"])
 def test_no_rule_prefers_a_placeholder_or_a_gap_to_a_value(rule):
     text = """
         first   | phone          | born       | note          | seen
@@ -188,7 +188,10 @@ def test_every_value_is_what_its_record_holds(default):
     ("rules", "cause"),
     [
         ({"frist": "all"}, "did you mean 'first'"),
-        ({"first": "oldest"}, "no rule 'oldest'"),
+        ({"first": "eldest"}, "no rule 'eldest'"),
+        ({"first": "all:seen"}, "no rule 'all:seen'"),
+        ({"first": "min"}, "holds no numbers or dates"),
+        ({"first": "sum"}, "'Ann', in the column 'first' of a, is no number"),
         ({"first": "newest"}, "newest:COLUMN"),
         ({"first": "source:b"}, "no source 'b'"),
         ({"first": "newest:first"}, "holds no dates"),
@@ -198,3 +201,96 @@ def test_every_value_is_what_its_record_holds(default):
 def test_a_mistaken_rule_is_named(rules, cause):
     with pytest.raises(SamewiseError, match=cause):
         fused("first|seen\nAnn|01/02/2024\nAnne|02/01/2024", rules)
+
+
+def test_oldest_min_and_max_compare_dates_and_numbers_and_skip_gaps():
+    text = """
+        note | seen        | score
+        a    |             | N/A
+        b    | 15 Mar 2021 | 9
+        c    | 2020-12-01  | 10.0
+        d    | 1900-01-01  | 0"""
+    assert values(fused(text, {"note": "oldest:seen", "seen": "min", "score": "min"}), "note seen score") == [
+        "c",
+        "2020-12-01",
+        "0",
+    ]
+    row = fused(text, {"seen": "max", "score": "max"})
+    assert values(row, "seen score _from_score") == ["15 Mar 2021", "10.0", "3"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "total"),
+    [
+        (["0.1", "0.2", "n/a"], "0.3"),
+        (["$1,200.50", "($200.25)", "5-"], "995.25"),
+        (["1.200,50 €", "2,5", "1 000"], "2203.00"),
+        (["0,500", "0,250"], "0.750"),
+        (["9007199254740993", "1", "1"], "9007199254740995"),
+        (["-", "unknown"], None),
+    ],
+)
+def test_a_sum_is_exact_however_its_numbers_are_written(cells, total):
+    text = "\n".join(["first|paid", *(f"Ann|{cell}" for cell in cells)])
+    assert fused(text, {"paid": "sum"})["paid"] == total
+
+
+def test_sums_are_written_alike_and_name_their_terms():
+    merged = table_of(run_of([0, 1, 0, 0], a="first|paid\nA|$1\nB|$1,000\nA|\nA|$1"), {"paid": "sum"})
+    assert merged["paid", "_from_paid"].rows() == [("2", "1 | 4"), ("1000", "2")]
+
+
+@pytest.mark.parametrize(("cells", "cause"), [("$1\nA|€2", "mixes"), ("1.5\nA|2,5", "is no number like")])
+def test_numbers_that_cannot_be_added_are_refused(cells, cause):
+    with pytest.raises(SamewiseError, match=cause):
+        fused(f"first|paid\nA|{cells}", {"paid": "sum"})
+
+
+@pytest.mark.parametrize("entity", [[0, 1, 0, 2], [0, 1, 2, 3]], ids=["matched", "unmatched"])
+def test_a_paired_column_is_kept_unless_it_is_seen_to_agree_with_its_partner(entity):
+    run = run_of(
+        entity,
+        ({"a": ("created",), "b": ("born",)},),
+        a="first|created\nAnn|2024-03-01\nBo|2022-06-30",
+        b="first|born\nAnn|1976-04-14\nCy|1983-02-18",
+    )
+    merged = merge(run, run.entity_ids, {}, "common", origins=False)
+    assert merged.table["created"].drop_nulls().to_list() == ["2024-03-01", "2022-06-30"]
+    assert merged.table["born"].drop_nulls().to_list() == ["1976-04-14", "1983-02-18"]
+    assert "created of a and born of b stay separate" in merged.notes[0]
+
+
+def test_paired_dates_that_agree_become_one_and_those_that_do_not_still_date_the_rows():
+    pairing = ({"a": ("dob",), "b": ("born",)},)
+    same = run_of(None, pairing, a="first|dob\nAnn|1976-04-14", b="first|born\nAnne|14 April 1976")
+    assert "born" not in table_of(same).columns
+    other = run_of(None, pairing, a="first|dob\nAnn|1976-04-14", b="first|born\nAnne|2001-01-05")
+    assert table_of(other, {"first": "newest:dob"})["first"].item() == "Anne"
+
+
+@pytest.mark.parametrize(
+    ("rules", "survivor"),
+    [
+        ([], ("b", "1")),
+        ("oldest:seen", ("a", "2")),
+        (["newest:seen"], ("a", "1")),
+        (["newest:seen,changed"], ("b", "1")),
+        (["source:a", "complete"], ("a", "3")),
+        (["source:a", "oldest:seen"], ("a", "2")),
+    ],
+)
+def test_the_survivor_is_chosen_by_each_rule_in_turn(rules, survivor):
+    run = run_of(
+        [0, 0, 0, 1, 0],
+        a="first|last|phone|seen\nAnn|N/A||2021-05-05\nAnn|||2020-02-02\nAnn|Lee|2128324712|\nBo|||",
+        b="first|last|phone|changed\nAnn|Lee|2128324712|2022-02-02",
+    )
+    chosen = survivors(run, run.entity_ids, rules)[:, 2:].rows()
+    assert chosen == [survivor, survivor, survivor, ("a", "4"), survivor]
+
+
+def test_of_identical_rows_the_lowest_id_survives_and_a_rule_for_values_is_refused():
+    run = run_of([0] + [1] * 11, a="first" + "\nAnn" * 12)
+    assert survivors(run, run.entity_ids, [])["_survivor_id"].to_list() == ["1"] + ["2"] * 11
+    with pytest.raises(SamewiseError, match="no rule 'sum'; choose from newest:COLUMN"):
+        survivors(run, run.entity_ids, ["sum"])

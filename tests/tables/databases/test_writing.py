@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from samewise import SamewiseError
-from samewise.project.folder.destination import Output
+from samewise.project.exports import Output
 from samewise.tables.databases.connection import quoted
 from samewise.tables.inputs import read_inputs
 

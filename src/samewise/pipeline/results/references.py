@@ -41,7 +41,7 @@ def as_words(labels: pl.Series) -> pl.Series:
 
 Columns = dict[str, pl.Series]
 BARE_COLUMNS = ("left_id", "right_id", "label")  # what tuples hold, since they have no header
-ROLES = (*BARE_COLUMNS, "left_source", "right_source", "id", "source", "entity")
+ROLES = (*BARE_COLUMNS, "left_source", "right_source", "left_key", "right_key", "id", "source", "entity")
 OPTION = re.compile(r" \(--[a-z-]+\)$")  # that a note offers, and that these tables do not take
 
 

@@ -1,9 +1,9 @@
 """The folder that a run will be saved in: checked before the work starts, written after it."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from functools import partial
 from operator import attrgetter
 from pathlib import Path
@@ -20,18 +20,13 @@ from samewise.project.folder.manifest import Manifest, SavedSource
 from samewise.project.folder.settings_file import SettingsFile, inferred_text
 from samewise.project.folder.state import state_writes
 from samewise.project.folder.transaction import changing
-from samewise.tables.databases.transfer import check_writable, write_database
 from samewise.tables.disk import (
     LOCK,
     MANIFEST,
     SETTINGS,
     STATE_PREFIX,
-    check_is_spare,
     write_to,
 )
-from samewise.tables.export import check_is_of_its_kind, write_table, writer_for
-from samewise.tables.places import DatabaseTable, locate
-from samewise.tables.source import Source
 
 Outputs = dict[str, Callable[[Run], pl.DataFrame]]
 OUTPUTS: Outputs = {
@@ -123,33 +118,3 @@ class Destination:
 def _next_state(folder: Path) -> str:
     numbers = (path.name.removeprefix(STATE_PREFIX) for path in folder.glob(f"{STATE_PREFIX}*"))
     return f"{STATE_PREFIX}{max((int(n) for n in numbers if n.isdecimal()), default=0) + 1}"
-
-
-@dataclass(frozen=True)
-class Written:
-    rows: int
-    notes: tuple[str, ...] = ()  # of the columns that a database had to call something else
-
-
-class Output:
-    def __init__(
-        self, given: str | os.PathLike[str], replace: bool, folder: Path | None, sources: Sequence[Source]
-    ) -> None:
-        self.place, self._replace = locate(given), replace
-        places = [source.origin.place for source in sources]
-        self._inputs = [place for place in places if isinstance(place, DatabaseTable)]
-        if isinstance(self.place, Path):
-            writer_for(self.place)
-            check_is_spare(self.place, folder, [source.origin.path for source in sources])
-            return
-        if self.place.path:  # it may hold an input table beside the new one
-            check_is_spare(self.place.path, folder, [place for place in places if isinstance(place, Path)])
-        check_writable(self.place, replace, self._inputs)
-
-    def write(self, table: pl.DataFrame) -> Written:
-        if isinstance(self.place, Path):
-            if not self._replace:
-                check_is_of_its_kind(self.place, table.columns, "give --replace")
-            write_table(table, self.place)
-            return Written(table.height)
-        return Written(table.height, tuple(write_database(table, self.place, self._replace, self._inputs)))

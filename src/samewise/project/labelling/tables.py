@@ -9,6 +9,7 @@ import polars as pl
 from samewise.clustering.constraints import Answer
 from samewise.errors import SamewiseError
 from samewise.learning.answer_log import Entry, Verdict
+from samewise.learning.identity import Identities
 from samewise.learning.label_store import LabelStore, Rows, Status, unordered
 from samewise.pipeline.results.frames import ends
 from samewise.pipeline.results.references import (
@@ -111,12 +112,13 @@ def import_labels(table: object, run: Run, label_store: LabelStore, who: str | N
     with blaming(table, "the labels"):
         columns = by_plain_name(read_table(table), "left_id", "right_id", "label")
         verdicts = _verdicts(columns["label"])
-        rows = pair_rows(_unguarded(columns), run).tolist()
+        rows = _labelled_rows(_unguarded(columns), verdicts, run)
         latest: dict[Rows, tuple[Rows, Verdict]] = {}
         overruled = 0
-        for number, ((left, right), verdict) in enumerate(zip(rows, verdicts, strict=True), 1):
+        for number, verdict in enumerate(verdicts, 1):
             if verdict is None:
                 continue
+            left, right = rows[number]
             if left == right:
                 raise SamewiseError(f"record {number:,} pairs {run.records['id'][left]!r} with itself")
             _, earlier = latest.pop(unordered(left, right), (None, verdict))
@@ -124,6 +126,42 @@ def import_labels(table: object, run: Run, label_store: LabelStore, who: str | N
             latest[unordered(left, right)] = (left, right), verdict
     new = label_store.record(latest.values(), who, run.schema)
     return Imported(new, len(latest) - new, verdicts.count(None), overruled)
+
+
+def record_keys(run: Run, rows: Sequence[int]) -> pl.Series:
+    """Return a name for each row that no spreadsheet alters, and that follows the row if it moves."""
+    return pl.Series(
+        [f"#{source}:{key}" for source, key in Identities(run.sources).of(rows)], dtype=pl.String
+    )
+
+
+def _labelled_rows(columns: Columns, verdicts: Sequence[Verdict | None], run: Run) -> dict[int, Rows]:
+    """Return the rows of each labelled record by its number. `record_keys` take precedence over ids."""
+    records = pl.DataFrame(columns).with_row_index("number", 1)
+    records = records.filter(pl.Series([each is not None for each in verdicts], dtype=pl.Boolean))
+    found = {}
+    if {"left_key", "right_key"} <= columns.keys():
+        keyed = records.select("number", "left_key", "right_key").drop_nulls()
+        identities = {
+            (source.name, key.removeprefix(prefix)): key
+            for source in run.sources
+            for key in (*keyed["left_key"], *keyed["right_key"])
+            if key.startswith(prefix := f"#{source.name}:")
+        }
+        row_of = {identities[each]: row for each, row in Identities(run.sources).rows(identities).items()}
+        for number, left, right in keyed.rows():
+            if left not in row_of or right not in row_of:
+                raise SamewiseError(
+                    f"record {number:,} names a row that has changed or gone; clear its label"
+                )
+            found[number] = row_of[left], row_of[right]
+        records = records.join(keyed, "number", "anti")
+    for id in ("left_id", "right_id"):
+        for number in records.filter(pl.col(id).is_null())["number"]:
+            raise SamewiseError(f"an id is missing in record {number:,}")
+    return found | dict(
+        zip(records["number"], map(tuple, pair_rows(records.to_dict(), run).tolist()), strict=True)
+    )
 
 
 def export_labels(answers: pl.DataFrame, run: Run, path: Path) -> None:

@@ -1,1 +1,1 @@
-"""Fuse the rows of each entity into one row."""
+"""Fuse the rows of each entity into one row, or choose the row that survives."""

@@ -1,11 +1,11 @@
-"""A merged column's cells in every row: as they were written, and as votes."""
+"""The columns of a merged table: which of the sources' columns each one holds, and how its cells vote."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
+from rapidfuzz.fuzz import token_set_ratio
 
 from samewise.clustering.fusion import EMPTY, PARTIAL, PLACEHOLDER, UNREADABLE, WHOLE, Ballot, Groups, Numbers
 from samewise.fields import placeholders
@@ -15,21 +15,41 @@ from samewise.fields.lexicon import header_words
 from samewise.fields.schema import Field, Reading, Schema
 from samewise.pipeline.results.run import Run
 from samewise.tables.columns import column as column_of
-from samewise.tables.columns import distinct_names
+from samewise.tables.columns import distinct_names, plain_name
 from samewise.tables.source import Source
 from samewise.tables.strings import blank
 
 WHEREABOUTS = (Kind.POSTCODE, Kind.PLACE, Kind.COORDINATES)
 OF_BIRTH = frozenset(("birth", "birthplace", "born", "geburtsort", "naissance", "nacimiento", "nationality"))
 DATE_ORDER = ("year", "month", "day")
+# Each part's importance in choosing the row that supplies a name or an address. The default is 1.
+WEIGHTS: dict[Kind | None, float] = {Kind.ADDRESS: 3.0, Kind.MIDDLE_NAME: 0.25, Kind.GENERATION: 0.25}
+ANCHORS = (Kind.ADDRESS, Kind.POSTCODE, Kind.COORDINATES, Kind.DATE)
+WORDS = (*NAME_PARTS, *PROSE, Kind.PLACE, Kind.ADDRESS)  # kinds that are best with capitals and accents
+RECURRING = (*WORDS, Kind.POSTCODE)  # kinds whose correct values recur in other entities
+# Kinds that say what a column means. Two columns of dates or of numbers may mean anything.
+SELF_EXPLANATORY = (*NAME_PARTS, *WHEREABOUTS, Kind.SEX, Kind.ADDRESS, Kind.PHONE, Kind.EMAIL, Kind.TITLE)
+ABRIDGED: dict[Kind | None, str] = {
+    Kind.GIVEN_NAME: r"^[a-z](?: |$)",
+    Kind.MIDDLE_NAME: "^[a-z]$",
+    Kind.DATE: r"\?",
+}
+CAPITALS, ACCENTS = 0.02, 0.01  # a spelling's bonus: less than one vote, in any but a huge entity
+ALIKE = 50  # the similarity, out of 100, from which words agree; unrelated ones seldom reach it
+ENTITIES_COMPARED = 1000  # enough to tell whether two columns mostly agree
+
+TEXT, NORMAL = pl.col("text"), pl.col("normal")
+PLAIN = pl.col("plain")  # the text in lower case, where there is no normal form
 
 Headers = dict[str, tuple[str, ...]]  # by source
 
 
 @dataclass(eq=False)
 class Column:
+    """One column of the merged table."""
+
     name: str
-    headers: Headers  # several are pieces, which that source keeps apart and this column joins
+    headers: Headers  # where a source has several, they are pieces that this column joins
     fields: list[Field] = field(default_factory=list)
 
     @property
@@ -38,7 +58,7 @@ class Column:
 
 
 def columns_of(schema: Schema, headers: Mapping[str, Sequence[str]]) -> list[Column]:
-    """In the order of the sources' columns. Paired ones become one, as do others under one header."""
+    """Return the columns in the sources' order. Paired columns become one, as do those with one header."""
     paired = [*_full_names(schema), *(each for one in schema.fields for each in _counterparts(one))]
     column_at = {(s, names[0]): each for each in paired for s, names in each.items() if len(names) == 1}
     columns: list[Column] = []
@@ -63,7 +83,7 @@ def columns_of(schema: Schema, headers: Mapping[str, Sequence[str]]) -> list[Col
 
 
 def bundles_of(schema: Schema, columns: Sequence[Column]) -> list[list[Column]]:
-    """Columns whose values only make sense together."""
+    """Group the columns whose values only make sense together, such as a street and its town."""
     bundles = [[column] for column in columns]
     for fields in (*([each] for each in schema.fields), _name(schema), *_addresses(columns)):
         joined = [bundle for bundle in bundles if any(f in fields for c in bundle for f in c.fields)]
@@ -82,7 +102,7 @@ def _pieces(one: Field, source: str) -> tuple[str, ...]:
 
 
 def _counterparts(one: Field) -> Iterator[Headers]:
-    """Piece by piece among sources that cut the field alike; and whole, if any source keeps it whole."""
+    """Yield a column for each piece that sources cut alike, and a whole one if any source has it whole."""
     pieces = {source: names for source in one.columns if (names := _pieces(one, source))}
     for count in sorted({len(names) for names in pieces.values()}):
         alike = {source: names for source, names in pieces.items() if len(names) == count}
@@ -103,12 +123,12 @@ def _full_names(schema: Schema) -> Iterator[Headers]:
 
 
 def _name(schema: Schema) -> list[Field]:
-    """A second family name is a maiden name or another person's, so only the first of each kind counts."""
+    """Return the parts of the person's name. A second field of one kind is a maiden name, or another's."""
     return list({each.kind: each for each in reversed(schema.fields) if each.kind in NAME_PARTS}.values())
 
 
 def _addresses(columns: Sequence[Column]) -> list[list[Field]]:
-    """A town or a postcode belongs to the street whose header is most like its own, or else the nearest."""
+    """Return each address's fields. A town goes with the street whose header is most alike, or nearest."""
     words = [set(header_words(column.name)) for column in columns]
     streets = [at for at, column in enumerate(columns) if column.kind is Kind.ADDRESS]
     places = [at for at, c in enumerate(columns) if c.kind in WHEREABOUTS and not words[at] & OF_BIRTH]
@@ -122,50 +142,44 @@ def _addresses(columns: Sequence[Column]) -> list[list[Field]]:
     return list(addresses.values())
 
 
-# In choosing the row that supplies a name or an address. A street outweighs its town and postcode together.
-WEIGHTS: dict[Kind | None, float] = {Kind.ADDRESS: 3.0, Kind.MIDDLE_NAME: 0.25, Kind.GENERATION: 0.25}
-ANCHORS = (Kind.ADDRESS, Kind.POSTCODE, Kind.COORDINATES, Kind.DATE)
-WORDS = (*NAME_PARTS, *PROSE, Kind.PLACE, Kind.ADDRESS)  # kinds in which capitals and accents are a virtue
-SHARED = (*WORDS, Kind.POSTCODE)  # kinds whose right values recur in other entities
-ABRIDGED: dict[Kind | None, str] = {
-    Kind.GIVEN_NAME: r"^[a-z](?: |$)",
-    Kind.MIDDLE_NAME: "^[a-z]$",
-    Kind.DATE: r"\?",
-}
-CAPITALS, ACCENTS = 0.02, 0.01  # less than one vote for a spelling, in any but a huge entity
-
-TEXT, NORMAL = pl.col("text"), pl.col("normal")
-PLAIN = pl.col("plain")  # in lower case, where there is no normal form
-
-
 class Cells:
+    """A run's cells, arranged in the columns of its merged table."""
+
     def __init__(self, run: Run) -> None:
         self._run = run
+        self._cleaned = {each.name: clean(each.rows, each.name, run.schema) for each in run.sources}
+        self.notes: list[str] = []
+        fields = tuple(part for each in run.schema.fields for part in self._split_by_agreement(each))
+        headers = {source.name: source.rows.columns for source in run.sources}
+        self.paired_columns = columns_of(run.schema, headers)  # as they were for matching
+        self.schema = replace(run.schema, fields=fields)
+        self.columns = columns_of(self.schema, headers)
 
     def text(self, column: Column) -> pl.Series:
+        """Return the column's cells as they were written, for all the run's rows."""
         return pl.concat([_text(source, column) for source in self._run.sources], rechunk=True)
 
     def ballot(self, column: Column, text: pl.Series, rows: Numbers, groups: Groups) -> Ballot:
-        """Of these rows. `text` is of all."""
+        """Return the votes of these rows. `text` is the column's text for all the run's rows."""
         normal = pl.concat([self._normal(source, column) for source in self._run.sources], rechunk=True)
         cells = pl.DataFrame({"text": text, "normal": normal})[rows]
         plain = pl.when(NORMAL.is_null()).then(TEXT).str.strip_chars().str.to_lowercase()
         cells = cells.with_columns(plain=plain.str.replace_all(r"\s\s+", " "))
-        judged = cells.select(key=NORMAL.fill_null(PLAIN).hash(), worth=_worth(column))
-        key, worth = judged["key"].to_numpy(), judged["worth"].to_numpy()
-        voting = groups.leading([worth]) & (worth > EMPTY)
+        judged = cells.select(key=NORMAL.fill_null(PLAIN).hash(), quality=_quality(column))
+        key, quality = judged["key"].to_numpy(), judged["quality"].to_numpy()
+        voting = groups.leading([quality]) & (quality > EMPTY)
         neatness = groups.share(cells["text"].hash().to_numpy(), voting)
         if column.kind in WORDS:
             is_cased = TEXT.str.contains(r"^\p{Lu}.*\p{Ll}")
             looks = CAPITALS * is_cased + ACCENTS * (TEXT.str.len_bytes() > TEXT.str.len_chars())
             neatness = neatness + cells.select(looks.fill_null(0)).to_series().to_numpy()
-        familiarity = np.zeros(len(rows))
-        if column.kind in SHARED:
-            holders = normal.hash().to_frame("normal").select(pl.len().over(NORMAL)).to_series().to_numpy()
-            familiarity = np.log(holders[rows]) * (voting & (worth >= PARTIAL))
+        frequency = np.zeros(len(rows))
+        if column.kind in RECURRING:
+            counts = normal.hash().to_frame("normal").select(pl.len().over(NORMAL)).to_series().to_numpy()
+            frequency = np.log(counts[rows]) * (voting & (quality >= PARTIAL))
         weight = WEIGHTS.get(column.kind, 1.0)
         return Ballot(
-            key, worth, groups.share(key, voting), familiarity, neatness, weight, column.kind in ANCHORS
+            key, quality, groups.share(key, voting), frequency, neatness, weight, column.kind in ANCHORS
         )
 
     def _normal(self, source: Source, column: Column) -> pl.Series:
@@ -180,12 +194,50 @@ class Cells:
             cleaned = clean(pieces, source.name, Schema(fields))
         return _joined([column_of(cleaned, each.name) for each in fields], " ")
 
-    @cached_property
-    def _cleaned(self) -> dict[str, pl.DataFrame]:
-        return {each.name: clean(each.rows, each.name, self._run.schema) for each in self._run.sources}
+    def _split_by_agreement(self, paired: Field) -> Iterator[Field]:
+        """Yield the field once for each set of sources that agree on it, so that none hides another."""
+        rest = [source for source, names in paired.columns.items() if names]
+        while rest:
+            first, *others = rest
+            rest = [other for other in others if not self._agree(paired, first, other)]
+            for other in rest:
+                ours, theirs = (" + ".join(paired.columns[source]) for source in (first, other))
+                self.notes.append(
+                    f"{ours} of {first} and {theirs} of {other} stay separate columns, "
+                    "because matched rows do not show that they hold the same values"
+                )
+            kept = [first, *(other for other in others if other not in rest)]
+            yield replace(
+                paired,
+                columns={source: paired.columns[source] for source in kept},
+                readings={source: each for source, each in paired.readings.items() if source in kept},
+            )
+
+    def _agree(self, paired: Field, *sources: str) -> bool:
+        """Return whether two sources give the field one header, or mostly the same value within an entity."""
+        if len({tuple(map(plain_name, paired.columns[source])) for source in sources}) == 1:
+            return True
+        ours, theirs = (
+            column_of(self._cleaned[source], paired.name)
+            .to_frame()
+            .with_columns(
+                entity=self._run.entity_ids[self._run.source_of_row == self._run.source_named(source)]
+            )
+            .drop_nulls()
+            .group_by("entity")
+            .min()
+            for source in sources
+        )
+        both = ours.join(theirs, "entity").sort("value", "value_right")
+        if both.is_empty():
+            return paired.kind in SELF_EXPLANATORY
+        values = both.drop("entity").gather_every(both.height // ENTITIES_COMPARED + 1).rows()
+        alike = [a == b or (paired.kind in WORDS and token_set_ratio(a, b) >= ALIKE) for a, b in values]
+        return 2 * sum(alike) > len(alike)
 
 
-def _worth(column: Column) -> pl.Expr:
+def _quality(column: Column) -> pl.Expr:
+    """Return the expression that grades each cell, from EMPTY to WHOLE."""
     abridged = ABRIDGED.get(column.kind)
     if any(
         _is_piece(each, source, names) for each in column.fields for source, names in column.headers.items()
