@@ -12,7 +12,7 @@ import polars as pl
 from samewise.errors import SamewiseError
 from samewise.tables import limits
 from samewise.tables.delimited import read_delimited
-from samewise.tables.frames import as_text
+from samewise.tables.frames import as_polars, as_text
 from samewise.tables.places import FORMS, DatabaseTable, Origin
 
 
@@ -99,10 +99,14 @@ def _unfenced(data: bytes, notes: list[str]) -> bytes:
 
 
 def _read_parquet(data: bytes) -> pl.DataFrame:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
     try:
-        limits.check_width(len(pl.read_parquet_schema(io.BytesIO(data))))
-        return as_text(pl.read_parquet(io.BytesIO(data)))
-    except pl.exceptions.PolarsError as error:
+        file = pq.ParquetFile(pa.BufferReader(data), coerce_int96_timestamp_unit="us")
+        limits.check_width(len(file.schema_arrow))
+        return as_polars(file.read())
+    except (pa.ArrowException, OSError) as error:
         raise SamewiseError("it is not a Parquet file, or is damaged") from error
 
 

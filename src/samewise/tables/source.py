@@ -1,4 +1,4 @@
-"""A source: one table of the user's, with a name and an id for every row."""
+"""Sources: the user's tables as text, each with a name, checked row ids, and notes on how it was read."""
 
 import logging
 import re
@@ -15,18 +15,21 @@ from samewise.tables import limits
 from samewise.tables.columns import column, unknown_name, without
 from samewise.tables.date_orders import Orders
 from samewise.tables.files import read_file
-from samewise.tables.frames import as_text
+from samewise.tables.frames import as_polars, as_text
 from samewise.tables.places import DatabaseTable, Origin
 from samewise.tables.strings import ROUNDED
 
+ROWS_SAMPLED = 1_000  # in looking for spoilt columns; a rarer fault is seldom worth a note
+LETTERS_SAMPLED = 30  # of a value: enough for a number or a date
+
 
 def as_numbers(ids: pl.Series) -> pl.Series:
-    """Equal for 7, 007 and 7.0: whatever reads an id as a number writes it back in its own way."""
+    """Spell 7, 007 and 7.0 alike, since a program that reads an id as a number may write it back as any."""
     return ids.str.replace(r"^0*([0-9]+?)(?:[.,]0+)?$", "$1")
 
 
 def as_known(ids: pl.Series, known: pl.Series) -> pl.Series:
-    """With the known id in place of any that is no more than that one's number, respelled."""
+    """Replace each unknown id with the known one that spells the same number, if there is just one."""
     numbers = as_numbers(known)
     alone = numbers.is_unique()
     meant = as_numbers(ids).replace_strict(numbers.filter(alone), known.filter(alone), default=ids)
@@ -34,7 +37,7 @@ def as_known(ids: pl.Series, known: pl.Series) -> pl.Series:
 
 
 def check_ids(ids: pl.Series, id_column: str, instead: str) -> None:
-    """`instead` says how to do without the column."""
+    """Refuse ids that are missing, rounded or repeated. `instead` says how to do without the column."""
     if (missing := ids.fill_null("") == "").any():
         more = f" and {missing.sum() - 1:,} more" if missing.sum() > 1 else ""
         raise SamewiseError(
@@ -53,6 +56,7 @@ def check_ids(ids: pl.Series, id_column: str, instead: str) -> None:
 
 
 def check_not_rounded(ids: pl.Series, what: str) -> None:
+    """Refuse ids such as 1.2E+15, which have lost the digits that told them apart."""
     for at in ids.str.contains(ROUNDED).arg_true().head(1):
         raise SamewiseError(
             f"record {at + 1:,} has the {what} {ids[at]!r}: a spreadsheet has rounded it; "
@@ -74,7 +78,7 @@ def check_are_new(ids: pl.Series, known: pl.Series, remedy: str = "export the id
 
 
 def check_keep_their_spelling(ids: pl.Series, before: pl.Series) -> None:
-    """Saved by a spreadsheet, 007 is 7, and would part from its entity's id, its answers and its removal."""
+    """Refuse a file in which an id such as 007 has become 7: its row would lose its entity and answers."""
     if not ids.equals(before) and len(gone := before.filter(~before.is_in(ids.implode()))):
         new = ids.filter(~ids.is_in(before.implode()))
         check_are_new(new, gone, "put the ids back as they were, or use a new folder")
@@ -91,24 +95,28 @@ class Amendments:
 
 @dataclass(frozen=True)
 class Source:
+    """One of the user's tables."""
+
     name: str
     origin: Origin
     rows: pl.DataFrame  # the user's columns, the id among them, as untouched text
     ids: pl.Series
     notes: tuple[str, ...] = ()  # what was decided or left out in reading
     amendments: Amendments = Amendments()
+    dtypes: Mapping[str, pl.DataType] = field(default_factory=dict)  # of the columns that were not text
 
     @property
     def evidence(self) -> pl.DataFrame:
-        """Every column but the id. The schema says whether the id is compared too, so clean `rows`."""
+        """Every column but the id. Only the schema says whether the id is compared too."""
         return without(self.rows, self.origin.id)
 
     def has_the_id_column_of(self, other: "Source") -> bool:
-        """Whether an id means the same record in both."""
+        """Return whether the id columns share a name, so that an id may mean the same record in both."""
         ours, theirs = self.origin.id, other.origin.id
         return bool(ours and theirs and ours.casefold() == theirs.casefold())
 
     def with_rows(self, places: NDArray[np.int64]) -> Self:
+        """Return the source with only the rows at these positions."""
         return replace(self, rows=self.rows[places], ids=self.ids.gather(places))
 
 
@@ -116,18 +124,18 @@ def read_source(name: str, origin: Origin, table: object = None) -> Source:
     """Read the origin's file or database table, or take `table` if it has none."""
     notes: list[str] = []
     with naming(origin.place or name):
-        rows, origin = read_rows(origin, notes, table)
+        rows, dtypes, origin = read_rows(origin, notes, table)
         if rows.is_empty():
             raise SamewiseError("it is empty: there are no rows under the header")
-        notes += spoilt_columns(rows)
-        if origin.path:
-            origin = replace(origin, path=origin.path.absolute())  # the working directory may change
+        notes += _spoilt_columns(rows)
+        if origin.path:  # the working directory may change, and a pipe cannot be read again
+            origin = replace(origin, path=origin.path.absolute() if origin.path.is_file() else None)
         source = Source(name, origin, rows, pl.Series(), tuple(f"{name}: {note}" for note in notes))
-        return with_id(source, origin.id)
+        return with_id(replace(source, dtypes=dtypes), origin.id)
 
 
 def with_id(source: Source, id_column: str | None, instead: str = "leave out --id") -> Source:
-    """Errors leave the source's name to the caller."""
+    """Return the source with ids from this column, or else row numbers. Errors do not name the source."""
     if id_column is None:
         return replace(source, ids=ids_of(source.rows, None))
     if id_column not in source.rows.columns:
@@ -139,21 +147,29 @@ def with_id(source: Source, id_column: str | None, instead: str = "leave out --i
     return replace(source, origin=replace(source.origin, id=id_column), ids=ids)
 
 
-def read_rows(origin: Origin, notes: list[str], table: object = None) -> tuple[pl.DataFrame, Origin]:
-    """The rows as text, and the origin as it was found. Errors and notes leave its name to the caller."""
+def read_rows(
+    origin: Origin, notes: list[str], table: object = None
+) -> tuple[pl.DataFrame, dict[str, pl.DataType], Origin]:
+    """Return the rows as text, the types of the columns that were not text, and the origin as it was found.
+
+    Errors and notes do not name the table.
+    """
     if isinstance(origin.place, DatabaseTable):
         from samewise.tables.databases.transfer import read_database
 
         rows, found = read_database(origin.place)
-        origin = origin.at(found)
+        origin, schema = origin.at(found), rows.schema
     else:
-        rows = read_file(origin.path, origin, notes) if origin.path else as_text(table)
+        rows = read_file(origin.path, origin, notes) if origin.path else as_polars(table)
+        schema = rows.schema
+        if not origin.path or set(rows.dtypes) != {pl.String}:  # spares a text file a copy
+            rows = as_text(rows)
     limits.check_table(rows)
-    return rows, origin
+    return rows, {name: dtype for name, dtype in schema.items() if dtype != pl.String}, origin
 
 
 def reread(source: Source) -> Source:
-    """The source as its file or table is now. A table that was given in memory stays as it was."""
+    """Read the source's file or table again. One that came from memory or a pipe stays as it was."""
     path = source.origin.path
     if source.origin.place is None:
         return source
@@ -163,13 +179,14 @@ def reread(source: Source) -> Source:
 
 
 def ids_of(rows: pl.DataFrame, id_column: str | None) -> pl.Series:
+    """Return the column without surrounding spaces, or else row numbers from 1."""
     if id_column is None:
         return pl.int_range(1, rows.height + 1, eager=True).cast(pl.String).alias("id")
     return column(rows, id_column).str.strip_chars().alias("id")
 
 
 def numbered_after(ids: pl.Series, count: int) -> pl.Series:
-    """Ids for further rows of a source that has no id column."""
+    """Return ids for further rows of a source that has no id column."""
     first = int(ids[-1]) + 1
     return pl.int_range(first, first + count, eager=True).cast(pl.String).alias("id")
 
@@ -181,19 +198,16 @@ def _in_another_case(id_column: str, columns: list[str]) -> str:
     return found[0]
 
 
-ROWS_LOOKED_AT = 1_000  # spread over the table; what is rarer than this shows is seldom worth a note
-LETTERS_LOOKED_AT = 30  # of a value: enough for a number or a date
-
-
 def tell(notes: Iterable[str]) -> None:
-    """For a table that is read once and not kept, so that no project lists its notes."""
+    """Log the notes on a table that is read once and not kept, since no project will list them."""
     for note in notes:
         logging.getLogger("samewise").warning("Note: %s", note if note.isprintable() else repr(note))
 
 
-def spoilt_columns(rows: pl.DataFrame) -> Iterator[str]:
-    for cells in rows.gather_every(rows.height // ROWS_LOOKED_AT + 1):
-        values = [cell[:LETTERS_LOOKED_AT] for cell in cells.to_list() if cell]
+def _spoilt_columns(rows: pl.DataFrame) -> Iterator[str]:
+    """Yield a note on each column that a spreadsheet damaged. Notes are shared, so they quote no value."""
+    for cells in rows.gather_every(rows.height // ROWS_SAMPLED + 1):
+        values = [cell[:LETTERS_SAMPLED] for cell in cells.to_list() if cell]
         if any(map(re.compile(ROUNDED).match, values)):
             yield (
                 f"the column {cells.name!r} holds numbers that a spreadsheet has rounded, as in 1.2E+15; "
