@@ -54,7 +54,7 @@ def read_table(table: object) -> pl.DataFrame:
     """A path, a URL, a frame, or tuples."""
     if place := place_of(table):
         notes: list[str] = []
-        rows, _ = read_rows(Origin().at(place), notes)
+        rows, *_ = read_rows(Origin().at(place), notes)
         tell(f"{place}: {OPTION.sub('', note)}" for note in notes)
         return rows
     is_frame = isinstance(table, pl.LazyFrame) or hasattr(table, "columns")
