@@ -10,7 +10,7 @@ import polars as pl
 
 import samewise
 from benchmarks.harness import ROOT, Table
-from samewise.free_text.names.chinese import without_listing_marks
+from samewise.free_text.names.forms import without_listing_marks
 from samewise.free_text.taggers.named import load_tagger
 from samewise.free_text.taggers.protocol import read_conll, span_f1
 from samewise.free_text.words import has_chinese

@@ -7,6 +7,8 @@ import sys
 import polars as pl
 import pytest
 
+pytestmark = pytest.mark.slow
+
 LINK = ("mentions", "texts.csv", "--directory", "firms.csv")
 TEXTS = "id,remark\n01,I called Velmora twice\n02,nothing\n"
 

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import samewise
-from samewise.free_text.names.spelling import TEXTS_A_BATCH
+from samewise.free_text.names.chinese_scan import TEXTS_A_BATCH
 from samewise.free_text.topics import MOST_PAIRS
 from samewise.free_text.words import folded
 

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 import samewise
-from samewise.free_text.names.chinese import four_parts
+from samewise.free_text.names.forms import four_parts
 from samewise.free_text.taggers.protocol import Span
 from samewise.free_text.two_step import alike, keywords
 

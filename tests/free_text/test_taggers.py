@@ -40,6 +40,7 @@ def test_the_crf_agrees_with_trying_every_path():
 
 
 @pytest.mark.parametrize("lstm", [True, False])
+@pytest.mark.slow
 def test_a_trained_tagger_finds_new_names_and_serves_the_papers_method(corpus, tmp_path, firms, lstm):
     folder, vectors = tmp_path / "tagger", tmp_path / "vectors.txt"
     vectors.write_text("2 2\ncalled 0.5 1\n买 -1 0\n", encoding="utf-8")
@@ -72,6 +73,7 @@ def test_training_refuses_bad_files_and_a_folder_in_use(corpus, tmp_path):
         samewise.train_tagger(corpus, tmp_path)
 
 
+@pytest.mark.slow
 def test_a_hugging_face_model_is_a_tagger_by_name_or_folder(firms):
     pytest.importorskip("transformers", reason="needs the ner extra")
     from huggingface_hub import snapshot_download
@@ -85,3 +87,61 @@ def test_a_hugging_face_model_is_a_tagger_by_name_or_folder(firms):
     assert load_tagger(folder).names([text, ""]) == [[Span(12, 27, "ORG")], []]
     found = samewise.mentions([text], firms, method="first-match", tagger=name)
     assert found.table["target_id"].to_list() == ["velmora"]
+
+
+SCHEMES = {
+    "BIO": "B-ORG I-ORG I-ORG B-ORG B-ORG I-ORG O",
+    "BIOES": "B-ORG I-ORG E-ORG S-ORG B-ORG E-ORG O",
+    "BILOU": "B-ORG I-ORG L-ORG U-ORG B-ORG L-ORG O",
+    "BMES": "B_ORG M_ORG E_ORG S_ORG B_ORG E_ORG O",
+}
+WORDS = "north star air acme 云 杉 and"
+
+
+@pytest.mark.parametrize("scheme", SCHEMES)
+def test_a_conll_file_may_use_any_tagging_scheme(tmp_path, scheme):
+    lines = map("{} {}\n".format, "abcdefg", SCHEMES[scheme].split())
+    (tmp_path / "names.conll").write_text("".join(lines))
+    assert read_conll(tmp_path / "names.conll")[0].names == [(0, 5, "ORG"), (6, 7, "ORG"), (8, 11, "ORG")]
+
+
+def save_classifier(folder, architecture, tags):
+    """Save a real model of 24 positions that gives each of WORDS its tag. Its tokenizer states no limit."""
+    transformers = pytest.importorskip("transformers", reason="needs the ner extra")
+    tag_of = dict.fromkeys(["[UNK]", "[PAD]", "[CLS]", "[SEP]", "[MASK]", "##s"], "O")
+    tag_of |= zip(WORDS.split(), tags.split(), strict=True)
+    labels = sorted(set(tag_of.values()))
+    sizes = {"hidden_size": len(labels), "num_hidden_layers": 0, "num_attention_heads": 1}
+    config = transformers.AutoConfig.for_model(
+        architecture,
+        vocab_size=len(tag_of),
+        max_position_embeddings=24,
+        id2label=dict(enumerate(labels)),
+        **sizes,
+    )
+    model = transformers.AutoModelForTokenClassification.from_config(config)
+    identity = torch.eye(len(labels))
+    model.classifier.weight.data = identity
+    model.base_model.embeddings.word_embeddings.weight.data = identity[
+        list(map(labels.index, tag_of.values()))
+    ]
+    model.save_pretrained(folder)
+    transformers.BertTokenizer({token: at for at, token in enumerate(tag_of)}).save_pretrained(folder)
+    return folder
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("scheme", SCHEMES)
+def test_a_hugging_face_model_gives_whole_names_in_any_tagging_scheme(tmp_path, scheme):
+    text = "North Star Air Acmes云杉 and Acme, Acme"
+    [spans] = load_tagger(save_classifier(tmp_path, "bert", SCHEMES[scheme])).names([text])
+    assert [text[start:end] for start, end, _ in spans] == ["North Star Air", "Acmes", "云杉", "Acme", "Acme"]
+    assert {span.kind for span in spans} == {"ORG"}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("architecture", ["bert", "roberta"])
+def test_a_text_longer_than_the_models_limit_has_each_name_found_once_and_whole(tmp_path, architecture):
+    text = "North Star Air and Acmes and " * 100
+    [spans] = load_tagger(save_classifier(tmp_path, architecture, SCHEMES["BIOES"])).names([text])
+    assert [text[start:end] for start, end, _ in spans] == ["North Star Air", "Acmes"] * 100

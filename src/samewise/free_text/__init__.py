@@ -1,1 +1,1 @@
-"""Free text, linked to a directory."""
+"""Link free text to the entries of a directory: `samewise.mentions`."""

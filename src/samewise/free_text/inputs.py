@@ -1,4 +1,4 @@
-"""The directory, the texts and the labelled texts, from the user's tables."""
+"""Read the directory, the texts and the labelled texts from the user's tables."""
 
 import re
 from collections.abc import Mapping
@@ -29,7 +29,7 @@ _BETWEEN_ALIASES = re.compile(r"[|;；、\n]|,(?! ?(?:inc|ltd|llc)\b)|，", re.I
 
 @dataclass(frozen=True)
 class Directory:
-    """In the order of the ids, so that no result depends on the order of the rows."""
+    """The entries in order of id, so that no result depends on the order of the rows."""
 
     ids: list[str]
     names: list[str]
@@ -44,7 +44,7 @@ def _unless_placeholder(value: str) -> str:
 
 
 class Reader:
-    """Reads each table in the same way, and keeps what should be said about them."""
+    """Reads the three tables with the same options, and collects notes for the user."""
 
     def __init__(self, columns: Mapping[str, str], encoding: str | None, delimiter: str | None) -> None:
         for role in columns.keys() - HEADERS.keys():
@@ -93,7 +93,7 @@ class Reader:
         return Directory(ids, names, short_names, listed, industries, descriptions)
 
     def labelled(self, table: object, directory: Directory) -> tuple[list[str], list[int | None]]:
-        """The texts, and the entry that each is about, if any."""
+        """Return the texts, and the index of the entry that each is about, or None."""
         source = self._read(table, "train", None)
         entries = {key: entry for entry, key in enumerate(directory.ids)}
         given = pl.Series(self._needed(source, "target_id")).str.strip_chars()

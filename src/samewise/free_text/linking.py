@@ -3,30 +3,44 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import repeat
 from pathlib import Path
 
 import polars as pl
 
 from samewise.compiled import Doubles
 from samewise.errors import SamewiseError
-from samewise.free_text.cue_weights import passing_words
+from samewise.free_text.cue_weights import REACH, passing_words
 from samewise.free_text.inputs import Directory, Reader
-from samewise.free_text.names.finder import find_names
+from samewise.free_text.names.chinese_scan import ChineseScan
 from samewise.free_text.names.forms import Form
-from samewise.free_text.names.index import NameIndex
+from samewise.free_text.names.index import NameIndex, longest
+from samewise.free_text.names.spaced_scan import SpacedScan
 from samewise.free_text.result import Choices, Mentions, assemble, check_outputs, write
 from samewise.free_text.taggers.named import File, load_tagger
 from samewise.free_text.taggers.protocol import Tagger
 from samewise.free_text.topics import Topics
 from samewise.free_text.two_step import EveryWord, first_match, two_step
 from samewise.free_text.weighing import CANDIDATE, Weighed, among_namesakes, weigh
-from samewise.free_text.words import folded
+from samewise.free_text.words import folded, has_chinese
 from samewise.tables.columns import unknown_name
 from samewise.tables.inputs import path_of
 
 LETTERS_A_BATCH = 2_000_000  # more is no quicker, and takes more memory
 LISTED = 0.3  # the least chance of being a name at which a mention is listed
 MOST_WORDS = 6
+
+METHODS = ("default", "two-step", "first-match", "jaro-winkler")
+NEED_A_TAGGER = ("two-step", "first-match")
+LEARN = ("default", "two-step")
+
+
+FOUND = {
+    **{"row": pl.UInt32, "start": pl.Int64, "end": pl.Int64, "entry": pl.UInt32, "form": pl.String},
+    **{"odds": pl.Float64, "ordinariness": pl.Float64, "misspelt": pl.Boolean, "size": pl.Int64},
+    # The name with REACH letters on each side, since polars reads a text from its start for each cut.
+    **{"excerpt": pl.String, "plain_excerpt": pl.String},
+}
 
 
 class Linker:
@@ -57,9 +71,16 @@ class Linker:
         return Choices(*map(pl.concat, zip(*parts, strict=True)))
 
     def _find(self, texts: Sequence[str]) -> tuple[pl.DataFrame, pl.DataFrame]:
-        plain = folded(texts)
-        frame = pl.DataFrame({"plain": plain}).with_row_index("row")
-        return frame, find_names(self._index, texts, plain)
+        """Return the folded texts, and a row for each entry that each name in them may mean."""
+        plain, rows = folded(texts), []
+        spaced = SpacedScan(self._index, plain)
+        chinese = ChineseScan(self._index).find(plain) if any(map(has_chinese, plain)) else repeat([])
+        for row, (text, in_chinese) in enumerate(zip(texts, chinese, strict=False)):
+            for start, end, meanings, *doubts in longest([*spaced.find(text, plain[row]), *in_chinese]):
+                near = slice(max(start - REACH, 0), end + REACH)
+                shared = *doubts, len(text), text[near], plain[row][near]
+                rows += [(row, start, end, *meaning, *shared) for meaning in meanings]
+        return pl.DataFrame({"plain": plain}).with_row_index("row"), pl.DataFrame(rows, FOUND, orient="row")
 
     def _choose(self, weighed: Weighed) -> Choices:
         odds = pl.col("odds").clip(upper_bound=300).exp()
@@ -90,11 +111,6 @@ class Linker:
             pl.concat([chosen.select(*CANDIDATE, "score", words=words), none], how="diagonal"),
             mentions.select(*CANDIDATE, "start", "end", text="written", form=form, aside=aside),
         )
-
-
-METHODS = ("default", "two-step", "first-match", "jaro-winkler")
-NEED_A_TAGGER = ("two-step", "first-match")
-LEARN = ("default", "two-step")
 
 
 def mentions(

@@ -1,4 +1,4 @@
-"""Texts with their targets, as users see them."""
+"""The result of linking texts: its two tables, and how they are written."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,6 +17,8 @@ TARGETS = pl.Schema({**_KEYS, "score": pl.Float64(), "words": pl.List(pl.String)
 MENTIONS = pl.Schema(
     _KEYS | {"start": pl.Int64(), "end": pl.Int64()} | dict.fromkeys(("text", "form", "aside"), pl.String())
 )
+
+HEADERS = (("id", "target_id", "score", "target"), ("target_id", "target", "texts", "also_named"))
 
 
 class Choices(NamedTuple):
@@ -73,11 +75,8 @@ def assemble(ids: pl.Series, directory: Directory, choices: Choices, notes: Sequ
     return Mentions(table, summary, tuple(notes))
 
 
-HEADERS = (("id", "target_id", "score", "target"), ("target_id", "target", "texts", "also_named"))
-
-
 def check_outputs(outputs: Sequence[Path | None], inputs: Sequence[Path | None]) -> None:
-    """The table's file and the summary's, before the work, which may be long."""
+    """Check the paths of the table and the summary before the work starts, since it may be long."""
     for path, header in zip(outputs, HEADERS, strict=True):
         if path:
             check_is_spare(path, None, inputs)
@@ -92,7 +91,7 @@ def check_outputs(outputs: Sequence[Path | None], inputs: Sequence[Path | None])
 
 
 def write(table: pl.DataFrame, path: Path) -> None:
-    """Only Parquet holds lists; elsewhere they become text. Ids stay as they are, so that they still join."""
+    """Write a table. Lists become text except in Parquet. Ids are never escaped, so that they still join."""
     if path.suffix.lower() != ".parquet" and "mentions" in table.columns:
         each = pl.col("mentions").list.eval(pl.element().struct.json_encode()).list.join(",")
         table = table.with_columns(

@@ -11,7 +11,7 @@ import polars as pl
 
 from samewise.fields.letters import words
 from samewise.free_text.inputs import Directory
-from samewise.free_text.words import LITTLE_WORDS, has_chinese, spaced, words_of
+from samewise.free_text.words import STOP_WORDS, has_chinese, spaced, words_of
 
 # How far an entry is in a trade that only its description speaks of: if its industry is another, and if not.
 SIDE_LINE, DESCRIBED_TRADE = 0.3, 0.8
@@ -121,7 +121,7 @@ class Topics:
         """Rows of row, clause, word, and what the word says."""
         cut = pl.Series(list(map(spaced, clauses["words"])), dtype=pl.String).str.extract_all(r"[\p{L}\d]+")
         found = clauses.select("row", "clause", word=cut).explode("word").drop_nulls()
-        distinct = [word for word in found["word"].unique() if word not in LITTLE_WORDS]
+        distinct = [word for word in found["word"].unique() if word not in STOP_WORDS]
         self._known |= {word: self._read(word) for word in distinct if word not in self._known}
         schema = {"word": pl.String, "needle": pl.String, "rarity": pl.Float64}
         lists = {"trade": pl.List(pl.String), "telling": pl.List(pl.Float64)}

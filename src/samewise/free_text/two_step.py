@@ -1,4 +1,4 @@
-"""The paper's method and its baselines, from texts to choices."""
+"""The two-step matching paper's method, and its baselines."""
 
 import math
 from collections import Counter, defaultdict
@@ -12,26 +12,28 @@ from rapidfuzz.distance import Jaro, Prefix
 
 from samewise.errors import SamewiseError
 from samewise.free_text.inputs import Directory
-from samewise.free_text.names.chinese import four_parts, without_listing_marks
-from samewise.free_text.names.spaced import name_words
+from samewise.free_text.names.forms import four_parts, name_words, without_listing_marks
 from samewise.free_text.result import MENTIONS, TARGETS, Choices
 from samewise.free_text.taggers.protocol import Span, Tagger
 from samewise.free_text.words import folded, glued, has_chinese, words_of
 
 KEYWORDS = 20
 
+PREFIX, PREFIX_WEIGHT = 2, 0.1  # the paper's limit, and Winkler's weight
+ALIKE = 0.86  # the paper gives no threshold; this lets a two-character name match a four-character one
+
+FREQUENT = 10  # a keyword joins an industry when more of its comments than this have it
+
+Choice = tuple[int, list[str]] | None  # the entry, and the keywords that chose it
+
 
 def keywords(documents: Sequence[str]) -> list[list[str]]:
-    """The highest by TF-IDF, best first."""
+    """Return each document's top words by TF-IDF, best first."""
     counts = [Counter(words_of(document)) for document in documents]
     holders = Counter(word for each in counts for word in each)
     rarity = {word: math.log(len(documents) / held) for word, held in holders.items()}
     # Dividing by a document's length would not change its order.
     return [sorted(each, key=lambda word: -each[word] * rarity[word])[:KEYWORDS] for each in counts]
-
-
-PREFIX, PREFIX_WEIGHT = 2, 0.1  # the paper's limit, and Winkler's weight
-ALIKE = 0.86  # the paper gives no threshold; this lets a two-character name match a four-character one
 
 
 class Name(NamedTuple):
@@ -42,7 +44,7 @@ class Name(NamedTuple):
 
 
 def alike(word: str, others: Sequence[str]) -> dict[int, float]:
-    """The positions of the others that are alike enough, best first."""
+    """Return the index and Jaro-Winkler similarity of each other word that is alike enough, best first."""
     boost = PREFIX * PREFIX_WEIGHT
     near = process.extract(
         word, others, scorer=Jaro.similarity, score_cutoff=(ALIKE - boost) / (1 - boost), limit=None
@@ -55,6 +57,8 @@ def alike(word: str, others: Sequence[str]) -> dict[int, float]:
 
 
 class FirstMatch:
+    """The first step: match tagged names to the directory's short names."""
+
     def __init__(self, directory: Directory) -> None:
         self.short_names: list[str] = []
         self.industries: list[str] = []
@@ -73,23 +77,17 @@ class FirstMatch:
         self._entries = cache(self._entries_like)
 
     def names(self, plain: str, spans: Sequence[Span]) -> list[Name]:
-        keys = (glued(plain[start:end]) for start, end, _ in spans)
-        names = (
-            Name(*span[:2], key, self._entries(key)) for span, key in zip(spans, keys, strict=True) if key
-        )
-        return [name for name in names if name.entries]
+        keyed = ((start, end, glued(plain[start:end])) for start, end, _ in spans)
+        return [Name(a, b, key, self._entries(key)) for a, b, key in keyed if key and self._entries(key)]
 
     def _entries_like(self, key: str) -> dict[int, float]:
         entries = alike(key, self.short_names)
         return {entry: score for entry, score in entries.items() if score == 1} or entries
 
 
-FREQUENT = 10  # a keyword joins an industry when more of its comments than this have it
-
-Choice = tuple[int, list[str]] | None  # the entry, and the keywords that chose it
-
-
 class SecondMatch:
+    """The second step: choose among a text's names. Comments give the step numbers of the paper."""
+
     def __init__(
         self,
         first: FirstMatch,
@@ -126,7 +124,7 @@ class SecondMatch:
         return self._by_industry(distinct, keywords)
 
     def _spelt_out(self, name: Name, text: str) -> Choice:
-        """The name's only entry, or the only one whose short name and industry stand in the text."""
+        """Choose the name's only entry, or the only one whose short name and industry are in the text."""
         entries, long_names = list(name.entries), self._first.long_names
         if len(entries) > 1:
             entries = [entry for entry in entries if entry in long_names and long_names[entry] in text]
@@ -162,7 +160,7 @@ class EveryWord:
 
 
 def first_match(directory: Directory, tagger: Tagger, texts: Sequence[str]) -> Choices:
-    """The first name that matches is the target."""
+    """Link each text to the first tagged name that matches an entry."""
     names = _names(FirstMatch(directory), tagger, texts)
     return _choices(texts, names, [(next(iter(each[0].entries)), []) if each else None for each in names])
 
@@ -174,9 +172,7 @@ def two_step(directory: Directory, tagger: Tagger, texts: Sequence[str], trainin
     names, words = _names(first, tagger, everything), keywords(plain)
     comments = zip(names[len(texts) :], words[len(texts) :], strict=True)
     second = SecondMatch(first, keywords(folded(directory.descriptions)), comments)
-    return _choices(
-        texts, names, [second.choose(plain[at], names[at], words[at]) for at in range(len(texts))]
-    )
+    return _choices(texts, names, list(map(second.choose, plain[: len(texts)], names, words)))
 
 
 def _names(first: FirstMatch, tagger: Tagger, texts: Sequence[str]) -> list[list[Name]]:

@@ -1,4 +1,4 @@
-"""How likely a word is to be meant as a word, and not as a name."""
+"""Split and fold English and Chinese text, and say how ordinary a word is (as opposed to a name)."""
 
 import gzip
 import math
@@ -20,13 +20,27 @@ UNIT = re.compile(rf"[^\W{HAN}]+|\S")  # a spaced word, a Chinese character or a
 _ANY_HAN = re.compile(f"[{HAN}]")
 _ALPHANUMERIC = re.compile(r"[^\W_]+")
 
+# Ordinariness runs from 0 (only ever a name) to 1. Places and names have a capital whatever they mean.
+ENGLISH = {"everyday": 1.0, "familiar": 0.8, "rare": 0.4, "place": 1.0, "name": 0.0}
+PHRASE = 0.7  # several ordinary words seldom meet by chance
+SELDOM, OFTEN = 60, 3000  # a Chinese word's count in jieba's dictionary, where it counts as 0 and as 1
+LISTED = 0.3  # the least for a word that the dictionary lists as no proper noun
+
+STOP_WORDS = word_set(
+    """a an and are as at be been but by can did do does for from had has have he her his i if in into is it
+    its me my no not of off on or our out over she so than that the their them then there these they this
+    those to too up us very was we were what when which who will with would you your also about after again
+    all any because before could even ever just more most much never new now one only other own same should
+    since some still such through two under well while"""
+)
+
 
 def has_chinese(text: str) -> bool:
     return not text.isascii() and _ANY_HAN.search(text) is not None
 
 
 def folded(texts: Iterable[str]) -> list[str]:
-    """As tables are folded, but letter for letter, so that a span means the same in both."""
+    """Fold case and accents as tables do, but letter for letter, so that offsets stay valid."""
     texts = [text.replace(ESCAPED_AND, "&".ljust(len(ESCAPED_AND))) for text in texts]
     letters = list(set().union(*(text for text in texts if not text.isascii())))
     plain = fold(pl.Series(letters, dtype=pl.String))
@@ -48,7 +62,7 @@ def glued(text: str) -> str:
 
 
 def spaced(text: str) -> str:
-    """With spaces between Chinese words too."""
+    """Put spaces between Chinese words."""
     return " ".join(rjieba.cut(text)) if has_chinese(text) else text
 
 
@@ -56,24 +70,9 @@ def words_of(text: str) -> list[str]:
     return _ALPHANUMERIC.findall(spaced(text))
 
 
-# From 0, a word only as a name, to 1. The last two have a capital whatever they mean.
-ENGLISH = {"everyday": 1.0, "familiar": 0.8, "rare": 0.4, "place": 1.0, "name": 0.0}
-PHRASE = 0.7  # several ordinary words seldom meet by chance
-SELDOM, OFTEN = 60, 3000  # a Chinese word's count in jieba's dictionary, where it counts as 0 and as 1
-LISTED = 0.3  # the least for a word that the dictionary lists as no proper noun
-
-LITTLE_WORDS = word_set(
-    """a an and are as at be been but by can did do does for from had has have he her his i if in into is it
-    its me my no not of off on or our out over she so than that the their them then there these they this
-    those to too up us very was we were what when which who will with would you your also about after again
-    all any because before could even ever just more most much never new now one only other own same should
-    since some still such through two under well while"""
-)
-
-
 @cache
 def english_words() -> dict[str, str]:
-    """Each word of SCOWL's list, and its key in `ENGLISH`."""
+    """Return each word of SCOWL's list with its class, which is a key of `ENGLISH`."""
     packed = files("samewise.free_text").joinpath("english_words.txt.gz").read_bytes()
     lines = (line.split() for line in gzip.decompress(packed).decode().splitlines())
     return {word: kind for kind, *words in lines for word in words}

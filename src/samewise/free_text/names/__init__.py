@@ -1,1 +1,1 @@
-"""The ways that an entry may be named, and finding them in text."""
+"""The forms that an entry's name may take, and the scanners that find them in text."""

@@ -1,34 +1,76 @@
-"""Every form of every entry's name, by its key."""
+"""Index every form of every entry's name, and rank the entries that a form may mean."""
 
 from collections import Counter
-from collections.abc import Iterable
-from itertools import accumulate
+from collections.abc import Iterable, Iterator
+from itertools import accumulate, pairwise
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from samewise.free_text.inputs import Directory
-from samewise.free_text.names.chinese import chinese_forms, four_parts, home_of, short_name_forms
-from samewise.free_text.names.forms import Form, Holdings
-from samewise.free_text.names.spaced import (
+from samewise.free_text.names.forms import (
+    Form,
     brands,
+    chinese_forms,
     derived_forms,
     former_names,
+    four_parts,
     name_words,
     reordered,
     respelt,
+    short_name_forms,
+    town_of,
 )
 from samewise.free_text.topics import talk_words
 from samewise.free_text.words import SPACED_WORD, folded, glued, has_chinese
 
-TRADE_WORD = 4  # names that end in a word before it counts as one
+TRADE_WORD = 4  # a word that ends this many names is taken to name their trade
 CLIP = 3  # the fewest letters that a word is clipped to
+
+
+How = TypeVar("How")
+
+# The log-odds that a form means its entry, if it is no ordinary word and no other entry has it.
+PRIOR_ODDS = {
+    Form.NAME: 4.5,
+    Form.LEARNT: 4.0,
+    Form.CLIPPED: 3.8,
+    Form.REORDERED: 3.8,
+    Form.OPENING: 3.2,
+    Form.FORMER: 2.5,
+    Form.INITIALS: 2.0,
+    Form.PART: 1.8,
+    Form.ABBREVIATION: 0.9,
+    Form.BRAND: 0.8,
+}
+MOST_MEANINGS = 16  # a derived form that more entries share says nothing; a whole name keeps this many
+RIVAL_FORM_PENALTY = 0.5  # widens the gap between a form and a better one that is spelt the same
+MOST_BEHIND = 4.0  # in log-odds; context cannot rescue a meaning that is further behind the best
+LEAST_ODDS = -4.0  # nor can it rescue one below this
+
+
+class Holders(Generic[How]):
+    """Maps each key to the entries that hold it. Linked tuples take far less memory than a list a key."""
+
+    def __init__(self) -> None:
+        self.keys: dict[str, tuple[int, How, Any]] = {}
+
+    def add(self, entry: int, held: Iterable[tuple[str, How]]) -> None:
+        for key, how in held:
+            self.keys[key] = entry, how, self.keys.get(key)
+
+    def of(self, key: str) -> Iterator[tuple[int, How]]:
+        link = self.keys.get(key)
+        while link:
+            entry, how, link = link
+            yield entry, how
 
 
 class NameIndex:
     def __init__(self, directory: Directory) -> None:
-        self.spaced = Holdings[Form | None]()  # a key with no form is the start of a longer one
-        self.chinese = Holdings[Form]()
-        self.clipped = Holdings[str]()  # with the whole last word
+        self.spaced = Holders[Form | None]()  # a key with no form is the start of a longer one
+        self.chinese = Holders[Form]()
+        self.clipped = Holders[str]()  # with the whole last word
         self.spellings: set[str] = set()  # words and keys that may be misspelt
-        self.homes: dict[int, str] = {}  # of the entries that have namesakes in other towns
+        self.towns: dict[int, str] = {}  # of the entries that have namesakes in other towns
         self._endings: list[str] = []
         openings = []
         given = zip(folded(directory.names), folded(directory.short_names), strict=True)
@@ -48,7 +90,7 @@ class NameIndex:
         self._trade_words = {*(word for word, count in endings.items() if count >= TRADE_WORD), *talk_words()}
 
     def add_whole(self, names: Iterable[tuple[int, str]], form: Form) -> None:
-        """Names from which no shorter forms are made."""
+        """Add names exactly as they are given, without deriving shorter forms."""
         names = list(names)
         for (entry, _), name in zip(names, folded(name for _, name in names), strict=True):
             if has_chinese(name):
@@ -57,7 +99,7 @@ class NameIndex:
                 self._add_words(entry, name_words(name)[0], form)
 
     def allows(self, key: str, form: Form) -> bool:
-        """A word of a trade, or one that ends many names, is no name by itself."""
+        """Whether the key may stand for an entry. A trade's word, such as "bank", is no name by itself."""
         if key not in self._trade_words or form in (Form.NAME, Form.LEARNT):
             return True
         return form in (Form.OPENING, Form.INITIALS) and not has_chinese(key)
@@ -66,8 +108,8 @@ class NameIndex:
         if has_chinese(name):
             parts = four_parts(name)
             self._add_chinese(entry, chinese_forms(name, parts))
-            if home := home_of(name, parts):
-                self.homes[entry] = home
+            if town := town_of(name, parts):
+                self.towns[entry] = town
             self._endings += {parts.industry[:2], parts.industry[-2:], parts.organisation[:2]}
             return []
         words, legal = name_words(name)
@@ -103,3 +145,61 @@ class NameIndex:
             self.spaced.add(entry, [each for each in held if not has_chinese(each[0])])
             held = [each for each in held if has_chinese(each[0])]
         self.chinese.add(entry, held)
+
+
+class Meaning(NamedTuple):
+    entry: int
+    form: Form
+    odds: float
+
+
+class Found(NamedTuple):
+    """A span of text that may be a name, with the entries that it may mean."""
+
+    start: int
+    end: int
+    meanings: list[Meaning]  # best first
+    ordinariness: float
+    misspelt: bool
+
+    @property
+    def is_likely(self) -> bool:
+        return self.meanings[0].odds >= 0 and self.meanings[0].form is not Form.BRAND
+
+
+NO_NAME = Found(0, 0, [], 0.0, False)
+
+
+def meanings_of(holders: Iterable[tuple[int, Form]]) -> list[Meaning]:
+    """Rank the entries that hold a key, each by its best form, and drop those that are far behind."""
+    best: dict[int, Form] = {}
+    for entry, form in holders:
+        if entry not in best or PRIOR_ODDS[form] > PRIOR_ODDS[best[entry]]:
+            best[entry] = form
+    top = max((PRIOR_ODDS[form] for form in best.values()), default=0.0)
+    gaps = sorted(((1 + RIVAL_FORM_PENALTY) * (top - PRIOR_ODDS[form]), e) for e, form in best.items())
+    close = [Meaning(entry, best[entry], top - gap) for gap, entry in gaps if gap <= MOST_BEHIND]
+    if len(close) > MOST_MEANINGS:
+        return [meaning for meaning in close if meaning.form is Form.NAME][:MOST_MEANINGS]
+    return close
+
+
+def penalised(meanings: list[Meaning], penalty: float) -> list[Meaning]:
+    return [Meaning(e, form, odds - penalty) for e, form, odds in meanings if odds - penalty > LEAST_ODDS]
+
+
+def longest(found: list[Found]) -> list[Found]:
+    """Resolve overlapping names. The longest stays, but a doubtful one never hides a likely one."""
+    if all(one.end <= other.start for one, other in pairwise(found)):
+        return found
+
+    def rank(each: Found) -> tuple[bool, int, float]:
+        return not each.is_likely, each.start - each.end, -each.meanings[0].odds
+
+    kept = []
+    taken: set[int] = set()
+    for each in sorted(found, key=rank):
+        if taken.isdisjoint(place := range(each.start, each.end)):
+            taken.update(place)
+            kept.append(each)
+    return sorted(kept)

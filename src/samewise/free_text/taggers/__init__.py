@@ -1,3 +1,3 @@
-"""Finding names in text without a directory. The networks need the `ner` extra."""
+"""Named-entity taggers for the paper's methods. The networks need the `ner` extra."""
 
 EPOCHS = 20  # enough for a few thousand sentences; larger sets need fewer

@@ -1,14 +1,17 @@
-"""The BiLSTM-CRF tagger, saved as JSON and safetensors."""
+"""The BiLSTM-CRF tagger: its input features, its network and its training."""
 
 import json
 import random
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import asdict, dataclass
 from itertools import accumulate
 from pathlib import Path
+from typing import NamedTuple
 
+import rjieba
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load, save
@@ -20,23 +23,68 @@ from samewise.free_text.taggers.protocol import (
     WEIGHTS,
     Sentence,
     Span,
-    Unit,
     span_f1,
     spans_of,
     tags_of,
-    units_of,
 )
+from samewise.free_text.words import UNIT, has_chinese
+
+EMBEDDING, HIDDEN = 96, 128  # larger gains little on ten thousand sentences, and trains slower
+DROPOUT = 0.5
+KEY_DROPOUT = 0.3  # of word keys: without it the network learns the training names by heart
+WINDOW = 5  # the units that a CRF with no LSTM sees at once
+BATCH = 256
+
+TRAINING_BATCH = 32
+LEARNING_RATE = 0.005  # at first; it falls to nothing by the last epoch
+GRADIENT_LIMIT = 5.0  # the norm at which gradients are clipped
+LEAST_USES = 2  # a key seen once teaches nothing that carries over
+
+_REPEATS = re.compile(r"(.)\1+")
+
+
+class Unit(NamedTuple):
+    """A spaced word, a Chinese character or a mark: what the network gives one tag."""
+
+    place: tuple[int, int]
+    word: str  # for a Chinese character, the word that it is part of
+    spelling: list[str]  # keys of character embeddings
+    wording: list[str]  # keys of word embeddings
+
+
+def units_of(text: str) -> list[Unit]:
+    within: dict[int, tuple[str, str]] = {}
+    if has_chinese(text):
+        for word, start, end in rjieba.tokenize(text):
+            within |= {at: (word, f"{at == start:d}{at == end - 1:d}") for at in range(start, end)}
+    found = list(UNIT.finditer(text))
+    written = ["", *(each[0].lower() for each in found), ""]
+    units = []
+    for each, before, own, after in zip(found, written, written[1:], written[2:], strict=False):
+        if has_chinese(own):
+            word, part = within[each.start()]
+            wording = [f"word {word}", f"part {part}", f"pair {before}{own}", f"next {own}{after}"]
+            units.append(Unit(each.span(), word, [own], wording))
+        else:
+            runs = [f"<{own}>"[at : at + 3] for at in range(len(own))]
+            units.append(Unit(each.span(), own, runs, [f"word {own}", f"shape {_shape(each[0])}"]))
+    return units
+
+
+def _shape(word: str) -> str:
+    kinds = ("A" if c.isupper() else "a" if c.isalpha() else "0" if c.isdigit() else "." for c in word)
+    return _REPEATS.sub(r"\1\1", "".join(kinds))
 
 
 class Crf(nn.Module):
-    """`scores` is by sentence, unit and tag."""
+    """A linear-chain conditional random field. `scores` is indexed by sentence, unit and tag."""
 
     def __init__(self, tags: int) -> None:
         super().__init__()
         self.transitions = nn.Parameter(torch.zeros(tags + 2, tags + 2))  # the last two are START and END
 
     def loss(self, scores: Tensor, tags: Tensor) -> Tensor:
-        """Minus the log-probability of these tags, summed over the sentences."""
+        """Return the negative log-likelihood of the tags, summed over the sentences."""
         opening, steps, closing = self._parts()
         path = scores.gather(2, tags[:, :, None]).sum() + steps[tags[:, :-1], tags[:, 1:]].sum()
         path = path + opening[tags[:, 0]].sum() + closing[tags[:, -1]].sum()
@@ -49,7 +97,7 @@ class Crf(nn.Module):
         return (total + closing).logsumexp(1).sum() - path
 
     def decode(self, scores: Tensor) -> Tensor:
-        """The likeliest tags, by Viterbi's algorithm."""
+        """Return the likeliest tags, by Viterbi's algorithm."""
         opening, steps, closing = self._parts()
         first, *rest = scores.unbind(1)
         best, trail = opening + first, []
@@ -64,13 +112,6 @@ class Crf(nn.Module):
 
     def _parts(self) -> tuple[Tensor, Tensor, Tensor]:
         return self.transitions[-2, :-2], self.transitions[:-2, :-2], self.transitions[:-2, -1]
-
-
-EMBEDDING, HIDDEN = 96, 128  # larger gains little on ten thousand sentences, and trains slower
-DROPOUT = 0.5
-KEY_DROPOUT = 0.3  # of word keys: without it the network learns the training names by heart
-WINDOW = 5  # the units that a CRF with no LSTM sees at once
-BATCH = 256
 
 
 @dataclass(frozen=True)
@@ -101,7 +142,7 @@ class BiLstmCrf(nn.Module):
         self.crf = Crf(tags)
 
     def forward(self, sentences: Sequence[Sequence[Unit]]) -> Tensor:
-        """Each tag's score for each unit. The sentences have one length, so nothing is padded."""
+        """Return each tag's score for each unit. The sentences must have one length: nothing is padded."""
         units = [unit for sentence in sentences for unit in sentence]
         parts = [
             self._embed((unit.spelling for unit in units), 0.0),
@@ -150,19 +191,13 @@ class BiLstmCrf(nn.Module):
 
 
 def batches(sentences: Sequence[Sequence[Unit]], rows: Iterable[int], size: int) -> Iterator[list[int]]:
-    """The rows, grouped by the length of their sentences. Empty sentences are left out."""
+    """Yield batches of rows whose sentences have the same length. Empty sentences are left out."""
     by_length = defaultdict(list)
     for row in rows:
         if sentences[row]:
             by_length[len(sentences[row])].append(row)
     for alike in by_length.values():
         yield from (alike[at : at + size] for at in range(0, len(alike), size))
-
-
-TRAINING_BATCH = 32
-LEARNING_RATE = 0.005  # at first; it falls to nothing by the last epoch
-LONGEST_STEP = 5.0
-LEAST_USES = 2  # a key seen once teaches nothing that carries over
 
 
 def fit(
@@ -173,7 +208,7 @@ def fit(
     lstm: bool,
     progress: Callable[[str], None],
 ) -> tuple[BiLstmCrf, float]:
-    """The network after the epoch that did best on `dev`, and its F1 there."""
+    """Train a network, and return it as it was after its best epoch on `dev`, with that F1."""
     sentences = [units_of(sentence.text) for sentence in train]
     tags = [
         tags_of(sentence.names, [unit.place for unit in units])
@@ -206,7 +241,7 @@ def fit(
             tagger.zero_grad()
             loss = tagger.crf.loss(scores, torch.tensor([numbers[row] for row in rows]))
             torch.autograd.backward(loss / TRAINING_BATCH)
-            torch.nn.utils.clip_grad_norm_(dense, LONGEST_STEP)
+            torch.nn.utils.clip_grad_norm_(dense, GRADIENT_LIMIT)
             for optimiser in optimisers:
                 optimiser.step()
         f1 = span_f1(tagger.names([each.text for each in dev]), [each.names for each in dev])

@@ -1,4 +1,4 @@
-"""Training a tagger into a folder, and getting one by its folder or name. Only these load torch."""
+"""Load a tagger by folder or by name, or train one into a folder. Torch is imported only when needed."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -66,7 +66,7 @@ def _check_folder(folder: Path) -> None:
 
 
 def _read_vectors(path: Path) -> dict[str, list[float]]:
-    """The text format of word2vec, GloVe and fastText."""
+    """Read word vectors in the text format of word2vec, GloVe and fastText."""
     vectors: dict[str, list[float]] = {}
     size = 0
     for number, line in enumerate(read_lines(path), 1):

@@ -1,4 +1,4 @@
-"""What every name tagger is, and how one is scored."""
+"""The interface of a tagger, and conversion between tags, spans and CoNLL files."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -6,11 +6,18 @@ from itertools import accumulate, groupby
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-import rjieba
-
 from samewise.errors import SamewiseError, naming
-from samewise.free_text.words import UNIT, has_chinese
+from samewise.free_text.words import has_chinese
 from samewise.tables.files import as_lines, contents
+
+OUTSIDE = "O"
+# BIO, BIOES, BILOU and BMES mark a token as Beginning, Inside (Middle), End (Last) or Single (Unit).
+_TAG = re.compile(r"([BIMELSU])(?:[-_](\S+))?")
+_OPENING, _CLOSING = {"B", "S", "U"}, {"E", "L", "S", "U"}
+
+Place = tuple[int, int]
+
+VOCABULARY, WEIGHTS = "tagger.json", "tagger.safetensors"
 
 
 class Span(NamedTuple):
@@ -23,53 +30,13 @@ class Span(NamedTuple):
 
 class Tagger(Protocol):
     def names(self, texts: Sequence[str]) -> list[list[Span]]:
-        """The names in each text, from left to right."""
+        """Return the names in each text, from left to right."""
 
 
 def span_f1(found: Sequence[Sequence[Span]], true: Sequence[Sequence[Span]]) -> float:
-    """A name counts only if both its ends and its kind are right."""
+    """Return the F1 of whole names. A name counts only if both its ends and its kind are right."""
     right = sum(len(set(ours) & set(theirs)) for ours, theirs in zip(found, true, strict=True))
     return 2 * right / max(sum(map(len, found)) + sum(map(len, true)), 1)
-
-
-_REPEATS = re.compile(r"(.)\1+")
-
-
-class Unit(NamedTuple):
-    place: tuple[int, int]
-    word: str  # for a Chinese character, the word that it is part of
-    spelling: list[str]  # keys of character embeddings
-    wording: list[str]  # keys of word embeddings
-
-
-def units_of(text: str) -> list[Unit]:
-    within: dict[int, tuple[str, str]] = {}
-    if has_chinese(text):
-        for word, start, end in rjieba.tokenize(text):
-            within |= {at: (word, f"{at == start:d}{at == end - 1:d}") for at in range(start, end)}
-    found = list(UNIT.finditer(text))
-    written = ["", *(each[0].lower() for each in found), ""]
-    units = []
-    for each, before, own, after in zip(found, written, written[1:], written[2:], strict=False):
-        if has_chinese(own):
-            word, part = within[each.start()]
-            wording = [f"word {word}", f"part {part}", f"pair {before}{own}", f"next {own}{after}"]
-            units.append(Unit(each.span(), word, [own], wording))
-        else:
-            runs = [f"<{own}>"[at : at + 3] for at in range(len(own))]
-            units.append(Unit(each.span(), own, runs, [f"word {own}", f"shape {_shape(each[0])}"]))
-    return units
-
-
-def _shape(word: str) -> str:
-    kinds = ("A" if c.isupper() else "a" if c.isalpha() else "0" if c.isdigit() else "." for c in word)
-    return _REPEATS.sub(r"\1\1", "".join(kinds))
-
-
-OUTSIDE = "O"
-_TAG = re.compile(r"O|[BI]-\S+")
-
-Place = tuple[int, int]
 
 
 class Sentence(NamedTuple):
@@ -78,7 +45,7 @@ class Sentence(NamedTuple):
 
 
 def read_conll(path: Path) -> list[Sentence]:
-    """A token a line, with its tag last; a blank line between sentences."""
+    """Read a file with one token a line, its tag last, and a blank line between sentences."""
     lines = enumerate(read_lines(path), 1)
     sentences = []
     for is_blank, block in groupby(lines, lambda line: not line[1].strip() or "-DOCSTART-" in line[1]):
@@ -99,15 +66,16 @@ def read_lines(path: Path) -> Iterable[str]:
 
 
 def spans_of(tags: Sequence[str], places: Sequence[Place]) -> list[Span]:
-    """An I tag that continues nothing begins a name, as in the older IOB files."""
+    """Join tagged tokens into names. A tag that continues nothing begins a name, as in IOB1 and IO."""
     spans: list[Span] = []
-    before = OUTSIDE
+    open_kind = None
     for tag, (start, end) in zip(tags, places, strict=True):
-        if tag.startswith("I") and tag[2:] == before[2:]:
+        position, kind = found.groups("") if (found := _TAG.fullmatch(tag)) else ("I", tag)
+        if kind == open_kind and position not in _OPENING:
             spans[-1] = spans[-1]._replace(end=end)
         elif tag != OUTSIDE:
-            spans.append(Span(start, end, tag[2:]))
-        before = tag
+            spans.append(Span(start, end, kind))
+        open_kind = None if tag == OUTSIDE or position in _CLOSING else kind
     return spans
 
 
@@ -122,9 +90,6 @@ def tags_of(names: Sequence[Span], places: Sequence[Place]) -> list[str]:
 
 def _token_and_tag(path: Path, number: int, line: str) -> tuple[str, str]:
     *before, tag = line.split()
-    if not _TAG.fullmatch(tag):
+    if tag != OUTSIDE and not _TAG.fullmatch(tag):
         raise SamewiseError(f"{path}: line {number} ends in {tag!r}, not in a tag such as O, B-ORG or I-ORG")
     return before[0] if before else " ", tag
-
-
-VOCABULARY, WEIGHTS = "tagger.json", "tagger.safetensors"
