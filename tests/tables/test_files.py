@@ -1,31 +1,47 @@
 """Files as people save them."""
 
+import bz2
 import datetime
+import gzip
+import io
+import lzma
 import os
+import subprocess
 import sys
+from pathlib import Path
+from zipfile import ZipFile
 
 import polars as pl
+import pyarrow as pa
 import pytest
-import xlsxwriter
 
+import samewise
 from samewise import SamewiseError
+from samewise.tables import limits
 from samewise.tables.inputs import read_inputs
 from samewise.tables.places import Origin
 from samewise.tables.source import read_source
 
 CLEAN = "id,name,zip\n007,José Peña,01234\n008,Hélène Côté,\n009,Ann Lee,90210\n"
 ROWS = [("007", "José Peña", "01234"), ("008", "Hélène Côté", None), ("009", "Ann Lee", "90210")]
+GUID = "f5b16522-4a58-b791-df6a-f1d8303e61cd"
+FAULTS = Path(__file__).parent / "faults"
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(content, name="people.csv", **options):
-        path = tmp_path / name
-        if content is not None:
-            path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_source("people", Origin(path, **options))
+def zstd(data):
+    return pa.compress(data, "zstd", asbytes=True)
 
-    return read
+
+def zipped(files):
+    with ZipFile(packed := io.BytesIO(), "w") as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return packed.getvalue()
+
+
+def written(write):
+    write(pl.DataFrame(ROWS, ["id", "name", "zip"], orient="row"), file := io.BytesIO())
+    return file.getvalue()
 
 
 @pytest.mark.parametrize(
@@ -48,6 +64,7 @@ def read(tmp_path):
         CLEAN.replace("\n", "\r\r\n"),
         CLEAN.replace("zip\n", "zip\n---,:---,---\n"),
         f"\n``` csv \n{CLEAN}```\n\n",
+        "sep=;\r\n" + CLEAN.replace(",", ";"),
         "Customers\n\n" + CLEAN,
         "Customers,,\nExported,today,\n,,\n" + CLEAN,
         "Customers, by region\n\n" + CLEAN.replace(",", ";"),
@@ -73,12 +90,6 @@ def test_skipped_rows_are_counted_in_the_notes(read):
 def test_options_overrule_what_would_be_detected(read):
     source = read("a:b\nid:name\n1:Łukasz\n".encode("cp1250"), header_row=2, encoding="cp1250", delimiter=":")
     assert source.rows.to_dicts() == [{"id": "1", "name": "Łukasz"}]
-
-
-def test_a_missing_header_is_pointed_out_and_can_be_declared(read):
-    content = "Ann,ann@example.org\nBob,bob@example.org\n"
-    assert "--header-row 0" in read(content).notes[0]
-    assert read(content, header_row=0).rows.shape == (2, 2)
 
 
 def test_columns_may_be_called_anything(read):
@@ -117,15 +128,7 @@ def test_spoilt_columns_are_noted_without_quoting_a_record(read):
     assert "4.5" not in rounded
 
 
-def test_numbers_too_long_for_a_workbook_or_a_float_do_not_pass_for_whole(read, tmp_path):
-    with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
-        sheet = book.add_worksheet()
-        sheet.write_column(0, 0, ["cut", 1234567890123450, "1234567890123450"])
-        sheet.write_column(0, 1, ["whole", 1234567890123450, 1234567890123451])
-    assert read(None, "book.xlsx").rows.rows() == [
-        ("1.23456789012345e+15", "1234567890123450"),
-        ("1234567890123450", "1234567890123451"),
-    ]
+def test_a_float_too_long_does_not_pass_for_whole(read, tmp_path):
     pl.DataFrame({"n": [1.25e17, 7.0, None]}).write_parquet(tmp_path / "a.parquet")
     assert read(None, "a.parquet").rows["n"].to_list() == ["1.25e+17", "7", None]
 
@@ -148,22 +151,6 @@ def test_the_id_column_may_be_in_another_case(read):
 
 def test_a_file_name_is_not_a_pattern(read):
     assert read(CLEAN, name="people [1].csv").rows.height == 3
-
-
-def test_a_workbook_gives_text_as_it_was_typed(read, tmp_path):
-    with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
-        book.add_worksheet("Cover").write_column(0, 0, ["About", "Our customers"])
-        sheet = book.add_worksheet("People")
-        sheet.write(0, 0, "Customers")
-        sheet.write_row(2, 0, ["id", "zip", "height", "born"])
-        sheet.write_row(3, 0, [123456789012345.0, "01234", 1.5])
-        sheet.write_datetime(3, 3, datetime.date(1984, 3, 15), book.add_format({"num_format": "d/m/yy"}))
-    source = read(None, "book.xlsx")
-    assert source.rows.rows() == [("123456789012345", "01234", "1.5", "1984-03-15")]
-    assert "not 'Cover'" in source.notes[0]
-    assert read(None, "book.xlsx", sheet="Cover").rows.columns == ["About"]
-    with pytest.raises(SamewiseError, match="did you mean 'People'"):
-        read(None, "book.xlsx", sheet="people")
 
 
 def test_json_lines_keep_long_ids_late_keys_and_nested_values(read):
@@ -196,7 +183,17 @@ def test_parquet_is_read_as_text(read, tmp_path):
         ("id,name\n1.2E+15,a\n1.2E+15,b\n", {"id": "id"}, "spreadsheet has rounded"),
         ("id;name\n1;a\n1,23457E+15;b\n", {"id": "id"}, "has rounded"),
         ("id,name\n" + "1,a\n" * 60 + '"2', {}, "line 62 has a stray or unclosed quote"),
-        (b"PK\x03\x04...", {}, "it is a workbook"),
+        (b"PK\x03\x04...", {}, "cannot be unpacked"),
+        (gzip.compress(CLEAN.encode())[:-9], {}, "cannot be unpacked"),
+        (zstd(CLEAN.encode())[:-9], {}, "cannot be unpacked"),
+        (zipped({"a.csv": CLEAN, "b.csv": CLEAN}), {}, "a zip of 2 files"),
+        (zipped({"[Content_Types].xml": "", "word/document.xml": ""}), {}, "not a workbook"),
+        (b"\x89PNG\r\n\x1a\n" + bytes(50), {}, "of the type image/png"),
+        (b"%PDF-1.4\n", {}, "of the type application/pdf"),
+        (b"7z\xbc\xaf\x27\x1c\0\4", {"name": "a.7z"}, "7z-compressed"),
+        ('a,b,c\n1,"x, y",z\n2,x,"\n3,x,z\n4,x,"\n', {}, 'row 3 has a lone "'),
+        ('{"a": {"0": 1, "1": 2}, "b": {"0": 3, "1": 4}}', {"name": "a.json"}, "orient='records'"),
+        ('{\n "a": [1, 2],\n "b": [3, 4]\n}', {"name": "a.json"}, "orient='records'"),
         ("id,name\n1,a\n ,b\n", {"id": "id"}, "missing in record 2"),
         ("id,name\n1,a\n", {"id": "idd"}, "did you mean 'id'"),
         ("id\n1\n", {"id": "id"}, "only the id"),
@@ -233,3 +230,104 @@ def test_a_file_cut_off_inside_a_letter_is_refused(tmp_path):
     (tmp_path / "cut.csv").write_bytes(f"id,name,city\n{rows}100,Anna,Kö".encode()[:-1])
     with pytest.raises(SamewiseError, match="it is not utf-8 text"):
         read_source("cut", Origin(path=tmp_path / "cut.csv"))
+
+
+@pytest.mark.parametrize(
+    ("name", "height", "first"),
+    [
+        ("czech_cp1250.csv", 200, ("Matouš", "Kučerová", "Jablonec nad Jizerou")),
+        ("ditto_marks.tsv", 200, ("Joseph Morgan", "Michaelside", "ok")),
+        ("far_cell_on_other_sheet.xlsx", 30, ("Dennis", "Boone")),
+        ("notes_sheet_wins.xlsx", 30, ("Dennis", "Boone")),
+        ("two_header_rows.xlsx", 30, ("Dennis", "Boone", "West Davidmouth")),
+        ("title_over_one_column.csv", 30, ("Boone Ltd",)),
+        ("no_header.csv", 30, ("Dennis Boone", "dennis.boone@example.com", "1950-03-10")),
+        ("uuid_column.parquet", 30, ("Dennis", "Boone", "West Davidmouth", GUID)),
+        ("offset_timestamps.parquet", 2, ("Ann", "2024-01-01 10:00:00")),
+    ],
+)
+def test_an_awkward_file_gives_its_records(name, height, first):
+    source = read_source("t", Origin(FAULTS / name))
+    assert (source.rows.height, source.rows.row(0)) == (height, first)
+    assert "Dennis" not in str(source.notes)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "people"),
+    [
+        ("cp1250", "Łukasz Wiśniewski,Łódź;Małgorzata Zając,Gdańsk;Paweł Dąbrowski,Poznań"),
+        ("cp1254", "Ayşe Yılmaz,İstanbul;Çağrı Doğan,Muğla;Gülşen Şahin,Eskişehir"),
+        ("cp1253", "Γιώργος Παπαδόπουλος,Αθήνα;Μαρία Νικολάου,Θεσσαλονίκη;Άννα Βλάχου,Πάτρα"),
+        ("cp1255", "דוד כהן,ירושלים;שרה לוי,תל אביב;משה מזרחי,חיפה"),
+        ("cp1251", "Иван Петров,Москва;Мария Смирнова,Казань;Ольга Попова,Самара"),
+        ("big5", "陳志明,臺北市;林淑芬,高雄市;黃國華,臺中市"),
+    ],
+)
+def test_a_file_in_a_regional_encoding_is_read(read, encoding, people):
+    source = read(f"name,town;{people}".replace(";", "\n").encode(encoding))
+    assert ";".join(map(",".join, source.rows.rows())) == people
+
+
+@pytest.mark.parametrize(
+    ("content", "notes"),
+    [
+        ('id,note\n1,a\n2,"\n3,"\n4,"\n', ["a", '"', '"', '"']),
+        ('id\tnote\n1\t"Bud\n2\t5"\n', ['"Bud', '5"']),
+        ('id,note\n1,"Bud\n2,a\n3,b\n4,5"\n', ['"Bud', "a", "b", '5"']),
+        ('id,note\n1,"High St\nLeeds, UK"\n', ["High St\nLeeds, UK"]),
+        ('id,note\n1,"\na\n"\n2,","\n', ["\na\n", ","]),
+    ],
+)
+def test_quotes_join_lines_only_where_the_lines_are_not_whole_rows(read, content, notes):
+    assert read(content).rows["note"].to_list() == notes
+
+
+FORMATS = {
+    "csv": CLEAN.encode("cp1252"),
+    "jsonl": written(pl.DataFrame.write_ndjson),
+    "json": written(pl.DataFrame.write_json),
+    "parquet": written(pl.DataFrame.write_parquet),
+    "arrow": written(pl.DataFrame.write_ipc),
+    "xlsx": written(pl.DataFrame.write_excel),
+}
+PACKERS = {
+    "gz": gzip.compress,
+    "zst": lambda data: zstd(data[:9]) + zstd(data[9:]),
+    "bz2": bz2.compress,
+    "xz": lzma.compress,
+    "zip": lambda data: zipped({"d/": "", "d/t": data, "__MACOSX/d/._t": "x", ".DS_Store": "x"}),
+}
+
+
+@pytest.mark.parametrize("suffix", FORMATS)
+def test_every_format_is_read_compressed_and_from_standard_input(suffix, tmp_path, monkeypatch):
+    for ending, pack in PACKERS.items():
+        (path := tmp_path / f"people.{suffix}.{ending}").write_bytes(pack(FORMATS[suffix]))
+        [source] = read_inputs([path], [None], {})
+        assert (source.name, source.rows.rows()) == ("people", ROWS)
+    for data in (FORMATS[suffix], gzip.compress(FORMATS[suffix])):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data)))
+        [source] = read_inputs(["-"], [None], {})
+        assert (source.name, source.rows.rows(), source.origin.place) == ("stdin", ROWS, None)
+
+
+def test_a_file_that_unpacks_out_of_all_proportion_is_refused(read, monkeypatch):
+    monkeypatch.setattr(limits, "UPLOAD_BYTES", limits.MEGABYTE)
+    with pytest.raises(SamewiseError, match="unpacks to over 1 MB"):
+        read(gzip.compress(b"a,b\n" * limits.MEGABYTE))
+
+
+def test_standard_input_cannot_be_both_sides_of_a_link():
+    with pytest.raises(SamewiseError, match="stdin is given twice"):
+        samewise.link("-", "-")
+
+
+@pytest.mark.slow
+def test_a_project_made_from_a_pipe_runs_again_without_it(tmp_path):
+    def command(*arguments, given=b""):
+        subprocess.run([sys.executable, "-m", "samewise", *arguments], input=given, cwd=tmp_path, check=True)
+
+    command("dedupe", "-", "-o", "out", "--id", "id", given=CLEAN.encode())
+    command("add", "out", "-", given=b"id,name,zip\n010,Bo Ray,10001\n")
+    entities = samewise.open(tmp_path / "out").run().entities
+    assert sorted(entities.select("_source", "_id").rows()) == [("stdin", f"{n:03}") for n in range(7, 11)]

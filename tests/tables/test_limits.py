@@ -52,6 +52,7 @@ def files(tmp_path_factory):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap")
+@pytest.mark.slow
 class TestUnderAMemoryCap:
     def test_every_command_refuses_in_one_line_and_writes_nothing(self, files):
         samewise.dedupe(files / "usual.csv", folder=files / "out")

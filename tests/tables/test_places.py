@@ -14,6 +14,8 @@ from samewise.tables.places import locate
         ("sqlite:////data/my%20shop.db?table=a%26b", "sqlite:////data/my shop.db?table=a%26b"),
         (" POSTGRES://ann@db:5433/shop?table=crm.T ", "postgresql://ann@db:5433/shop?schema=crm&table=T"),
         ("postgresql+psycopg2://[::1]:5433,b/s?table=t", "postgresql://[::1]:5433,b/s?table=t"),
+        ("mariadb+pymysql://ann@db:3307/shop?table=t", "mysql://ann@db:3307/shop?table=t"),
+        ("duckdb:///shop.duckdb?table=crm.t", "duckdb:///shop.duckdb?schema=crm&table=t"),
         ("postgresql://?table=a.b&service=x&schema=s", "postgresql://?service=x&schema=s&table=a.b"),
     ],
 )
@@ -41,7 +43,7 @@ def test_a_password_is_used_and_never_shown(url, password):
 @pytest.mark.parametrize(
     ("url", "cause"),
     [
-        ("mysql://ann:hush@db/shop?table=t", "mysql:// is not supported"),
+        ("oracle://ann:hush@db/shop?table=t", "oracle:// is not supported"),
         ("jdbc:postgresql://db/shop?password=hush", "is not supported"),
         ("postgresql://ann:hush?a=hush@db/shop?table=t", "%3F"),
         ("postgresql://ann:hush/shop?table=t", "USER:PASSWORD@HOST"),
@@ -49,6 +51,7 @@ def test_a_password_is_used_and_never_shown(url, password):
         ("postgresql://db/shop?password=hush&table=a%00", "NUL"),
         ("postgresql:/ann:hush@db/shop", "cannot stand for"),
         (Path("postgresql://ann:hush@db/shop"), "cannot stand for"),
+        (Path("mysql://ann:hush@db/shop"), "cannot stand for"),
         ("sqlite:///:memory:?table=t", "FILE"),
         ("sqlite:///shop.db?table=\udcff", "not text"),
         ("sqlite://shop.db?table=t", "fourth slash"),

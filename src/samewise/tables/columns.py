@@ -1,4 +1,4 @@
-"""Handling columns that may be called anything.
+"""Work with columns that may be called anything.
 
 polars takes "*" and "^...$" for patterns wherever an expression names a column, and most Series
 methods are expressions underneath. So a user's column is renamed before it is worked on.
@@ -18,20 +18,22 @@ NAMES_LISTED = 12  # more would bury the message
 
 
 def column(frame: pl.DataFrame, name: str) -> pl.Series:
-    """A column, under a name that is safe in expressions."""
+    """Return a column, under a name that is safe in expressions."""
     return frame.get_column(name).alias("value")
 
 
 def renamed(frame: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
+    """Return the frame with these column names, by position."""
     return pl.DataFrame([series.alias(name) for series, name in zip(frame, names, strict=True)])
 
 
 def without(frame: pl.DataFrame, name: str | None) -> pl.DataFrame:
+    """Return the frame without this column."""
     return pl.DataFrame([series for series in frame if series.name != name])
 
 
 def plain_name(header: str) -> str:
-    """Equal for "left_id", "Left ID" and "leftId"."""
+    """Return the header's letters and digits in lower case, so that "left_id" equals "Left ID"."""
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", header).casefold())
 
 
@@ -51,7 +53,7 @@ def distinct_names(names: Sequence[str], reserved: Iterable[str] = ()) -> list[s
 
 
 def unknown_name(problem: str, name: str, known: Sequence[str]) -> SamewiseError:
-    """An error for a mistyped name, offering the nearest one or else the choice."""
+    """Return an error for a mistyped name, offering the nearest one or else the choice."""
     by_lower_case = {option.lower(): option for option in known}
     if nearest := get_close_matches(name.lower(), by_lower_case, n=1):
         return SamewiseError(f"{problem} {name!r}; did you mean {by_lower_case[nearest[0]]!r}?")
@@ -59,4 +61,5 @@ def unknown_name(problem: str, name: str, known: Sequence[str]) -> SamewiseError
 
 
 def listing(names: Sequence[str]) -> str:
+    """Quote the first few names, for a message."""
     return ", ".join(map(repr, names[:NAMES_LISTED])) + (", ..." if len(names) > NAMES_LISTED else "")

@@ -1,4 +1,4 @@
-"""CSV, TSV and their relatives."""
+"""Read CSV, TSV and other delimited text."""
 
 import codecs
 import csv
@@ -18,20 +18,27 @@ from samewise.tables.places import Origin
 DELIMITERS = (",", ";", "\t", "|")
 DIALECT_SAMPLE_BYTES = 8_000  # detection takes about 2 ms a kilobyte
 LONE_RETURN = re.compile(rb"\r(?!\n)")
+DELIMITER_LINE = re.compile(rb'"?sep=([^"\r\n])"?(?=[\r\n])', re.IGNORECASE)  # written for Excel
+SWALLOWED_LINES = 3  # in one quoted value; fewer may each have a row's commas by chance
 
 
 def read_delimited(data: bytes, origin: Origin, notes: list[str]) -> pl.DataFrame:
-    """From UTF-8."""
+    """Return the table in this UTF-8 text."""
     if not data.isascii():
         data = data.replace(b"\n" + codecs.BOM_UTF8, b"\n")  # files that were joined end to end keep theirs
-    delimiter = _checked(origin.delimiter) if origin.delimiter else _delimiter(data)
+    stated = origin.delimiter
+    if line := DELIMITER_LINE.match(data):
+        data, stated = data[line.end() :], stated or line[1].decode()
+    delimiter = _checked(stated) if stated else _detect_delimiter(data)
+    if b'"' in data and _quotes_are_text(data, delimiter):
+        notes.append('read " as an ordinary character, since every line is a whole row')
+        data = _quoted(data, delimiter)
     head = []
     for _, cells in islice(_rows(data, delimiter), HEAD_ROWS + (origin.header_row or 0)):
         limits.check_width(len(cells))
         head.append(cells)
-    header_row = find_header(head, origin.header_row)
-    width = max(map(len, head[: header_row or None]))
-    schema = {str(at): pl.String for at in range(width)}
+    header = find_header(head, origin.header_row)
+    schema = {str(at): pl.String for at in range(len(header.names))}
     grid = None
     # polars is many times quicker than the csv module, but cannot say which line is too long. Its OSError
     # comes of taking text that starts with "x^" for a compressed file.
@@ -46,8 +53,10 @@ def read_delimited(data: bytes, origin: Origin, notes: list[str]) -> pl.DataFram
                 null_values="",
             )
     if grid is None:
-        grid = pl.DataFrame(list(_fitted_rows(data, delimiter, width)), schema=schema, orient="row")
-    return under_header(grid, header_row, notes)
+        grid = pl.DataFrame(list(_fitted_rows(data, delimiter, len(schema))), schema=schema, orient="row")
+    if b'"' in data and data.count(b"\n") > grid.height:
+        _check_no_row_is_swallowed(grid, delimiter)
+    return under_header(grid, header, notes)
 
 
 def _checked(delimiter: str) -> str:
@@ -57,7 +66,7 @@ def _checked(delimiter: str) -> str:
     return delimiter
 
 
-def _delimiter(data: bytes) -> str:
+def _detect_delimiter(data: bytes) -> str:
     sample = data[:DIALECT_SAMPLE_BYTES].decode(errors="ignore")
     lines = sample.strip().splitlines() or [""]
     # The detector would rather split on a stray semicolon than find a single column.
@@ -70,8 +79,39 @@ def _delimiter(data: bytes) -> str:
     return dialect.delimiter if dialect and dialect.delimiter in DELIMITERS else ","
 
 
+def _quotes_are_text(data: bytes, delimiter: str) -> bool:
+    """Return whether quotes, such as ditto marks, would join lines that are each a whole row."""
+    between = rf"\x{ord(delimiter):02x}"
+    lines = 1 if delimiter == "\t" else SWALLOWED_LINES  # a quoted value seldom holds a tab
+    joins_lines = rf'(?m)(?:^|{between})"(?:{between}|\r?$|(?:[^"\n]*\n){{{lines}}})'
+    text = pl.Series([data]).cast(pl.String)
+    if not text.str.contains(joins_lines)[0]:
+        return False
+    widths = text.str.extract_all(r"[^\r\n]+").explode().str.count_matches(delimiter, literal=True)
+    return widths.n_unique() == 1 and widths[0] > 0
+
+
+def _quoted(data: bytes, delimiter: str) -> bytes:
+    """Rewrite text in which quotes are ordinary characters as standard CSV."""
+    rows = (line.decode().split(delimiter) for line in data.splitlines())
+    csv.writer(text := io.StringIO(), delimiter=delimiter).writerows(rows)
+    return text.getvalue().encode()
+
+
+def _check_no_row_is_swallowed(grid: pl.DataFrame, delimiter: str) -> None:
+    """Refuse a value that is all the text between two ditto marks."""
+    edge = rf"[\x{ord(delimiter):02x}\r\n]"
+    for cells in grid:
+        suspects = cells.str.contains(rf"(?s)\A{edge}.*{edge}\z") & cells.str.contains("\n")
+        has_a_row = cells.str.count_matches(delimiter, literal=True) >= max(grid.width - 1, 1)
+        for at in (suspects & has_a_row).arg_true().head(1):
+            raise SamewiseError(
+                f'row {at + 1:,} has a lone " that swallows the rows after it; write it as """"'
+            )
+
+
 def _is_strict(data: bytes, delimiter: str) -> bool:
-    """polars promises nothing outside RFC 4180: it drops stray quotes, and a last row cut off inside one."""
+    """Return whether the text follows RFC 4180. Outside it, polars drops stray quotes and cut-off rows."""
     if b'"' not in data:
         return b"\r" not in data or not LONE_RETURN.search(data)
     between = rf"\x{ord(delimiter):02x}"
@@ -81,7 +121,7 @@ def _is_strict(data: bytes, delimiter: str) -> bool:
 
 
 def _rows(data: bytes, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    """Each row with the line on which it starts."""
+    """Yield each row, with the number of the line on which it starts."""
     csv.field_size_limit(limits.CELL_BYTES)
     text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline="")
     # Unless strict, the reader lets one unclosed quote swallow the rows after it.
@@ -103,6 +143,7 @@ def _rows(data: bytes, delimiter: str) -> Iterator[tuple[int, list[str]]]:
 
 
 def _fitted_rows(data: bytes, delimiter: str, width: int) -> Iterator[list[str | None]]:
+    """Yield each row filled out to this width, and refuse one that is wider."""
     for line, cells in _rows(data, delimiter):
         if any(cell.strip() for cell in cells[width:]):
             raise SamewiseError(

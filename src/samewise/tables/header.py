@@ -1,8 +1,9 @@
-"""From a grid of cells, as a spreadsheet shows it, to a table with named columns."""
+"""Find the header in a grid of cells, and return the records under it as a table with named columns."""
 
 import re
 from collections.abc import Sequence
 from statistics import median_high
+from typing import NamedTuple
 
 import polars as pl
 
@@ -10,24 +11,81 @@ from samewise.errors import SamewiseError
 from samewise.tables.columns import distinct_names, renamed
 
 HEAD_ROWS = 50  # a longer search finds headers under longer preambles, at little but a risk of error
-LOOKS_LIKE_A_VALUE = re.compile(r"\S+@\S+\.\w+|\d{1,4}[-/.]\d{1,2}[-/.]\d{2,4}|\d{5,}")
-
+TITLE_ROWS = 5  # the most that are looked for above a single column
+MOSTLY = 0.8  # the share of a column's values that must have one shape, for the column to have it
+# Values that no header is likely to be, unless the column beneath holds something else.
+SHAPES = re.compile(
+    r"(?P<email>\S+@\S+\.\w+)|(?P<date>\d{1,4}[-/.]\d{1,2}[-/.]\d{2,4}\b.*)|(?P<street>\d+\w? \D+)"
+    r"|(?P<code>[A-Z]{0,4}[-+(). ]*(?:\d[-(). ]*){5,})|(?P<number>-?[\d.,]*\d)"
+)
 RULE = re.compile(r":?-{3,}:?")  # under the header of a Markdown table, and of a SQL client's output
 
 Row = Sequence[str | None]
 
 
-def find_header(head: Sequence[Row], stated: int | None) -> int:
-    """The header's row among a file's first rows, counted from 1; 0 if the user says there is none."""
-    filled = [[at for at, cell in enumerate(row) if cell and cell.strip()] for row in head]
-    written = [number for number, cells in enumerate(filled) if cells]
-    if not written:
+class Header(NamedTuple):
+    """Where a grid's header is, and what it calls the columns."""
+
+    above: int  # rows to skip, such as a title
+    height: int  # 0 if the first row is a record
+    names: list[str]
+    is_stated: bool = False
+
+
+def find_header(head: Sequence[Row], stated: int | None) -> Header:
+    """Find the header among a file's first rows, unless the user stated its row (from 1; 0 for none)."""
+    rows = [[(cell or "").strip() for cell in row] for row in head]
+    if not any(map(any, rows)):
         raise SamewiseError("it is empty")
+    if stated == 0:
+        return Header(0, 0, [""] * max(map(len, rows)), is_stated=True)
     if stated is not None:
-        if stated and stated - 1 not in written:
+        if not (0 < stated <= len(rows) and any(rows[stated - 1])):
             raise SamewiseError(f"there is no header in row {stated}; check --header-row")
-        return stated
+        width = max(map(len, rows[:stated]))
+        return Header(stated - 1, 1, [*rows[stated - 1], *[""] * width][:width], is_stated=True)
+    above = _title_rows(rows)
+    width = max(map(len, rows[: above + 1]))
+    first, *below = (row[:width] + [""] * (width - len(row)) for row in rows[above:] if any(row))
+    if below and _is_record(first, below):
+        return Header(above, 0, [""] * max(map(len, rows)))
+    if len(below) > 2 and any(rows[above + 1]) and _is_second_header(first, below[0], below[1:]):
+        return Header(above, 2, _joined_names(first, below[0]))
+    return Header(above, 1, first)
+
+
+def under_header(grid: pl.DataFrame, header: Header, notes: list[str]) -> pl.DataFrame:
+    """Return the rows below the header, under its names. Whatever is left out is noted."""
+    above, height, names, is_stated = header
+    if not height and not is_stated:
+        notes.append(f"row {above + 1} reads as a record, so the columns are numbered (--header-row)")
+    elif height > 1:
+        notes.append(f"took rows {above + 1} and {above + 2} as the header (--header-row)")
+    elif above:
+        notes.append(f"took row {above + 1} as the header and skipped what is above it (--header-row)")
+    if not is_stated and {"email", "date"} & set(map(_shape, names)):
+        notes.append("the header holds an e-mail address or a date; if it is a record, give --header-row 0")
+    grid = renamed(grid, [str(at) for at in range(grid.width)])
+    rows = _skip(grid.slice(above + height), [None] * grid.width, "empty row", notes)
+    top = [cell.strip() for row in rows.head(1).rows() for cell in row if cell]
+    if len(top) > 1 and all(map(RULE.fullmatch, top)):
+        notes.append("skipped the line of dashes under the header")
+        rows = rows.slice(1)
+    if sum(map(bool, names)) > 1:
+        rows = _skip(rows, names, "repeated header", notes)
+        _check_keeps_its_order(rows, names)
+    kept = [at for at, name in enumerate(names) if name or rows.to_series(at).null_count() < rows.height]
+    names = distinct_names(names)
+    return pl.DataFrame([rows.to_series(at).alias(names[at]) for at in kept])
+
+
+def _title_rows(rows: list[list[str]]) -> int:
+    """Count the rows above the table: those that are empty, or much emptier than the fullest."""
+    filled = [[at for at, cell in enumerate(row) if cell] for row in rows]
+    written = [number for number, cells in enumerate(filled) if cells]
     fullest = max(filled, key=len)
+    if len(fullest) == 1:
+        return _title_rows_of_one_column(["".join(row) for row in rows], written)
 
     def is_title(number: int) -> bool:
         cells = filled[number]
@@ -42,34 +100,74 @@ def find_header(head: Sequence[Row], stated: int | None) -> int:
     above = max((len(filled[number]) for number in written if number < header), default=0)
     below = [len(filled[number]) for number in written if number > header]
     is_narrow_table = above and (not below or median_high(below) <= above) and filled[header - 1]
-    return (written[0] if is_narrow_table else header) + 1
+    return written[0] if is_narrow_table else header
 
 
-def under_header(grid: pl.DataFrame, header_row: int, notes: list[str]) -> pl.DataFrame:
-    """The rows below the header, under its names. Whatever is left out is noted."""
-    grid = renamed(grid, [str(at) for at in range(grid.width)])
-    cells = grid.row(header_row - 1) if header_row else (None,) * grid.width
-    names = [(cell or "").strip() for cell in cells]
-    if header_row > 1:
-        notes.append(f"took row {header_row} as the header and skipped what is above it (--header-row)")
-    if value := next(filter(LOOKS_LIKE_A_VALUE.fullmatch, names), None):
-        notes.append(f"the header holds {value!r}; if that row is a record, give --header-row 0")
+def _title_rows_of_one_column(cells: list[str], written: list[int]) -> int:
+    """A title is as wide as a single column, so only an empty row under it sets it apart."""
+    first = written[0]
+    resumes = [number for number in written[1:] if not cells[number - 1]]
+    if len(resumes) != 1 or resumes[0] > first + TITLE_ROWS or resumes[0] == written[-1]:
+        return first  # any empty rows are missing values
+    header = resumes[0]
+    if len(cells[first].split()) > len(cells[header].split()) + 1:
+        return header
+    if cells[first + 1] or _shape(cells[header]):
+        return first
+    raise SamewiseError(
+        f"row {first + 1} may be the header or a title; give --header-row {first + 1} or {header + 1}, "
+        "or delete the rows that are not part of the table"
+    )
 
-    rows = _skip(grid.slice(header_row), [None] * grid.width, "empty row", notes)
-    top = [cell.strip() for row in rows.head(1).rows() for cell in row if cell]
-    if len(top) > 1 and all(map(RULE.fullmatch, top)):
-        notes.append("skipped the line of dashes under the header")
-        rows = rows.slice(1)
-    if sum(map(bool, names)) > 1:
-        rows = _skip(rows, names, "repeated header", notes)
-        _check_keeps_its_order(rows, names)
-    kept = [at for at, name in enumerate(names) if name or rows.to_series(at).null_count() < rows.height]
-    names = distinct_names(names)
-    return pl.DataFrame([rows.to_series(at).alias(names[at]) for at in kept])
+
+def _shape(cell: str) -> str | None:
+    return found.lastgroup if (found := SHAPES.fullmatch(cell[:100])) else None
+
+
+def _shaped_cells(row: list[str], below: list[list[str]]) -> list[tuple[str, str]]:
+    """Return each filled cell of the row whose column has one shape below, with that shape."""
+    shaped = []
+    for cell, *values in zip(row, *below, strict=True):
+        shapes = [_shape(value) for value in values if value]
+        if cell and shapes and sum(map(bool, shapes)) >= MOSTLY * len(shapes):
+            shaped.append((cell, max(filter(None, shapes), key=shapes.count)))
+    return shaped
+
+
+def _is_record(row: list[str], below: list[list[str]]) -> bool:
+    """Return whether the row is like those below: it has a date over dates, say, and no word over any."""
+    shaped = _shaped_cells(row, below)
+    if any(not _shape(cell) for cell, _ in shaped) or row == [str(at + 1) for at in range(len(row))]:
+        return False
+    # A short number proves nothing, since years are headers too, unless it starts the count below it.
+    count = [each[0] for each in (row, *below[:3])]
+    is_counted = any(row[1:]) and not row[1].isdigit() and count in (list("0123"), list("1234"))
+    return is_counted or any(_shape(cell) == shape != "number" for cell, shape in shaped)
+
+
+def _is_second_header(upper: list[str], lower: list[str], below: list[list[str]]) -> bool:
+    """Return whether the lower row names the columns that a merged cell of the upper row spans."""
+    spanned = [at for at in range(1, len(upper)) if upper[at] in ("", upper[at - 1]) and lower[at]]
+    if not spanned or any(map(_shape, lower)):
+        return False
+    # Unlike a record, it has words over dates or numbers, or nothing of its own over a full column.
+    is_full = [all(values) for values in zip(*below, strict=True)]
+    return bool(_shaped_cells(lower, below)) or any(
+        full and name and cell in ("", name) for full, name, cell in zip(is_full, upper, lower, strict=True)
+    )
+
+
+def _joined_names(upper: list[str], lower: list[str]) -> list[str]:
+    """Name each column by its lower cell, or else its upper one, or by both where the lower one repeats."""
+    names, group = [], ""
+    for above, cell in zip(upper, lower, strict=True):
+        group = above or group
+        names.append(f"{group} {cell}".strip() if cell and lower.count(cell) > 1 else cell or above)
+    return names
 
 
 def _check_keeps_its_order(rows: pl.DataFrame, names: list[str]) -> None:
-    """Under such a header, of files that were joined end to end, values would be in the wrong columns."""
+    """Refuse files that were joined end to end with their columns in different orders."""
     suspects = rows.to_series().is_in([name for name in names[1:] if name]).arg_true()
     for at in suspects.head(HEAD_ROWS):
         if sorted((cell or "").strip() for cell in rows.row(at)) == sorted(names):

@@ -1,4 +1,4 @@
-"""From what the caller gave (paths, URLs, tables, options for one or for each) to named sources."""
+"""Turn the caller's paths, URLs or frames, and the options for reading them, into named sources."""
 
 import os
 from collections import Counter
@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any, TypeAlias, TypedDict, TypeVar
 
 from samewise.errors import SamewiseError
-from samewise.tables.places import DatabaseTable, Origin, place_of
+from samewise.tables.files import ARCHIVE_SUFFIXES
+from samewise.tables.places import STANDARD_INPUT, DatabaseTable, Origin, place_of
 from samewise.tables.source import Source, read_source
 
 T = TypeVar("T")
@@ -15,7 +16,7 @@ PerTable: TypeAlias = T | Sequence[T | None] | None
 
 
 class ReadOptions(TypedDict, total=False):
-    """Each takes one value for all the tables, or a list with one for each."""
+    """How to read tables. Each option takes one value for all of them, or a list with one for each."""
 
     id: PerTable[str]
     sheet: PerTable[str]
@@ -25,7 +26,7 @@ class ReadOptions(TypedDict, total=False):
 
 
 def read_inputs(tables: Sequence[object], names: Sequence[str | None], options: ReadOptions) -> list[Source]:
-    """Where a name is None, the table is named after its file, or as in its database."""
+    """Read each table as a source. One whose name is None is named after its file or database table."""
     each = {option: _for_each(option, value, len(tables)) for option, value in options.items()}
     origins = [
         Origin(**{option: values[at] for option, values in each.items()}).at(place_of(table))
@@ -35,7 +36,7 @@ def read_inputs(tables: Sequence[object], names: Sequence[str | None], options: 
 
 
 def name_tables(tables: object) -> tuple[list[object], list[str | None]]:
-    """The tables given to `dedupe` (one, a list, or a mapping by name) and their names."""
+    """Return the tables given to `dedupe` (one, a list, or a mapping by name) and their names."""
     if isinstance(tables, Mapping):
         return list(tables.values()), [str(name) for name in tables]
     if not isinstance(tables, list | tuple):
@@ -44,11 +45,12 @@ def name_tables(tables: object) -> tuple[list[object], list[str | None]]:
 
 
 def path_of(table: object) -> Path | None:
-    """The file that holds the table, if one does."""
+    """Return the file that holds the table, if one does."""
     return Origin().at(place_of(table)).path
 
 
 def _for_each(option: str, value: Any, count: int) -> list[Any]:
+    """Return an option's value for each of `count` tables."""
     values = list(value) if isinstance(value, list | tuple) else [value]
     if len(values) not in (1, count):
         raise SamewiseError(
@@ -81,26 +83,34 @@ def _distinct_names(origins: Sequence[Origin], given: Sequence[str | None]) -> l
 
 
 def _as_text(name: str) -> str:
-    """A file's name may hold bytes that are not."""
+    """Replace any bytes of a file's name that are not text."""
     return name.encode(errors="replace").decode()
 
 
 def _names_for(origin: Origin, origins: Sequence[Origin]) -> Iterator[str]:
-    """A source's possible names, shortest first."""
+    """Yield a source's possible names, shortest first."""
     if isinstance(origin.place, DatabaseTable):
         yield from _names_in_database(origin.place, origins)
+        return
+    if origin.path == STANDARD_INPUT:
+        yield "stdin"
         return
     path = (origin.path or Path()).absolute()
     beside = [other for other in origins if other is not origin and other.path]
     others = [other.path.absolute() for other in beside if other.path]
     if any(other.resolve() == path.resolve() for other in others):
-        name = path.resolve().stem
+        name = _stem(path.resolve())
         yield f"{name}/{origin.sheet}" if origin.sheet else name
         return
-    shares_stem = any(other.with_name(other.stem) == path.with_name(path.stem) for other in others)
-    parts = (*Path(os.path.normpath(path)).parent.parts, path.name if shares_stem else path.stem)
+    shares_stem = any((other.parent, _stem(other)) == (path.parent, _stem(path)) for other in others)
+    parts = (*Path(os.path.normpath(path)).parent.parts, path.name if shares_stem else _stem(path))
     for length in range(1, len(parts) + 1):
         yield Path(*parts[-length:]).as_posix()
+
+
+def _stem(path: Path) -> str:
+    """Return "people" for people.csv, and for people.csv.gz too."""
+    return Path(path.stem).stem if path.suffix.lower() in ARCHIVE_SUFFIXES else path.stem
 
 
 def _names_in_database(table: DatabaseTable, origins: Sequence[Origin]) -> Iterator[str]:

@@ -1,6 +1,7 @@
-"""How much Samewise takes, by every way in. docs/limits.md states the same figures."""
+"""The limits on the size of what Samewise takes in, and their checks. docs/files.md lists them."""
 
-from typing import TYPE_CHECKING
+from io import BytesIO
+from typing import IO, TYPE_CHECKING
 
 from samewise.errors import SamewiseError
 
@@ -11,6 +12,7 @@ MEGABYTE = 2**20
 
 COLUMNS = 2_000  # of a table: as many as SQLite holds, and more than PostgreSQL
 CELL_BYTES = 10 * MEGABYTE  # a long novel is three; more is a file in a cell, or a quote that was left open
+UNPACKED_RATIO = 30  # for a file that unpacks to more than an upload may be; tables seldom pack so well
 
 # Over HTTP. The library and the command line take files and batches of any size.
 UPLOAD_BYTES = 1024 * MEGABYTE  # about ten million rows
@@ -24,7 +26,7 @@ NAME_SHOWN = 60  # letters of a column's name, in a refusal
 
 
 def check_width(columns: int) -> None:
-    """A reader calls this as soon as it knows the width, since even an empty column costs memory."""
+    """Refuse too many columns. Call it as soon as the width is known, since even empty ones cost memory."""
     if columns > COLUMNS:
         raise SamewiseError(
             f"it has {columns:,} columns, and the limit is {COLUMNS:,}; "
@@ -33,7 +35,7 @@ def check_width(columns: int) -> None:
 
 
 def check_table(rows: "pl.DataFrame") -> None:
-    """The columns must be text. Errors leave the table's name to the caller."""
+    """Refuse a table of text with too many columns or too long a value. Errors do not name it."""
     check_width(rows.width)
     for values in rows:
         if values.estimated_size() > CELL_BYTES:  # that size is the sum of the cells'
@@ -43,9 +45,26 @@ def check_table(rows: "pl.DataFrame") -> None:
 
 
 def check_cell(text: str, column: str) -> None:
-    """For a value that comes in no table."""
+    """Refuse too long a value that comes in no table."""
     if (size := len(text.encode(errors="replace"))) > CELL_BYTES:
         raise _too_long(size, column, "")
+
+
+def check_unpacked(size: int, packed_size: int) -> None:
+    """Refuse a small compressed file that would fill the memory."""
+    if size > max(UPLOAD_BYTES, UNPACKED_RATIO * packed_size):
+        raise SamewiseError(
+            f"it unpacks to over {UPLOAD_BYTES // MEGABYTE:,} MB and {UNPACKED_RATIO} times its size; "
+            "if that is right, give the table uncompressed"
+        )
+
+
+def unpack(stream: IO[bytes], packed_size: int) -> bytes:
+    """Return all that a decompressor gives, but stop it at the limit."""
+    with stream, BytesIO() as unpacked:
+        while unpacked.write(stream.read(MEGABYTE)):
+            check_unpacked(unpacked.tell(), packed_size)
+        return unpacked.getvalue()
 
 
 def _too_long(size: int, column: str, where: str) -> SamewiseError:
