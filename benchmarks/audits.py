@@ -11,7 +11,7 @@ from benchmarks.accuracy import start
 from samewise.blocking.pairs import among, pack, union
 from samewise.evaluation.audit.intervals import precision_ends, recall_ends
 from samewise.evaluation.audit.plan import Plan, certified
-from samewise.evaluation.audit.snapshot import Names, freeze
+from samewise.evaluation.audit.snapshot import Fingerprints, freeze
 from samewise.evaluation.audit.strata import Sample, draw
 from samewise.evaluation.scores import read_truth
 
@@ -24,7 +24,7 @@ class Rehearsal:
 
     def __init__(self, project: samewise.Project, truth: object, precision: float | None = None) -> None:
         run, self.precision = project._state.run, precision
-        self.snapshot = freeze(run, Names(run), project._state.matcher(), precision)
+        self.snapshot = freeze(run, Fingerprints(run), project._state.matcher(), precision)
         self._truth = read_truth(truth, run)
         self._entity = -1 - np.arange(len(run.source_of_row))
         self._entity[self._truth.rows] = self._truth.entity

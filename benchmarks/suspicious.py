@@ -18,7 +18,7 @@ from sklearn.preprocessing import normalize
 from benchmarks import harness
 from benchmarks.accuracy import start
 from benchmarks.data_sets import PUBLIC
-from samewise.explain.suspicious.ranking import rank
+from samewise.explain.suspicious import rank
 
 PLANTED_IN = ("historical_50k", "musicbrainz_20k")
 PLANTED = 0.01

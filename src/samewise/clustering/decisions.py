@@ -73,6 +73,7 @@ class Preview:
     review_from: float
     match_from: float
     matches: int  # pairs of rows within the sure groups, listed or not
+    listed_matches: int  # those of them that `pairs` and pairs.csv list
     to_review: int  # listed pairs
     questions: int  # pairs of sure groups that those lie between: one answer settles each
     false_matches: float  # expected among the matches
@@ -237,6 +238,7 @@ class SureGroups:
             review_from=review_from,
             match_from=self.match_from,
             matches=matches,
+            listed_matches=int(self.match.sum()),
             to_review=int(review.sum()),
             questions=pl.Series(self.between[review]).n_unique(),
             false_matches=false,
@@ -247,9 +249,10 @@ class SureGroups:
 
 
 def queue(cut: SureGroups, thresholds: Thresholds) -> pl.DataFrame:
-    """Return the best pair between each two sure groups in doubt, as `left`, `right`, `score` and `settles`.
+    """Return the pairs up for review: `left`, `right`, `score`, `settles`, and the groups they lie `between`.
 
-    The pairs whose answers are expected to correct the most pairs of rows come first.
+    The pairs whose answers are expected to correct the most pairs of rows come first, and of those
+    between two groups the best.
     """
     scored, (rows, lefts) = cut.scored, cut.sizes
     at = np.flatnonzero(cut.review(thresholds.review_from))
@@ -276,7 +279,6 @@ def queue(cut: SureGroups, thresholds: Thresholds) -> pl.DataFrame:
     return (
         pairs.sort("score", "low", "high", descending=[True, False, False], maintain_order=True)
         .with_columns(mends=(wrong * pl.col("settles")).round(6))
-        .filter(pl.col("between").is_first_distinct())
         .sort("mends", descending=True, maintain_order=True)
-        .select("left", "right", "score", "settles")
+        .select("left", "right", "score", "settles", "between")
     )

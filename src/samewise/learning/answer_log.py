@@ -1,4 +1,7 @@
-"""answers.sqlite: every answer ever given, in order. Only the removal of a record deletes any."""
+"""answers.sqlite: an append-only log of every answer ever given.
+
+Undoing appends too. Entries are deleted only when their record is removed from the project.
+"""
 
 import getpass
 import json
@@ -7,7 +10,7 @@ import sqlite3
 import time
 import weakref
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from enum import StrEnum
@@ -18,55 +21,9 @@ from samewise.errors import SamewiseError
 from samewise.tables.disk import ANSWERS, LOCK_WAIT_SECONDS, OWNER_ONLY_FILE
 
 PRAGMAS = """
-pragma secure_delete = on; pragma temp_store = memory;  -- what is forgotten stays nowhere
+pragma secure_delete = on; pragma temp_store = memory;  -- so that deleted ids leave no trace
 pragma synchronous = extra; pragma fullfsync = on;  -- with less, a power cut can undo the last commit
 """
-
-
-class Database:
-    """Without a folder, it lives as long as this object. `tables` may be run more than once."""
-
-    def __init__(self, folder: Path | None, name: str, tables: str) -> None:
-        self._path, self._tables = folder.absolute() / name if folder else None, tables
-        self._kept: tuple[int | None, sqlite3.Connection] | None = None  # with its file's inode
-
-    @property
-    def exists(self) -> bool:
-        return self._path is None or self._path.exists()
-
-    @contextmanager
-    def transaction(self, writing: bool = False) -> Iterator[sqlite3.Connection]:
-        try:
-            # Only if it is new: to close a file is to drop every lock that the process has on it.
-            if writing and self._path and not self._path.exists():
-                self._path.touch(mode=OWNER_ONLY_FILE)
-            with self._connection() as connection:
-                connection.execute("begin immediate" if writing else "begin")
-                yield connection
-        except (sqlite3.Error, OSError) as error:
-            raise SamewiseError(
-                f"cannot {'write to' if writing else 'read'} {self._path}: {error}"
-            ) from error
-
-    def _connection(self) -> sqlite3.Connection:
-        """Kept open, since every lookup reads it; but the file may be made, deleted or replaced meanwhile."""
-        try:
-            inode = self._path.stat().st_ino if self._path else None
-        except (FileNotFoundError, NotADirectoryError):
-            inode = None
-        if self._kept is None or self._kept[0] != inode:
-            place = self._path if self._path and inode is not None else ":memory:"  # reading makes no file
-            connection = sqlite3.connect(place, timeout=LOCK_WAIT_SECONDS, check_same_thread=False)
-            weakref.finalize(self, connection.close)
-            connection.executescript(PRAGMAS)
-            # Also on reading: a kill can come between the file and its tables.
-            if not connection.execute("pragma user_version").fetchall()[0][0]:
-                with connection:
-                    connection.executescript(f"begin immediate; {self._tables}; pragma user_version = 1")
-            self._kept = inode, connection
-        return self._kept[1]
-
-
 TABLES = """
 create table if not exists answers (
     number integer primary key,
@@ -86,7 +43,11 @@ create table if not exists holds (
 create table if not exists state (latest integer, forgotten_at integer, reviewers integer);
 insert into state select 0, 0, 1 where not exists (select * from state)
 """
-BEFORE_OCCURRENCE = "#"  # in the key of a row that has no id
+# These two are made by the first write to them, so that reading a file that lacks them never changes it.
+ACTIONS_TABLE = "create table if not exists actions (action integer primary key, kind text not null)"
+UPDATE_TABLE = "create table if not exists last_update (after integer, through integer, entities text)"
+
+BEFORE_OCCURRENCE = "#"  # a row with no id is keyed by a hash, this sign, and its number among identical rows
 KEY_OF_VALUES = re.compile(rf"([0-9a-f]{{32}}){BEFORE_OCCURRENCE}(\d+)")
 HOLD_SECONDS = 600  # long enough to think; a reviewer who walks away keeps a pair from the others this long
 
@@ -99,7 +60,18 @@ class Verdict(StrEnum):
     NO = "no"
     UNSURE = "unsure"
     WITHDRAWN = "withdrawn"  # the pair has no answer any more
-    UNDONE = "undone"  # as if its action had never been
+    UNDONE = "undone"  # cancels the entries of the same action
+
+
+class ActionKind(StrEnum):
+    """What a reviewer did. An action is one or more answers, and is undone as a whole."""
+
+    ANSWER = "answer"
+    AUDIT = "audit"
+    IMPORT = "import"
+    SPLIT = "split"
+    JOIN = "join"
+    CONFIRM = "confirm"
 
 
 class Seen(NamedTuple):
@@ -111,54 +83,142 @@ class Seen(NamedTuple):
 
 
 class Entry(NamedTuple):
+    """One row of the log."""
+
     number: int
-    action: int  # shared by the answers that were given in one go, and by their undoing
+    action: int  # the number of its action's first entry
     left: Seen
     right: Seen
     verdict: Verdict
     reviewers: int  # how many people the project wanted for a pair at the time
     who: str
     when: str
+    kind: ActionKind
 
 
-class News(NamedTuple):
+class NewEntries(NamedTuple):
     entries: list[Entry]
     latest: int
-    is_whole: bool  # what was read before no longer holds
+    is_whole: bool  # entries were deleted meanwhile, so these replace all that were read before
+
+
+class SavedUpdate(NamedTuple):
+    """Which entries an update of the results took in, and what else that changed."""
+
+    after: int
+    through: int
+    entities: list[int]  # ids of the changed entities that those entries do not name
+
+
+class Database:
+    """An SQLite file in a project's folder or, without a folder, a database in memory.
+
+    `tables` is the script that creates its tables. It must be safe to run more than once.
+    """
+
+    def __init__(self, folder: Path | None, name: str, tables: str) -> None:
+        self._path, self._tables = folder.absolute() / name if folder else None, tables
+        self._kept: tuple[int | None, sqlite3.Connection] | None = None  # with its file's inode
+
+    @property
+    def exists(self) -> bool:
+        return self._path is None or self._path.exists()
+
+    @contextmanager
+    def transaction(self, writing: bool = False) -> Iterator[sqlite3.Connection]:
+        try:
+            # Touch only a new file: closing any handle to a file drops this process's locks on it.
+            if writing and self._path and not self._path.exists():
+                self._path.touch(mode=OWNER_ONLY_FILE)
+            with self._connection() as connection:
+                connection.execute("begin immediate" if writing else "begin")
+                yield connection
+        except (sqlite3.Error, OSError) as error:
+            raise SamewiseError(
+                f"cannot {'write to' if writing else 'read'} {self._path}: {error}"
+            ) from error
+
+    def _connection(self) -> sqlite3.Connection:
+        """Return the open connection, or a new one if the file has been made, deleted or replaced."""
+        try:
+            inode = self._path.stat().st_ino if self._path else None
+        except (FileNotFoundError, NotADirectoryError):
+            inode = None
+        if self._kept is None or self._kept[0] != inode:
+            place = self._path if self._path and inode is not None else ":memory:"  # reading makes no file
+            connection = sqlite3.connect(place, timeout=LOCK_WAIT_SECONDS, check_same_thread=False)
+            weakref.finalize(self, connection.close)
+            connection.executescript(PRAGMAS)
+            # Readers check too, since a writer may have been killed before it created the tables.
+            if not connection.execute("pragma user_version").fetchall()[0][0]:
+                with connection:
+                    connection.executescript(f"begin immediate; {self._tables}; pragma user_version = 1")
+            self._kept = inode, connection
+        return self._kept[1]
 
 
 class AnswerLog:
-    """Without a folder, the log lives as long as this object."""
+    """The log, the number of reviewers that a pair needs, and which reviewer holds which pair."""
 
     def __init__(self, folder: Path | None) -> None:
         self._file = Database(folder, ANSWERS, TABLES)
 
-    def append(self, answers: Iterable[tuple[Seen, Seen, Verdict]], who: str, action: int = 0) -> int:
-        """All of them or none are on the disk when this returns. Returns their action, by default new."""
+    def append(
+        self,
+        answers: Iterable[tuple[Seen, Seen, Verdict]],
+        who: str,
+        kind: ActionKind = ActionKind.ANSWER,
+        undoing: int | None = None,
+    ) -> int:
+        """Write these answers to the disk, all or none, and return the number of the last one's action.
+
+        Answers to questions are an action each. Those of any other kind are one action together.
+        """
         now = datetime.now(UTC).isoformat(timespec="seconds")
         with self._file.transaction(writing=True) as log:
             latest, _, reviewers = _state(log)
-            action = action or latest + 1
+            shared = undoing or (None if kind in (ActionKind.ANSWER, ActionKind.AUDIT) else latest + 1)
             rows = [
-                (number, action, *_cells(left), *_cells(right), verdict.value, reviewers, who, now)
+                (number, shared or number, *_cells(left), *_cells(right), verdict.value, reviewers, who, now)
                 for number, (left, right, verdict) in enumerate(answers, latest + 1)
             ]
             log.executemany("insert into answers values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+            log.execute(ACTIONS_TABLE)
+            log.execute(
+                "insert into actions select number, ? from answers where number > ? and number = action",
+                [kind.value, latest],
+            )
             log.execute("update state set latest = latest + ?", [len(rows)])
             log.execute("delete from holds where who = ?", [who.casefold()])
-        return action
+        return shared or latest + len(rows)
 
-    def since(self, number: int) -> News:
+    def since(self, number: int) -> NewEntries:
+        """Return the entries after this one. An action whose kind was not saved counts as an import."""
         with self._file.transaction() as log:
             latest, forgotten_at, _ = _state(log)
             is_whole = not forgotten_at <= number <= latest  # the file may be deleted, to start afresh
             after = 0 if is_whole else number
             rows = log.execute("select * from answers where number > ? order by number", [after]).fetchall()
-        return News([_entry(*row) for row in rows], latest, is_whole)
+            query = "select * from actions where action > ?"
+            kinds = dict(log.execute(query, [after])) if _has_table(log, "actions") else {}
+        entries = [_entry(kinds.get(row[1], ActionKind.IMPORT), *row) for row in rows]
+        return NewEntries(entries, latest, is_whole)
+
+    @property
+    def last_update(self) -> SavedUpdate | None:
+        with self._file.transaction() as log:
+            rows = log.execute("select * from last_update") if _has_table(log, "last_update") else ()
+            return next((SavedUpdate(after, through, json.loads(ids)) for after, through, ids in rows), None)
+
+    def save_update(self, after: int, through: int, entities: Sequence[int]) -> None:
+        with self._file.transaction(writing=True) as log:
+            log.execute(UPDATE_TABLE)
+            log.execute("delete from last_update")
+            log.execute("insert into last_update values (?, ?, ?)", [after, through, json.dumps(entities)])
 
     @property
     def latest(self) -> int:
-        """Grows with every change to the answers; 0 before the first."""
+        """A number that grows with every change to the answers. It is 0 before the first."""
         with self._file.transaction() as log:
             return _state(log)[0]
 
@@ -175,7 +235,7 @@ class AnswerLog:
             log.execute("update state set reviewers = ?", [int(count)])
 
     def hold(self, rows: Rows | None, who: str) -> bool:
-        """Keep one pair, or none, from other reviewers for a while. False if one of them was quicker."""
+        """Reserve a pair for this reviewer, or with None release theirs. Return False if another has it."""
         with self._file.transaction(writing=True) as log:
             log.execute("delete from holds where who = ? or until < ?", [who.casefold(), time.time()])
             if rows is None:
@@ -184,12 +244,13 @@ class AnswerLog:
             return log.execute("insert or ignore into holds values (?, ?, ?, ?)", values).rowcount == 1
 
     def held_from(self, who: str) -> set[Rows]:
+        """Return the pairs that other reviewers have reserved."""
         with self._file.transaction() as log:
             query = "select left_row, right_row from holds where who != ? and until >= ?"
             return set(log.execute(query, [who.casefold(), time.time()]))
 
     def forget(self, identities: Iterable[Identity]) -> None:
-        """Leave no trace of these records in the file. Answers about them go too."""
+        """Delete every answer about these records, leaving no trace of them in the file."""
         if not self._file.exists:
             return
         with self._file.transaction(writing=True) as log:
@@ -201,7 +262,7 @@ class AnswerLog:
 
 
 def reviewer(who: str | None) -> str:
-    """The name that is given, or else the login name."""
+    """Return the name with its spacing tidied or, if none is given, the login name."""
     try:
         return " ".join(str(who or "").split()) or getpass.getuser()
     except (OSError, KeyError, ImportError):  # a container's user may have no name
@@ -213,21 +274,28 @@ def _state(log: sqlite3.Connection) -> tuple[int, int, int]:
     return latest, forgotten_at, reviewers
 
 
+def _has_table(log: sqlite3.Connection, name: str) -> bool:
+    return bool(log.execute("select 1 from sqlite_master where name = ?", [name]).fetchall())
+
+
 def _cells(seen: Seen) -> tuple[str, ...]:
     return *seen.identity, json.dumps(seen.columns), seen.hash
 
 
-def _entry(number: int, action: int, *cells: Any) -> Entry:
+def _entry(kind: str, number: int, action: int, *cells: Any) -> Entry:
     left, right = (
         Seen((source, key), tuple(json.loads(columns)), digest)
         for source, key, columns, digest in (cells[:4], cells[4:8])
     )
     verdict, reviewers, who, when = cells[8:]
-    return Entry(number, action, left, right, Verdict(verdict), reviewers, who, when)
+    return Entry(number, action, left, right, Verdict(verdict), reviewers, who, when, ActionKind(kind))
 
 
 def _delete(log: sqlite3.Connection, gone: set[Identity]) -> bool:
-    """Identical rows with no id are told apart by their order, so those after a removed one move up."""
+    """Delete the entries about these records, and return whether the log changed.
+
+    Identical rows with no id are keyed by their order, so the keys of those after a removed one move up.
+    """
     occurrences = defaultdict(list)
     for source, key in gone:
         if numbered := KEY_OF_VALUES.fullmatch(key):

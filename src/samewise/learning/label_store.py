@@ -1,4 +1,4 @@
-"""The answers that stand: what the log comes to for each pair, placed on the rows as they are now."""
+"""The answers in force: the log replayed for each pair, and placed on the project's present rows."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -8,13 +8,27 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from samewise.clustering.constraints import Answer
+from samewise.clustering.constraints import Answer, Constraints
 from samewise.errors import SamewiseError
 from samewise.fields.schema import Schema
-from samewise.learning.answer_log import AnswerLog, Entry, Identity, Verdict, reviewer
+from samewise.learning.answer_log import ActionKind, AnswerLog, Entry, Identity, Verdict, reviewer
 from samewise.learning.answer_log import Rows as Rows
 from samewise.learning.identity import Identities
 from samewise.tables.source import Source
+
+MEANINGS = {Verdict.YES: True, Verdict.NO: False, Verdict.UNSURE: None}
+VERDICTS = {same: verdict for verdict, same in MEANINGS.items()}
+ENTITY_EDITS = (ActionKind.SPLIT, ActionKind.JOIN, ActionKind.CONFIRM)
+
+Verdicts = Iterable[tuple[Rows, Verdict]]
+
+
+class ImpliedAnswer(Answer):
+    """An answer that only spells out a split, a join or a confirmation. It binds, but does not teach.
+
+    One such judgement is written as an answer for every record of an entity. A learner that counted each
+    would take it for dozens of independent labels.
+    """
 
 
 class Status(StrEnum):
@@ -26,12 +40,15 @@ class Status(StrEnum):
 class Vote(NamedTuple):
     entry: Entry
     is_stale: bool  # a record's values have changed since
+    is_tie_break: bool = False  # a third reviewer's; it stays final if one of the first two undoes theirs
 
 
 @dataclass
 class Adjudication:
+    """Where one pair stands."""
+
     settled: Vote | None = None
-    opinions: dict[str, Vote] = field(default_factory=dict)  # that settle nothing yet, by reviewer
+    opinions: dict[str, Vote] = field(default_factory=dict)  # by reviewer: votes that settle nothing yet
 
     @classmethod
     def of(cls, history: Iterable[Vote]) -> Self:
@@ -52,12 +69,13 @@ class Adjudication:
 
     @property
     def in_force(self) -> Entry | None:
-        """A "no" outlasts a change of values and a "yes" does not: a false merge is the worse mistake."""
+        """The answer that binds. Only a "no" outlasts changed values: a false merge is the worse mistake."""
         if self.settled is None or (self.settled.is_stale and self.settled.entry.verdict is not Verdict.NO):
             return None
         return self.settled.entry
 
     def has_heard(self, who: str) -> bool:
+        """Whether this reviewer has a vote that waits for another's."""
         return who.casefold() in self._current
 
     def knows(self, verdict: Verdict, who: str) -> bool:
@@ -68,20 +86,27 @@ class Adjudication:
             return verdict is Verdict.WITHDRAWN
         return not self.settled.is_stale and self.settled.entry.verdict is verdict
 
+    def would_break_tie(self, said: Vote) -> bool:
+        return len(self._others(said)) == 2
+
+    def _others(self, said: Vote) -> dict[str, Vote]:
+        """Return the open votes of other reviewers who saw the same values."""
+        name = said.entry.who.casefold()
+        return {
+            who: each for who, each in self.opinions.items() if who != name and each.is_stale == said.is_stale
+        }
+
     @property
     def _current(self) -> dict[str, Vote]:
         return {who: said for who, said in self.opinions.items() if not said.is_stale}
 
     def _hear(self, said: Vote) -> None:
-        entry, name = said.entry, said.entry.who.casefold()
+        entry, name, others = said.entry, said.entry.who.casefold(), self._others(said)
         if entry.verdict is Verdict.WITHDRAWN:
             self.settled, self.opinions = None, {}
             return
-        others = {
-            who: each for who, each in self.opinions.items() if who != name and each.is_stale == said.is_stale
-        }
         agreed = [each.entry.verdict for each in others.values()] == [entry.verdict]
-        if entry.reviewers == 1 or len(others) == 2:
+        if entry.reviewers == 1 or said.is_tie_break:
             self.settled, self.opinions = said, {}
         elif agreed and entry.verdict is not Verdict.UNSURE:
             both = " and ".join(each.entry.who for each in (*others.values(), said))
@@ -92,16 +117,9 @@ class Adjudication:
             self.opinions = others | {name: said}
 
     def _repeats(self, said: Vote) -> bool:
-        settled = self.settled
-        return settled is not None and (settled.entry.verdict, settled.is_stale) == (
-            said.entry.verdict,
-            said.is_stale,
-        )
-
-
-MEANINGS = {Verdict.YES: True, Verdict.NO: False, Verdict.UNSURE: None}
-VERDICTS = {same: verdict for verdict, same in MEANINGS.items()}
-Verdicts = Iterable[tuple[Rows, Verdict]]
+        if self.settled is None:
+            return False
+        return self.settled.entry.verdict is said.entry.verdict and self.settled.is_stale == said.is_stale
 
 
 def unordered(left: int, right: int) -> Rows:
@@ -115,27 +133,42 @@ def verdict_of(same: object) -> Verdict:
 
 
 class LabelStore:
+    """The log's meaning for one set of rows. Each call that lists answers first reads any new entries."""
+
     def __init__(self, log: AnswerLog, sources: Sequence[Source]) -> None:
         self.log = log
-        self._identities = Identities(sources)
+        self.identities = Identities(sources)
         self._start_afresh()
 
     def __len__(self) -> int:
-        return len(self._standing)
+        """Count the answers in force. A split, a join or a confirmation counts once."""
+        entries = (entry for entry, _ in self._standing.values())
+        return len({entry.action if entry.kind in ENTITY_EDITS else entry.number for entry in entries})
 
-    def standing(self) -> list[Answer]:
-        """Oldest first, with whatever anyone has added to the log."""
-        self._read_on()
-        return [answer for _, answer in sorted(self._standing.values())]
+    def standing(self, after: int = 0) -> list[Answer]:
+        """Return the answers in force, oldest first: all, or those after this number in the log."""
+        self._read_new()
+        ordered = sorted(self._standing.values(), key=lambda each: each[0].number)
+        return [answer for entry, answer in ordered if entry.number > after]
+
+    def contradictions(self) -> list[list[Answer]]:
+        """Return each "no" that a chain of "yes" answers contradicts, followed by that chain."""
+        answers = self.standing()
+        return [[answers[place] for place in places] for places in Constraints(answers).contradictions]
+
+    def actions(self) -> dict[int, list[Entry]]:
+        """Return the entries of each action that has not been undone, by its number, oldest first."""
+        self._read_new()
+        return dict(self._actions)
 
     def unfinished(self) -> dict[Rows, Adjudication]:
         """The pairs that wait for another reviewer, or whose records have changed."""
-        self._read_on()
+        self._read_new()
         return dict(self._unfinished)
 
     def orphans(self) -> list[Entry]:
         """The answers about a record that is no longer there."""
-        self._read_on()
+        self._read_new()
         return list(self._orphans.values())
 
     @property
@@ -146,39 +179,52 @@ class LabelStore:
         return self._cases.get(unordered(left, right)) or Adjudication()
 
     def verdict(self, left: int, right: int) -> Verdict:
-        """A pair that was never answered is as one withdrawn."""
+        """Return the verdict in force, or WITHDRAWN if there is none."""
         entry = self.case(left, right).in_force
         return entry.verdict if entry else Verdict.WITHDRAWN
 
     def rows(self, entry: Entry) -> tuple[int | None, int | None]:
         return self._row_of.get(entry.left.identity), self._row_of.get(entry.right.identity)
 
-    def record(self, verdicts: Verdicts, who: str | None, schema: Schema | None = None) -> int:
-        """Log those that change something, and count them."""
-        self._read_on()
+    def record(
+        self,
+        verdicts: Verdicts,
+        who: str | None,
+        schema: Schema | None = None,
+        kind: ActionKind = ActionKind.IMPORT,
+    ) -> int:
+        """Log those of the verdicts that change something, and count them."""
+        self._read_new()
         name = reviewer(who)
-        if news := [(rows, each) for rows, each in verdicts if not self.case(*rows).knows(each, name)]:
-            self.say(news, name, schema)
-        return len(news)
+        if new := [(rows, each) for rows, each in verdicts if not self.case(*rows).knows(each, name)]:
+            self.append(new, name, schema, kind)
+        return len(new)
 
-    def say(self, verdicts: Verdicts, who: str, schema: Schema | None) -> int:
-        """Log them all as one action, and return its number."""
+    def append(self, verdicts: Verdicts, who: str, schema: Schema | None, kind: ActionKind) -> int:
+        """Log all the verdicts, and return the number of their action."""
         pairs, said = zip(*verdicts, strict=True)
-        left, right = (self._identities.seen(side, schema) for side in zip(*pairs, strict=True))
-        action = self.log.append(zip(left, right, said, strict=True), who)
-        self._read_on()
+        left, right = (self.identities.seen(side, schema) for side in zip(*pairs, strict=True))
+        action = self.log.append(zip(left, right, said, strict=True), who, kind)
+        self._read_new()
         return action
 
     def undo(self, who: str, action: int | None = None) -> Entry | None:
-        """Take back an action, by default this reviewer's last, and return its first answer."""
-        self._read_on()
+        """Take back one of this reviewer's actions, by default their last, and return its first answer."""
+        actions = self.actions()
+        theirs = [number for number, made in actions.items() if made[0].who.casefold() == who.casefold()]
         if action is None:
-            theirs = (n for n, made in self._actions.items() if made[0].who.casefold() == who.casefold())
-            action = max(theirs, default=0)
-        if not (entries := self._actions.get(action)):
-            return None
-        self.log.append(((each.left, each.right, Verdict.UNDONE) for each in entries), who, action)
-        self._read_on()
+            return self.cancel(theirs[-1], who) if theirs else None
+        if action not in actions:
+            raise SamewiseError(f"there is no action {action!r} to undo; it may have been undone already")
+        if action not in theirs:
+            raise SamewiseError(f"action {action} is {actions[action][0].who}'s, and only they can undo it")
+        return self.cancel(action, who)
+
+    def cancel(self, action: int, who: str) -> Entry:
+        """Take back an action, whoever made it, and return its first answer."""
+        entries = self._actions[action]
+        self.log.append(((each.left, each.right, Verdict.UNDONE) for each in entries), who, undoing=action)
+        self._read_new()
         return entries[0]
 
     def _start_afresh(self) -> None:
@@ -187,33 +233,35 @@ class LabelStore:
         self._actions: dict[int, list[Entry]] = {}  # that have not been undone
         self._history: dict[frozenset[Identity], list[Vote]] = defaultdict(list)
         self._cases: dict[Rows, Adjudication] = {}
-        self._standing: dict[Rows, tuple[int, Answer]] = {}
+        self._standing: dict[Rows, tuple[Entry, Answer]] = {}
         self._unfinished: dict[Rows, Adjudication] = {}
         self._orphans: dict[frozenset[Identity], Entry] = {}
 
-    def _read_on(self) -> None:
-        news = self.log.since(self.read_up_to)
-        if news.is_whole:
+    def _read_new(self) -> None:
+        new = self.log.since(self.read_up_to)
+        if new.is_whole:
             self._start_afresh()
-        pairs = [frozenset((entry.left.identity, entry.right.identity)) for entry in news.entries]
-        self._row_of |= self._identities.rows({identity for pair in pairs for identity in pair})
-        for pair, entry in zip(pairs, news.entries, strict=True):
+        pairs = [frozenset((entry.left.identity, entry.right.identity)) for entry in new.entries]
+        self._row_of |= self.identities.rows({identity for pair in pairs for identity in pair})
+        for pair, entry in zip(pairs, new.entries, strict=True):
             history = self._history[pair]
             if entry.verdict is Verdict.UNDONE:
                 self._actions.pop(entry.action, None)
                 history[:] = (said for said in history if said.entry.action != entry.action)
             else:
                 self._actions.setdefault(entry.action, []).append(entry)
-                history.append(Vote(entry, self._is_stale(entry)))
+                vote = Vote(entry, self._is_stale(entry))
+                history.append(vote._replace(is_tie_break=Adjudication.of(history).would_break_tie(vote)))
         for pair in dict.fromkeys(pairs):
-            self._file(pair, Adjudication.of(self._history[pair]))
-        self.read_up_to = news.latest
+            self._index(pair, Adjudication.of(self._history[pair]))
+        self.read_up_to = new.latest
 
     def _is_stale(self, entry: Entry) -> bool:
         ends = zip(self.rows(entry), (entry.left, entry.right), strict=True)
-        return any(row is None or self._identities.has_changed(row, seen) for row, seen in ends)
+        return any(row is None or self.identities.has_changed(row, seen) for row, seen in ends)
 
-    def _file(self, pair: frozenset[Identity], case: Adjudication) -> None:
+    def _index(self, pair: frozenset[Identity], case: Adjudication) -> None:
+        """Put a pair's new adjudication in each index that it belongs in."""
         if not pair <= self._row_of.keys():
             self._orphans.pop(pair, None)
             if case.flagged:
@@ -225,6 +273,8 @@ class LabelStore:
         self._unfinished.pop(rows, None)
         if entry := case.in_force:
             left, right = self._row_of[entry.left.identity], self._row_of[entry.right.identity]
-            self._standing[rows] = entry.number, Answer(left, right, MEANINGS[entry.verdict])
+            is_implied = entry.kind in ENTITY_EDITS and entry.number != entry.action
+            answer = (ImpliedAnswer if is_implied else Answer)(left, right, MEANINGS[entry.verdict])
+            self._standing[rows] = entry, answer
         if case.opinions or case.flagged:
             self._unfinished[rows] = case

@@ -46,7 +46,7 @@ STRATEGIES: dict[str, Callable[[], "Strategy"]] = {
 
 
 def learner_name(name: str) -> str:
-    """A name as it is kept in the settings, where the path of a rules file must serve from any folder."""
+    """Check a learner's name, and return it as the settings keep it: a rules file by its absolute path."""
     if name.startswith(OWN_RULES) and name != OWN_RULES:
         return OWN_RULES + str(Path(name.removeprefix(OWN_RULES)).expanduser().absolute())
     if name not in LEARNERS:
@@ -55,7 +55,7 @@ def learner_name(name: str) -> str:
 
 
 def learner_named(learner: object) -> "Learner":
-    """From a name, a Learner or a scikit-learn classifier."""
+    """Return a Learner, given its name, a Learner or a scikit-learn classifier."""
     if isinstance(learner, str):
         if (name := learner_name(learner)) in LEARNERS:
             return LEARNERS[name]()
@@ -71,18 +71,22 @@ def learner_named(learner: object) -> "Learner":
     )
 
 
+def checked_strategy(strategy: object) -> object:
+    """Return a strategy's name, or a Strategy, as it is. Refuse anything else, without loading any."""
+    if isinstance(strategy, str) and strategy not in STRATEGIES:
+        raise _unknown("strategy", strategy, list(STRATEGIES))
+    if not (isinstance(strategy, str) or _can(strategy, "choose")):
+        raise SamewiseError(
+            f"strategy must be a name or a Strategy, not {_describe(strategy)}; "
+            f"the names are {', '.join(STRATEGIES)}."
+        )
+    return strategy
+
+
 def strategy_named(strategy: object) -> "Strategy":
-    """From a name or a Strategy."""
-    if isinstance(strategy, str):
-        if strategy not in STRATEGIES:
-            raise _unknown("strategy", strategy, list(STRATEGIES))
-        return STRATEGIES[strategy]()
-    if _can(strategy, "choose"):
-        return cast("Strategy", strategy)
-    raise SamewiseError(
-        f"strategy must be a name or a Strategy, not {_describe(strategy)}; "
-        f"the names are {', '.join(STRATEGIES)}."
-    )
+    """Return the strategy of this name, or the Strategy that is given."""
+    checked_strategy(strategy)
+    return STRATEGIES[strategy]() if isinstance(strategy, str) else cast("Strategy", strategy)
 
 
 def _unknown(what: str, name: str, names: list[str]) -> SamewiseError:

@@ -1,6 +1,6 @@
-"""A run that is kept in hand while questions are asked and answered."""
+"""Active learning: a run held between scoring and clustering, to choose questions and learn from them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -8,12 +8,13 @@ import numpy as np
 
 from samewise.blocking.pairs import Scope, among, pack, union, unpack
 from samewise.blocking.terms import further_neighbours
-from samewise.clustering.constraints import Answer, Constraints
+from samewise.clustering.constraints import Answer, Constraints, sides
 from samewise.clustering.identical import identifying
 from samewise.compiled import Flags, Floats, Ints, Longs, in_batches
 from samewise.errors import SamewiseError
 from samewise.learning.default import Correction
 from samewise.learning.importance import evidence_importance, field_importance
+from samewise.learning.label_store import ImpliedAnswer, Rows
 from samewise.learning.named import learner_named, strategy_named
 from samewise.learning.protocol import FittedLearner, Pairs, Turn
 from samewise.learning.questions import WINDOW, stopped_helping
@@ -29,6 +30,8 @@ UNMATCHED = 2000  # records with no match for which the search is made again, mo
 
 
 class ActiveLearner:
+    """What it has learnt depends only on its answers, never on how or when they were asked."""
+
     def __init__(
         self,
         job: Job,
@@ -48,20 +51,18 @@ class ActiveLearner:
         self._queue: list[int] = []
 
     @one_blas_thread
-    def ask(self) -> tuple[int, int] | None:
-        """The rows of the next question, or None if nothing is left to ask."""
+    def ask(self, skip: Collection[Rows] = ()) -> Rows | None:
+        """Return the rows of the next question that is not in `skip`, or None if nothing is left to ask."""
         pool, features, rows = self._pool
         left, right = pool.evidence.left, pool.evidence.right
         keys, asked = pack(left, right), self._packed(self._answers)
-        askable = ~among(keys, union(asked)) & ~self._implied(left, right)
+        skipped = pack(*(self._copies.record[side] for side in sides(list(skip))))
+        askable = ~among(keys, union(asked, skipped)) & ~self._implied(left, right)
         self._queue = [place for place in self._queue if askable[place]]
         if not self._queue:
             if not askable.any():
                 return None
-            fitted_learner, sure = (
-                self._fitted_learner(),
-                [answer for answer in self._answers if answer.same is not None],
-            )
+            fitted_learner, sure = self._fitted_learner(), _teaching(self._answers)
             pooled = among(self._packed(sure), keys)
             turn = Turn(
                 pairs=pool,
@@ -81,20 +82,21 @@ class ActiveLearner:
     def tell(self, answer: Answer) -> None:
         self._answers.append(answer)
 
-    def undo(self) -> None:
-        self._answers.pop()
-        self._queue = []
+    def set_answers(self, answers: Sequence[Answer]) -> None:
+        """Replace the answers. If any is taken back, so are the questions that were chosen after it."""
+        if self._answers != answers[: len(self._answers)]:
+            self._queue = []
+        self._answers = list(answers)
 
     @property
     @one_blas_thread
     def stopped_helping(self) -> bool:
-        if sum(answer.same is not None for answer in self._answers) < WINDOW:
+        """Whether the latest answers have changed almost no decision."""
+        if len(answers := _teaching(self._answers)) < WINDOW:
             return False
         pool, features, _ = self._pool
-        lessons = (self._fit(self._answers[:-WINDOW]), self._fitted_learner())
-        before, now = (
-            fitted_learner.odds(features) if fitted_learner else pool.odds for fitted_learner in lessons
-        )
+        learners = self._fit(answers[:-WINDOW]), self._fitted_learner()
+        before, now = (fitted.odds(features) if fitted else pool.odds for fitted in learners)
         return stopped_helping(before, now, int((self._scoring.odds > 0).sum()))
 
     @one_blas_thread
@@ -114,13 +116,11 @@ class ActiveLearner:
         return match, match > 0.5
 
     def importance(self) -> dict[str, float]:
-        """Each field's share of what moves the scores."""
+        """Return each field's share of what moves the scores."""
         (pool, features, _), fitted_learner = self._pool, self._fitted_learner()
         if fitted_learner is None:
             raise SamewiseError('this learner needs more answers, both "yes" and "no", to weigh the fields')
-        if isinstance(
-            fitted_learner, Correction
-        ):  # it only corrects the model, so the model's share counts too
+        if isinstance(fitted_learner, Correction):  # it only corrects the model, whose share counts too
             shares = evidence_importance([*pool.passes, self._taught()], pool.context, self._scoring.evidence)
         else:
             shares = field_importance(
@@ -130,6 +130,7 @@ class ActiveLearner:
 
     @one_blas_thread
     def conclude(self) -> Resolution:
+        """Finish the run with the answers so far. More questions can be asked afterwards."""
         job = replace(self._job, answers=tuple(self._answers))
         scoring = replace(self._scoring, passes=list(self._scoring.passes))
         features, labels = self._examples(self._answers)
@@ -166,6 +167,7 @@ class ActiveLearner:
 
     @cached_property
     def _entities(self) -> tuple[Ints, Longs] | None:
+        """By side and pair of the pool, before any answer: that record's entity, and the entity's rows."""
         if self._job.link:
             return None
         root = group_records(
@@ -175,6 +177,7 @@ class ActiveLearner:
         return entity, np.bincount(root, self._copies.rows).astype(np.int64)[entity]
 
     def _implied(self, left: Ints, right: Ints) -> Flags:
+        """Return, by pair of records, whether the answers already settle it."""
         record, source = self._copies.record, self._scoring.context.corpus.records.source
         constraints = Constraints((int(record[a]), int(record[b]), same) for a, b, same in self._answers)
         implied = np.logical_or(*constraints.implies(left, right)) | (left == right)
@@ -204,8 +207,8 @@ class ActiveLearner:
         )
 
     def _examples(self, answers: list[Answer]) -> tuple[Floats, Flags]:
-        """The features and labels of another run's examples, then of these answers."""
-        sure = [answer for answer in answers if answer.same is not None]
+        """Return the features and labels of another run's examples, then of these answers."""
+        sure = _teaching(answers)
         keys = self._packed(sure).tolist()
         new = np.array([key for key in dict.fromkeys(keys) if key not in self._known], np.int64)
         found = self._features(self._compare(new))
@@ -226,7 +229,7 @@ class ActiveLearner:
 
     @cached_property
     def _unlabelled(self) -> Floats:
-        """Not the pool's, so that a lesson depends on the answers and not on how they were asked."""
+        """The features of the doubtful pairs. With the pool's, a fit would depend on `among`."""
         return self._features(self._compare(self._doubtful))
 
     @cached_property
@@ -234,8 +237,9 @@ class ActiveLearner:
         return doubtful_pairs(self._scoring.evidence, self._scoring.odds)
 
     def _fitted_learner(self) -> FittedLearner | None:
-        if self._last_fit is None or self._last_fit[0] != self._answers:
-            self._last_fit = (list(self._answers), self._fit(self._answers))
+        answers = _teaching(self._answers)
+        if self._last_fit is None or self._last_fit[0] != answers:
+            self._last_fit = answers, self._fit(answers)
         return self._last_fit[1]
 
     def _taught(self) -> LearnerPass:
@@ -243,3 +247,8 @@ class ActiveLearner:
         return LearnerPass(
             self._learner, self._fitted_learner() if taught else None, tuple(self._scoring.passes)
         )
+
+
+def _teaching(answers: Sequence[Answer]) -> list[Answer]:
+    """Return the answers that the learner is fitted to."""
+    return [each for each in answers if each.same is not None and not isinstance(each, ImpliedAnswer)]

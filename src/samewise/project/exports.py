@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from samewise.errors import SamewiseError
-from samewise.pipeline.results import decisions, frames
+from samewise.pipeline.results import frames
 from samewise.pipeline.results.outline import shown_columns
 from samewise.pipeline.results.references import blaming, read_table
 from samewise.pipeline.results.run import Run
@@ -69,9 +69,9 @@ def _check_is_unanswered(path: Path) -> None:
             raise SamewiseError("it holds labels that would be overwritten; name another, or give --replace")
 
 
-def review_sheet(run: Run) -> tuple[pl.DataFrame, Form]:
+def review_sheet(run: Run, queue: pl.DataFrame) -> tuple[pl.DataFrame, Form]:
     """Return the review queue with both rows' values side by side and an empty `label`, and its layout."""
-    queue, cells = decisions.queued_rows(run), Cells(run)
+    cells = Cells(run)
     pairs = queue.select("left", "right").to_numpy()
     pairs = np.take_along_axis(pairs, run.source_of_row[pairs].argsort(axis=1, kind="stable"), axis=1)
     shown = {source.name: set(shown_columns(source, run.schema)) for source in run.sources}

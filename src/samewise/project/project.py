@@ -6,39 +6,38 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import cached_property
+from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar, Unpack, cast
 
-import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from samewise.clustering.decisions import Preview
 from samewise.clustering.thresholds import Targets, Thresholds
-from samewise.errors import SamewiseError
-from samewise.evaluation.audit.store import Audits
+from samewise.errors import SamewiseError, whole_number
 from samewise.evaluation.scores import Evaluation, evaluate, read_truth
-from samewise.learning.answer_log import reviewer
-from samewise.learning.identity import Identities
-from samewise.learning.label_store import Status, verdict_of
+from samewise.learning.answer_log import ActionKind, reviewer
+from samewise.learning.label_store import LabelStore, Status
 from samewise.pipeline.prepare import Progress
 from samewise.pipeline.results import decisions, frames
 from samewise.pipeline.results.decisions import sure_groups
 from samewise.pipeline.results.frames import Directory, joined, unmatched
 from samewise.pipeline.results.outline import SourceOutline, outline
 from samewise.pipeline.results.pair import Pair, placed
-from samewise.pipeline.results.references import blaming, read_pairs, read_table, rows_of
+from samewise.pipeline.results.references import blaming, read_pairs, read_table
 from samewise.pipeline.results.run import Run
 from samewise.pipeline.results.summary import Summary, counted, notes, summarise
 from samewise.pipeline.settings import Choices, Settings
 from samewise.project.amending import Amended, add, remove
 from samewise.project.catalogue import Catalogue
 from samewise.project.folder.destination import LINK_OUTPUTS, OUTPUTS
-from samewise.project.labelling import edits
+from samewise.project.labelling import actions
 from samewise.project.labelling import tables as listing
+from samewise.project.labelling.actions import Edit, SideEffects
 from samewise.project.labelling.differences import Line, lines
-from samewise.project.labelling.session import Approach, Desk, LabellingSession, Tally, to_review
-from samewise.project.labelling.tables import Imported, escalated, export_labels, flagged, import_labels
+from samewise.project.labelling.questions import QuestionOptions, ReviewQueue
+from samewise.project.labelling.session import LabellingSession, Tally
+from samewise.project.labelling.tables import Imported, export_labels, import_labels
 from samewise.project.state import ProjectState, silent
 from samewise.tables.columns import unknown_name
 from samewise.tables.disk import check_is_spare
@@ -53,12 +52,11 @@ if TYPE_CHECKING:
     from samewise.explain.descriptions.description import Description
     from samewise.explain.descriptions.partitions import Level
     from samewise.explain.explanation import Explanation
-    from samewise.explain.suspicious.ranking import Ranking
+    from samewise.explain.suspicious import Ranking
     from samewise.pipeline.lookup import Lookups, Match
     from samewise.project.exports import Output, Written
     from samewise.project.merging.table import Merged
 
-KINDS = ("train", "review")
 Answerer = Callable[[Pair], bool | None]
 REPORT = "report.html"
 Frame = TypeVar("Frame")
@@ -70,6 +68,7 @@ class Project:
     def __init__(self, state: ProjectState) -> None:
         self._state = state
         self.folder = state.folder
+        self._sessions: dict[tuple[str, str], LabellingSession] = {}
 
     def __repr__(self) -> str:
         rows, entities = sum(self.summary.rows.values()), self.summary.entities
@@ -110,7 +109,7 @@ class Project:
         """What was skipped or guessed in reading the files and saving the results."""
         return [
             *notes(self._state.current()),
-            *listing.notes(self._state.label_store),
+            *listing.notes(self._state.run, self._state.label_store),
             *self._state.remarks,
         ]
 
@@ -144,8 +143,6 @@ class Project:
             raise SamewiseError("only a project made by link has joined and unmatched rows; see entities")
         return self._state.current()
 
-    _queued: tuple[Run, NDArray[np.integer]] | None = None
-
     @property
     def reviewers(self) -> int:
         """How many people must give the same answer before it counts: 1 or 2. It can be set."""
@@ -158,72 +155,93 @@ class Project:
     @property
     def escalated(self) -> pl.DataFrame:
         """The pairs that two reviewers could not settle, with what each said. They wait for a third."""
-        desk = self._desk()
-        return escalated(desk.run, desk.label_store)
+        return listing.escalated(*self._answered())
 
     @property
     def flagged(self) -> pl.DataFrame:
         """The answers about a record that has since changed or gone."""
-        desk = self._desk()
-        return flagged(desk.run, desk.label_store)
+        return listing.flagged(*self._answered())
+
+    def session(self, kind: str = "train", who: str | None = None) -> LabellingSession:
+        """One reviewer's "train", "review", "unsure", "contradiction" or "audit" questions, step by step."""
+        key = kind, reviewer(who)
+        if key not in self._sessions:
+            self._sessions[key] = LabellingSession(self._state, lambda: self._auditor, kind, who)
+        return self._sessions[key]
 
     def question(self, kind: str = "train", who: str | None = None) -> Pair | None:
         """A pair that no other reviewer has in hand, or None. It stays the same until it is answered."""
-        if kind not in KINDS:
-            raise unknown_name("there is no kind of question", str(kind), KINDS)
-        desk = self._desk(who)
-        pair = self._asked.get((kind, desk.who))
-        if not (pair and pair.is_at_its_rows(desk.run) and desk.keep(pair.rows)):
-            if kind == "review":
-                rows = desk.take(desk.from_list(self._queue(desk.run)))
-            else:
-                background_learner = self._state.background_learner(Approach())
-                rows = desk.take(desk.training(background_learner, patient=False))
-            pair = self._asked[kind, desk.who] = Pair.of(desk.run, *rows) if rows else None
-        return pair
+        question = self.session(kind, who).ask()
+        return question.pair if question else None
 
     def tell(self, pair: Pair | tuple[object, object], same: bool | None, who: str | None = None) -> Status:
         """Answer for a pair or two ids; None is "unsure". Returns "settled", "waiting" or "escalated"."""
-        desk = self._desk(who)
-        # A page sends back only the ids, and row numbers may have passed to other rows since it was drawn.
-        theirs = (each for (_, name), each in self._asked.items() if each and name == desk.who)
-        pair = next((each for each in theirs if each.references == pair), pair)
-        return desk.give([(placed(pair, desk.run), verdict_of(same))])
-
-    def undo(self, who: str | None = None) -> Pair | None:
-        """Take back this reviewer's last answer, split, join or import, and return its first pair."""
-        return self._desk(who).undo()
+        asking = [each for each in self._sessions.values() if each.is_asking(pair)]
+        own = [each for each in asking if each.who == reviewer(who)] or [self.session("train", who)]
+        return own[0].answer(pair, same)
 
     def split(self, id: object, who: str | None = None) -> Status:
-        """Say that a record is none of the others in its entity."""
-        desk = self._desk(who)
-        [row] = rows_of(pl.Series([str(id).strip()]), None, desk.run).tolist()
-        return desk.give(edits.split(desk.run, desk.label_store.standing(), row))
+        """Take a record out of its entity, with its odd group if it has one; or exactly a list of records."""
+        run, label_store = self._answered()
+        is_list = isinstance(id, list | tuple | set | pl.Series)
+        rows = actions.rows_of_ids(run, list(cast(Iterable[object], id)) if is_list else [id])
+        if not is_list and actions.may_have_odd_group(run, rows[0]):
+            # The group is the one that `suspicious` showed. A run that kept no index has shown none.
+            with self._state.holding(), suppress(SamewiseError):
+                rows += self._state.view(self._rank).odd_group(rows[0])
+        return self._act(ActionKind.SPLIT, actions.split(run, label_store.standing(), rows), who)
 
     def join(self, one: object, other: object, who: str | None = None) -> Status:
         """Say that the entities of these two records are one."""
-        desk = self._desk(who)
-        return desk.give(edits.join(desk.run, desk.label_store.standing(), *placed((one, other), desk.run)))
+        run, label_store = self._answered()
+        edit = actions.join(run, label_store.standing(), *placed((one, other), run))
+        return self._act(ActionKind.JOIN, edit, who)
 
-    def _desk(self, who: str | None = None) -> Desk:
+    def confirm(self, id: object, who: str | None = None) -> Status:
+        """Say that this record's entity is right, so that its rows stay together and it is not suspicious."""
+        run, label_store = self._answered()
+        edit = actions.confirm(run, label_store.standing(), *actions.rows_of_ids(run, [id]))
+        return self._act(ActionKind.CONFIRM, edit, who)
+
+    def actions(self, who: str | None = None, entity: int | str | None = None) -> pl.DataFrame:
+        """What can be undone, newest first: everything, or one reviewer's, or what touches one entity."""
+        run, label_store = self._answered()
+        rows = None if entity is None else set(Directory(run).rows_of_id(entity).tolist())
+        return listing.actions(run, label_store, who, rows)
+
+    def undo(self, who: str | None = None, action: int | None = None) -> Pair | None:
+        """Take back one of this reviewer's `actions`, by default their last, and return its first pair."""
+        run, label_store = self._answered()
+        entry = label_store.undo(reviewer(who), action)
+        left, right = label_store.rows(entry) if entry else (None, None)
+        return None if left is None or right is None else Pair.of(run, left, right)
+
+    @property
+    def side_effects(self) -> SideEffects | None:
+        """Which other entities changed when the results last took in answers. None if none was taken in."""
+        return actions.side_effects(self._state.current(), self._state.label_store)
+
+    def undo_update(self, who: str | None = None) -> int:
+        """Take back every action that the results last took in, whoever made it, and count them."""
+        effects = self.side_effects
+        for action in (numbers := effects.actions if effects else ()):
+            self._state.label_store.cancel(action, reviewer(who))
+        return len(numbers)
+
+    def _act(self, kind: ActionKind, edit: Edit, who: str | None) -> Status:
+        self._state.label_store.append(edit, reviewer(who), self._state.run.schema, kind)
+        return self._state.label_store.case(*edit[0][0]).status
+
+    def _answered(self) -> tuple[Run, LabelStore]:
+        """Return the run as it was last saved, and the answers, without taking new ones in."""
         self._state.reload()
-        return Desk(self._state.run, self._state.label_store, reviewer(who))
-
-    @cached_property
-    def _asked(self) -> dict[tuple[str, str], Pair | None]:
-        return {}
-
-    def _queue(self, run: Run) -> NDArray[np.integer]:
-        if self._queued is None or self._queued[0] is not run:
-            self._queued = run, to_review(run)
-        return self._queued[1]
+        return self._state.run, self._state.label_store
 
     @property
     def answers(self) -> pl.DataFrame:
         """The answers that stand, oldest first, with who gave each and when."""
-        self._state.reload()
-        label_store = self._state.label_store
-        return listing.answers(self._state.run, label_store, label_store.standing())
+        run, label_store = self._answered()
+        return listing.answers(run, label_store, label_store.standing())
 
     @property
     def contradictions(self) -> pl.DataFrame:
@@ -239,10 +257,11 @@ class Project:
     def label(
         self,
         answer: Answerer | None = None,
-        budget: int = 100,
+        budget: int | None = 100,
         among: object = None,
         *,
         review: bool = False,
+        unsure: bool = False,
         strategy: object = None,
         learner: object = None,
         seed: int = 0,
@@ -254,30 +273,23 @@ class Project:
             raise SamewiseError(
                 "answer must be a function of a pair; a table of labels goes to import_labels"
             )
-        if review and (among is not None or strategy is not None):
+        if (review or unsure) and (among is not None or strategy is not None or (review and unsure)):
             raise SamewiseError(
-                "review takes its questions from the review queue; leave out among and strategy"
+                "review and unsure each choose the questions; give one, and no among or strategy"
             )
-        state = self._state
+        state, progress = self._state, progress or silent
         state.reload()
         rows = None if among is None else read_pairs(among, state.run, "among")[1]
-        approach = Approach.checked(strategy, seed, rows)
+        options = QuestionOptions.checked(strategy, seed, rows)
         if learner is not None:
             state.configs.learn_with(learner)
-        queue = to_review(state.run) if review else None
-        session = LabellingSession(
-            state.run, state.label_store, state.background_learner(approach), budget, who, queue
-        )
+        kind = "review" if review else "unsure" if unsure else "train"
+        session = LabellingSession(state, lambda: self._auditor, kind, who, options, progress)
         try:
-            if answer is None:
-                from samewise.project.labelling.interview import interview
-
-                interview(session)
-            else:
-                session.put_to(answer)
+            _put(session, answer, inf if budget is None else whole_number("budget", budget))
         finally:
             session.close()
-            state.current(progress or silent)
+            state.current(progress)
         return session.tally
 
     def score(self, pairs: object) -> pl.DataFrame:
@@ -326,7 +338,10 @@ class Project:
     @property
     def review_queue(self) -> pl.DataFrame:
         """One pair for each question that the review must answer, the most useful first."""
-        return self._state.view(decisions.review_queue)
+        return decisions.with_ids(self._state.current(), self._review_questions(), "settles")
+
+    def _review_questions(self) -> pl.DataFrame:
+        return self._state.view(ReviewQueue).questions(self._state.label_store)
 
     @property
     def conflicts(self) -> pl.DataFrame:
@@ -341,6 +356,7 @@ class Project:
         """The review work and expected errors with these thresholds, or the present ones. Nothing changes."""
         given = Settings.parse({"review_from": review_from, "match_from": match_from}).targets
         changes = {key: value for key, value in asdict(given).items() if value is not None}
+        self._state.update()  # even if answers are held back, since applying the thresholds takes them in
         return self._state.view(decisions.scored).preview(replace(self.thresholds, **changes))
 
     def decide(
@@ -399,12 +415,7 @@ class Project:
         request, progress = Request.checked(budget, precision, seed), progress or silent
         self._state.current(progress)
         audit = self._auditor.ready(request)
-        if answer is None:
-            from samewise.project.labelling.interview import audit_interview
-
-            audit_interview(audit, request.budget, who)
-        else:
-            audit.put_to(answer, request.budget, who)
+        _put(LabellingSession(self._state, lambda: self._auditor, "audit", who), answer, request.budget)
         if match_from := self._auditor.threshold_due(audit):
             self._state.match_again(Settings.parse({"match_from": match_from}), progress)
         if audit.answered >= audit.budget and audit.plan.target is None:
@@ -415,20 +426,9 @@ class Project:
     @cached_property
     def _auditor(self) -> "Auditor":
         # Imported late, since the engine would slow the start of every other command.
-        from samewise.evaluation.audit.audit import Auditor, Setting
-        from samewise.evaluation.audit.snapshot import Names
+        from samewise.evaluation.audit.audit import Auditor
 
-        state = self._state
-        last: Setting | None = None
-
-        def setting() -> Setting:
-            nonlocal last
-            state.reload()
-            if last is None or last.run is not state.run:
-                last = Setting(state.run, state.label_store, Identities(state.run.sources))
-            return last
-
-        return Auditor(Audits(self.folder), setting, lambda: state.view(Names), state.matcher)
+        return Auditor(self._state)
 
     def lookup(
         self, record: Mapping[str, object] | str, limit: int = 5, source: str | None = None
@@ -533,7 +533,11 @@ class Project:
         output, report = self._output(path, replace), progress or silent
         run = self._state.update(report)
         report(f"Writing {output.place.name}")
-        return output.write(*review_sheet(run)) if what == "review" else output.write(tables[what](run))
+        return (
+            output.write(*review_sheet(run, self._review_questions()))
+            if what == "review"
+            else output.write(tables[what](run))
+        )
 
     def attach(self, frame: Frame, source: str | None = None) -> Frame:
         """A copy of your pandas, polars or Arrow table, with each row's `_entity` and `_confidence`."""
@@ -617,7 +621,7 @@ class Project:
 
     def _rank(self, run: Run, by: str | None = None) -> "Ranking":
         from samewise.explain.descriptions.subjects import Subject
-        from samewise.explain.suspicious.ranking import rank
+        from samewise.explain.suspicious import rank
 
         keys = None if by is None else self._state.view(Subject.of_run).keys(by)
         return rank(run, self._state.matcher(), self._state.label_store.standing(), keys)
@@ -636,3 +640,12 @@ class Project:
     def differences(self, pair: Pair) -> list[Line]:
         """A pair's values side by side, with the words and letters that differ marked."""
         return list(lines(pair, self._state.run))
+
+
+def _put(session: LabellingSession, answer: Answerer | None, budget: float) -> None:
+    """Put a session's questions to a function or, if there is none, to the person at the terminal."""
+    if answer is not None:
+        return session.answer_with(answer, budget)
+    from samewise.project.labelling.terminal import interview
+
+    interview(session, budget)

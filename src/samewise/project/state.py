@@ -1,7 +1,7 @@
 """A project's present run: taking it up from the folder, replacing it, and what is made from it."""
 
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -21,7 +21,8 @@ from samewise.project.folder.destination import Destination
 from samewise.project.folder.manifest import Manifest
 from samewise.project.folder.state import DamagedError, load_engine, load_run, load_sources, load_taught
 from samewise.project.folder.transaction import BusyError, locked, undisturbed
-from samewise.project.labelling.session import Approach, BackgroundLearner
+from samewise.project.labelling.actions import save_side_effects
+from samewise.project.labelling.questions import BackgroundLearner, QuestionOptions
 from samewise.tables.disk import MANIFEST, SETTINGS
 from samewise.tables.source import Source
 
@@ -171,6 +172,15 @@ class ProjectState:
             return self.run
         return self.update(progress)
 
+    @contextmanager
+    def holding(self) -> Iterator[None]:
+        """Within this, nothing takes new answers into the run but `update`."""
+        was_held, self.held = self.held, True
+        try:
+            yield
+        finally:
+            self.held = was_held
+
     def update(self, progress: Progress = silent) -> Run:
         if self.folder and not (self.folder / MANIFEST).exists():
             return self.run  # results in memory outlive their folder
@@ -191,16 +201,19 @@ class ProjectState:
         """The current run's model, lesson included, from its saved arrays."""
         return self.view(self._load_matcher)
 
-    def background_learner(self, approach: Approach | None = None) -> BackgroundLearner:
-        """The one from before, if it serves. Without an approach, any serves."""
+    def background_learner(self, options: QuestionOptions | None = None) -> BackgroundLearner:
+        """Return the cached learner if its options match, or if none are given. Otherwise build one."""
         config = self.configs.current()
         if self._background_learner and self._background_learner[0] == config:
             background_learner = self._background_learner[1]
-            if approach is None or approach.same_as(background_learner.approach):
+            if options is None or options.same_as(background_learner.options):
                 return background_learner
         check_fits_whole(self.run.sources, config.settings.memory_limit, "Choosing questions")
         job = partial(prepare, self.run.sources, self.run.link, config, silent)
-        self._background_learner = config, BackgroundLearner(job, self.label_store, approach or Approach())
+        self._background_learner = (
+            config,
+            BackgroundLearner(job, self.label_store, options or QuestionOptions()),
+        )
         return self._background_learner[1]
 
     def _load_matcher(self, run: Run) -> "Matcher":
@@ -238,7 +251,9 @@ class ProjectState:
             )
         else:
             run = whole_run(self.run.sources, self.run.link, config, self.label_store, progress)
+        before = self.run
         self._keep(run, config, self.label_store, destination, progress)
+        save_side_effects(before, self.run, self.label_store)
 
     def _plan(self) -> tuple[Destination | None, RunConfig]:
         destination = Destination(self.folder, self.run.link) if self.folder else None

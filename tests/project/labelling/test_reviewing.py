@@ -142,15 +142,13 @@ def test_an_answer_finds_its_pair_after_the_rows_have_moved_but_not_after_they_c
         doubtful.run().tell(pair, True)
 
 
-def test_label_works_through_the_review_queue(doubtful):
-    queued = {
-        frozenset(each) for each in doubtful.pairs.filter(decision="review")["left_id", "right_id"].rows()
-    }
-    asked = []
-    tally = doubtful.label(lambda pair: asked.append(ids(pair)) or False, 1000, review=True, who="ann")
-    assert tally.nothing_left
-    assert len(asked) == len(set(asked)) > 0
-    assert set(asked) <= queued
+def test_a_review_goes_on_until_no_pair_is_left_for_review(doubtful, people):
+    asked, oracle, first = [], doubtful.oracle(people.truth), doubtful.review_queue
+    tally = doubtful.label(lambda pair: asked.append(ids(pair)) or oracle(pair), None, review=True)
+    assert asked[0] == set(first.select("left_id", "right_id").row(0))
+    assert len(asked) == len(set(asked))
+    assert (tally.nothing_left, tally.backlog.questions) == (True, 0)
+    assert doubtful.summary.pairs_to_review == 0
 
 
 def test_an_answer_by_row_numbers_is_refused_once_they_have_passed_to_other_rows(people, tmp_path):

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -37,6 +38,9 @@ class Certificate:
     answers: int
     unsure: int
     goal: Goal | None
+    auditors: tuple[str, ...]  # who answered
+    skipped: int  # questions that were passed over before the audit closed; they count as "unsure" does
+    waiting: int  # answers that went to the project, and wait there for another reviewer
 
     @property
     def measured_recall(self) -> bool:
@@ -50,7 +54,17 @@ class Certificate:
         return "\n".join(self.lines())
 
 
-def certify(plan: Plan, sample: Sample, current: str, is_open: bool, when: str) -> Certificate:
+class Provenance(NamedTuple):
+    """The parts of a certificate that do not come from the statistics. See `Certificate`."""
+
+    is_open: bool = False
+    when: str = ""
+    auditors: tuple[str, ...] = ()
+    skipped: int = 0
+    waiting: int = 0
+
+
+def certify(plan: Plan, sample: Sample, current: str, provenance: Provenance) -> Certificate:
     """`sample` holds only answered questions."""
     outlooks, size = plan.outlooks(sample), plan.strata.size
     passed, goal = certified(outlooks), None
@@ -73,8 +87,6 @@ def certify(plan: Plan, sample: Sample, current: str, is_open: bool, when: str) 
     return Certificate(
         snapshot=plan.ladder[rung].snapshot,
         is_current=plan.ladder[rung].snapshot == current,
-        is_open=is_open,
-        when=when,
         precision=Interval.around(
             float(ratio(right, size @ merged)), precision_ends(sample, merged, risk)[-1]
         ),
@@ -82,15 +94,18 @@ def certify(plan: Plan, sample: Sample, current: str, is_open: bool, when: str) 
         recall_overall=recall.estimate * float(ratio(true, true + sample.beyond)) if looked else None,
         merged_pairs=int(size @ merged),
         near_pairs=int(size @ ~merged),
-        answers=len(sample),
-        unsure=int(np.isnan(sample.same).sum()),
+        answers=len(sample) - provenance.skipped,
+        unsure=int(np.isnan(sample.same).sum()) - provenance.skipped,
         goal=goal,
+        **provenance._asdict(),
     )
 
 
 def _lines(it: Certificate) -> Iterator[str]:
-    unsure = f" ({it.unsure:,} unsure, counted against the bounds)" if it.unsure else ""
-    yield f"Snapshot {it.snapshot}, from {counted(it.answers, 'answer')}{unsure}."
+    gaps = " and ".join(f"{n:,} {what}" for n, what in ((it.unsure, "unsure"), (it.skipped, "skipped")) if n)
+    against = f" ({gaps}, counted against the bounds)" if gaps else ""
+    by = f" by {', '.join(it.auditors)}" if it.auditors else ""
+    yield f"Snapshot {it.snapshot}, from {counted(it.answers, 'answer')}{against}{by} on {it.when[:10]}."
     yield f"Precision {_figures(it.precision)} of {it.merged_pairs:,} merged pairs."
     if not it.measured_recall:
         yield "Recall was not measured, as no unmerged pair was asked about."
@@ -100,10 +115,12 @@ def _lines(it: Certificate) -> Iterator[str]:
         yield f"With misses beyond those, recall is about {it.recall_overall:.2f} (an estimate, no bound)."
     if it.goal:
         yield _verdict(it.goal)
+    if it.waiting:
+        yield f"Answers that wait for a second reviewer ({it.waiting:,}) change no entity until then."
     if it.is_current:
         yield "The project's entities are this snapshot."
         return
-    if not it.is_open:
+    if not (it.is_open or it.waiting):
         yield "The audit's answers then went to the project, to mend the mistakes that they found."
     yield "The entities now differ from this snapshot, and the figures are for the snapshot alone."
 

@@ -204,7 +204,7 @@ class Plan:
         found = outlooks(sample, self.target) or [Outlook(True, 0)]
         return [Outlook(False, math.inf)] * self.loosest + found[self.loosest :]
 
-    def place_of(self, snapshot: str) -> int | None:
+    def level_of(self, snapshot: str) -> int | None:
         return next((at for at, rung in enumerate(self.ladder) if rung.snapshot == snapshot), None)
 
     @property

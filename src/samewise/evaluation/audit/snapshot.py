@@ -93,7 +93,7 @@ ROOM, LEAST_ROOM = 5, 2500
 MOST_QUESTIONS = 50_000  # so many pairs of every stratum are saved
 
 
-class Names:
+class Fingerprints:
     """Names entities by their rows' values and by which go together. Order and numbering do not count."""
 
     def __init__(self, run: Run) -> None:
@@ -132,7 +132,7 @@ class Snapshot(NamedTuple):
         return plan, [draw(blocks, self.rows, most, random) for blocks in self.blocks]
 
 
-def freeze(run: Run, names: Names, matcher: "Matcher", precision: float | None) -> Snapshot:
+def freeze(run: Run, names: Fingerprints, matcher: "Matcher", precision: float | None) -> Snapshot:
     rungs = [(None, 1.0, run.resolution.entity)] if precision is None else list(_rungs(run, precision))
     side = run.source_of_row if run.link else None
     layout = Layout([entity for _, _, entity in rungs], run.resolution.confidence, side)

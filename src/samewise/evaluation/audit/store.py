@@ -26,35 +26,41 @@ create table if not exists pairs (
 );
 create index if not exists questions on pairs (audit, question, stratum)"""
 ENDS = "left_source, left_key, right_source, right_key"
+# A question that one reviewer holds goes to another too once this many later ones are answered. Fewer would
+# have slow reviewers' work repeated; more lets one who walked away leave a longer-lasting gap in the sample.
+OVERTAKEN = 20
 
 
-class Saved(NamedTuple):
+class SavedAudit(NamedTuple):
     number: int
     plan: dict[str, Any]
     budget: int
     is_open: bool
-    when: str  # it was last opened or closed
+    when: str  # the time at which it was last opened or closed
 
 
-class Question(NamedTuple):
+class Draw(NamedTuple):
+    """A pair that has been drawn as a question."""
+
     number: int
     left: Identity  # of nulls, if either record was removed
     right: Identity
     who: str  # who holds it, or answered it
     verdict: Verdict | None
     seen: str  # a hash of the two records as they were when answered
+    is_logged: bool  # the answer has gone to the project's answer log
 
 
-class Audits:
+class AuditStore:
     def __init__(self, folder: Path | None) -> None:
         self._database = Database(folder, AUDITS, TABLES)
 
-    def all(self) -> list[Saved]:
+    def all(self) -> list[SavedAudit]:
         with self._database.transaction() as tables:
             return _saved(tables)
 
     def add(self, plan: dict[str, Any], budget: int, pairs: Iterable[tuple[int, Identity, Identity]]) -> int:
-        """Returns its number or, if another process was quicker, that of the audit that is open."""
+        """Save a new audit and return its number, or that of the open one if another process was quicker."""
         with self._database.transaction(writing=True) as tables:
             if row := tables.execute("select number from audits where is_open").fetchone():
                 return int(row[0])
@@ -67,9 +73,9 @@ class Audits:
             return number
 
     @contextmanager
-    def sheet(self, number: int, writing: bool = False) -> Iterator["Sheet"]:
+    def transaction(self, number: int, writing: bool = False) -> Iterator["AuditTransaction"]:
         with self._database.transaction(writing) as tables:
-            yield Sheet(tables, number)
+            yield AuditTransaction(tables, number)
 
     def forget(self, identities: Iterable[Identity]) -> None:
         if not self._database.exists:
@@ -87,18 +93,18 @@ class Audits:
 
 
 def forget(folder: Path | None, identities: Iterable[Identity]) -> None:
-    """Leave no trace of these records. Answers about them still count, or the sample would not be random."""
-    Audits(folder).forget(identities)
+    """Erase these records' ids. Answers about them still count, or the sample would not be random."""
+    AuditStore(folder).forget(identities)
 
 
-class Sheet:
-    """One audit, within one transaction."""
+class AuditTransaction:
+    """Reads and writes one audit, within one transaction."""
 
     def __init__(self, tables: sqlite3.Connection, number: int) -> None:
         self._tables, self._number = tables, number
 
     @property
-    def saved(self) -> Saved:
+    def saved(self) -> SavedAudit:
         return next(each for each in _saved(self._tables) if each.number == self._number)
 
     def save(self, plan: dict[str, Any], budget: int, is_open: bool) -> None:
@@ -106,7 +112,7 @@ class Sheet:
         self._tables.execute(query, [json.dumps(plan), budget, is_open, _now(), self._number])
 
     def drawn(self) -> list[tuple[int, list[float], int, Verdict | None]]:
-        """By question: its stratum, the weights and the budget when it was drawn, and its answer."""
+        """Return, by question, its stratum, the weights and the budget when it was drawn, and its answer."""
         rows = self._select("stratum, weights, budget, verdict", "1 order by question")
         weights = {text: json.loads(text) for text in {row[1] for row in rows}}
         return [
@@ -114,7 +120,7 @@ class Sheet:
         ]
 
     def counts(self) -> tuple[int, int]:
-        """The questions drawn, and those answered."""
+        """Count the questions drawn, and those answered."""
         [(drawn, answered)] = self._select("count(*), count(verdict)", "1")
         return drawn, answered
 
@@ -129,16 +135,22 @@ class Sheet:
             ),
         )
 
-    def unanswered(self) -> list[Question]:
+    def unanswered(self) -> list[Draw]:
         return self._questions("verdict is null order by question")
 
-    def free_for(self, who: str) -> list[Question]:
-        """The unanswered questions that no other reviewer holds, this one's own first."""
-        condition = "verdict is null and (who is null or who = ? or held_until < ?)"
-        return self._questions(f"{condition} order by who is not ?, question", who, time.time(), who)
+    def free_for(self, who: str) -> list[Draw]:
+        """Return the unanswered questions that this reviewer may take, their own first."""
+        condition = "verdict is null and (who is null or who = ? or held_until < ? or question <= ?)"
+        overtaken = self.counts()[1] - OVERTAKEN
+        return self._questions(
+            f"{condition} order by who is not ?, question", who, time.time(), overtaken, who
+        )
 
-    def unlogged(self) -> list[Question]:
-        """The answers that have not reached the answer log, oldest first."""
+    def answers(self) -> list[Draw]:
+        return self._questions("verdict is not null order by turn")
+
+    def unlogged(self) -> list[Draw]:
+        """Return the answers that have not reached the answer log, oldest first."""
         return self._questions("verdict is not null and not is_logged order by turn")
 
     def hold(self, question: int, who: str) -> None:
@@ -151,9 +163,9 @@ class Sheet:
     def mark_logged(self, question: int) -> None:
         self._update(question, is_logged=1)
 
-    def _questions(self, condition: str, *values: object) -> list[Question]:
-        rows = self._select(f"question, {ENDS}, who, verdict, seen", condition, *values)
-        return [Question(r[0], r[1:3], r[3:5], r[5], r[6] and Verdict(r[6]), r[7]) for r in rows]
+    def _questions(self, condition: str, *values: object) -> list[Draw]:
+        rows = self._select(f"question, {ENDS}, who, verdict, seen, is_logged", condition, *values)
+        return [Draw(r[0], r[1:3], r[3:5], r[5], r[6] and Verdict(r[6]), r[7], bool(r[8])) for r in rows]
 
     def _select(self, columns: str, condition: str, *values: object) -> list[Any]:
         query = f"select {columns} from pairs where audit = ? and question >= 0 and {condition}"
@@ -164,9 +176,9 @@ class Sheet:
         self._tables.execute(query, [*cells.values(), self._number, question])
 
 
-def _saved(tables: sqlite3.Connection) -> list[Saved]:
+def _saved(tables: sqlite3.Connection) -> list[SavedAudit]:
     rows = tables.execute("select * from audits order by number")
-    return [Saved(row[0], json.loads(row[1]), row[2], bool(row[3]), row[4]) for row in rows]
+    return [SavedAudit(row[0], json.loads(row[1]), row[2], bool(row[3]), row[4]) for row in rows]
 
 
 def _now() -> str:

@@ -34,21 +34,18 @@ def tradeoff(run: Run) -> pl.DataFrame:
     return pl.DataFrame([asdict(each) for each in trade(scored(run))])
 
 
-def queued_rows(run: Run) -> pl.DataFrame:
-    """`left` and `right` rows, `score` and `settles`, the most useful first."""
+def review_pairs(run: Run) -> pl.DataFrame:
+    """Return every pair that is up for review, the most useful first. See `queue` for the columns."""
     thresholds = ruling(run).thresholds
     return queue(scored(run).cut(thresholds.match_from), thresholds)
 
 
-def review_queue(run: Run) -> pl.DataFrame:
-    return _in_users_terms(run, queued_rows(run), "settles")
-
-
 def conflicts(run: Run) -> pl.DataFrame:
     overruled = run.resolution.pairs.filter(pl.col("overruled").is_not_null())
-    return _in_users_terms(run, overruled, "decision", "rule", "overruled")
+    return with_ids(run, overruled, "decision", "rule", "overruled")
 
 
-def _in_users_terms(run: Run, pairs: pl.DataFrame, *columns: str) -> pl.DataFrame:
+def with_ids(run: Run, pairs: pl.DataFrame, *columns: str) -> pl.DataFrame:
+    """Return pairs of rows by source and id, with their score and these further columns."""
     named = ends(run, pairs["left"], pairs["right"])
     return named.with_columns(score=rounded(pairs["score"])).hstack(pairs.select(columns))

@@ -1,368 +1,321 @@
-"""One sitting of questions and answers, whoever gives them."""
+"""One reviewer's questions and answers. The terminal, a function and the browser all use this session.
+
+An answer goes from `LabellingSession.answer` straight to the label store or, in an audit, to the audit's
+sample. The results take it in at their next update.
+"""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
-from concurrent.futures import Future
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from threading import Thread
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
-from samewise.clustering.constraints import Answer
-from samewise.errors import whole_number
-from samewise.fields.schema import Schema
-from samewise.learning.answer_log import Rows, Verdict, reviewer
-from samewise.learning.label_store import VERDICTS, Adjudication, LabelStore, Status, unordered, verdict_of
-from samewise.learning.named import STRATEGIES
-from samewise.pipeline.job import Job, Resolution
-from samewise.pipeline.results.decisions import queued_rows
-from samewise.pipeline.results.pair import Pair
+from samewise.errors import SamewiseError
+from samewise.learning.answer_log import ActionKind, Verdict, reviewer
+from samewise.learning.label_store import VERDICTS, Rows, Status, Vote, unordered, verdict_of
+from samewise.pipeline.prepare import Progress
+from samewise.pipeline.results.pair import Pair, placed
 from samewise.pipeline.results.run import Run
+from samewise.project.labelling.questions import (
+    DEFAULT_STRATEGY,
+    QuestionOptions,
+    ReviewQueue,
+    most_doubtful,
+    unsure_pairs,
+)
+from samewise.project.state import ProjectState, silent
 from samewise.tables.columns import unknown_name
 
 if TYPE_CHECKING:
-    from samewise.pipeline.active_learning import ActiveLearner
+    from samewise.evaluation.audit.audit import Audit, Auditor
 
-DEFAULT_STRATEGY = "default"
-
-
-@dataclass(frozen=True, eq=False)
-class Approach:
-    """How questions are chosen."""
-
-    strategy: Any = DEFAULT_STRATEGY  # a name or a Strategy
-    seed: int = 0
-    among: NDArray[np.int64] | None = None  # shape (n, 2)
-
-    @classmethod
-    def checked(cls, strategy: object, seed: int, among: NDArray[np.int64] | None) -> Self:
-        """A mistake is found now, not after the first answer."""
-        strategy = DEFAULT_STRATEGY if strategy is None else strategy
-        if not hasattr(strategy, "choose") and str(strategy) not in STRATEGIES:
-            raise unknown_name("there is no strategy", str(strategy), list(STRATEGIES))
-        pairs = None if among is None else among[among[:, 0] != among[:, 1]]
-        return cls(strategy, whole_number("seed", seed), pairs)
-
-    def same_as(self, other: "Approach") -> bool:
-        if self.among is None or other.among is None:
-            same_pairs = self.among is other.among
-        else:
-            same_pairs = np.array_equal(self.among, other.among)
-        return same_pairs and (self.strategy, self.seed) == (other.strategy, other.seed)
-
-
-class BackgroundLearner:
-    def __init__(
-        self, prepare: Callable[[], tuple[Schema, Job]], label_store: LabelStore, approach: Approach
-    ) -> None:
-        self.approach = approach
-        self._prepare = prepare
-        self._ledger = label_store
-        self._built: Future[tuple[Schema, ActiveLearner]] | None = None
-        self._told: list[Answer] = []
-
-    @property
-    def is_started(self) -> bool:
-        return self._built is not None
-
-    @property
-    def is_ready(self) -> bool:
-        return self._built is not None and self._built.done()
-
-    @property
-    def schema(self) -> Schema:
-        return self._wait()[0]
-
-    def start(self) -> "Future[tuple[Schema, ActiveLearner]]":
-        if self._built is None:
-            self._told, self._built = [], Future()
-            # Not an executor's thread: a program that no longer needs the learner must be free to end.
-            Thread(target=self._build, args=[self._built], daemon=True).start()
-        return self._built
-
-    def active_learner(self) -> "ActiveLearner":
-        """Waits for it. What it then knows depends on the answers alone, never on how long it took."""
-        _, active_learner = self._wait()
-        standing = self._ledger.standing()
-        agreed = _common_length(standing, self._told)
-        built, self._built = self._built, None  # one that is interrupted halfway cannot be trusted
-        for _ in self._told[agreed:]:
-            active_learner.undo()
-        for answer in standing[agreed:]:
-            active_learner.tell(answer)
-        self._built, self._told = built, standing
-        return active_learner
-
-    def ask(self, passing_over: Collection[Rows]) -> Rows | None:
-        """The ActiveLearner's next question. It passes over a pair by taking it, for now, as "unsure"."""
-        active_learner = self.active_learner()
-        for rows in sorted(passing_over):
-            self._told.append(Answer(*rows, None))
-            active_learner.tell(self._told[-1])
-        return active_learner.ask()
-
-    def _wait(self) -> "tuple[Schema, ActiveLearner]":
-        built = self.start()
-        if built.exception():
-            self._built = None
-        return built.result()
-
-    def _build(self, built: "Future[tuple[Schema, ActiveLearner]]") -> None:
-        try:
-            schema, job = self._prepare()
-            from samewise.pipeline.active_learning import ActiveLearner
-
-            how = self.approach
-            active_learner = ActiveLearner(
-                job, lambda _: None, strategy=how.strategy, seed=how.seed, among=how.among
-            )
-            built.set_result((schema, active_learner))
-        except BaseException as error:
-            built.set_exception(error)
-
-
-def _common_length(one: list[Answer], other: list[Answer]) -> int:
-    differences = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
-    return next(differences, min(len(one), len(other)))
-
-
-EVEN_ODDS = 0.5
-PAIRS_TRIED = 2_000  # if the answers settle this many of the most doubtful, the engine must find a question
-
-
-def most_doubtful(resolution: Resolution) -> NDArray[np.integer]:
-    """Pairs of rows, in shape (n, 2)."""
-    ones, others, scores = (resolution.pairs[name].to_numpy() for name in ("left", "right", "score"))
-    certainty = np.abs(scores - EVEN_ODDS)
-    tried = np.argpartition(certainty, min(PAIRS_TRIED, len(certainty)) - 1)[:PAIRS_TRIED]
-    ends = np.column_stack([ones[tried], others[tried]])
-    entities = np.sort(resolution.entity[ends], axis=1)  # break ties by content, not by row order
-    return ends[np.lexsort((tried, *entities.T, certainty[tried]))]
-
-
-def to_review(run: Run) -> NDArray[np.integer]:
-    return queued_rows(run).select("left", "right").to_numpy()
-
-
-def first_open(
-    pairs: NDArray[np.integer], record: NDArray[np.int32], answers: Sequence[Answer], taken: Collection[Rows]
-) -> Rows | None:
-    """The first pair that the answers have neither touched nor implied, and that is not taken."""
-    parents: dict[int, int] = {}
-
-    def group(row: int) -> int:
-        start = root = int(record[row])
-        while root in parents:
-            root = parents[root]
-        if root != start:
-            parents[start] = root
-        return root
-
-    for answer in answers:
-        if answer.same and (left := group(answer.left)) != (right := group(answer.right)):
-            parents[left] = right
-    touched = (*(answer[:2] for answer in answers), *taken)
-    closed = {unordered(group(left), group(right)) for left, right in touched}
-    for one, other in pairs:
-        if group(one) != group(other) and unordered(group(one), group(other)) not in closed:
-            return int(one), int(other)
-    return None
-
-
-Supply = Callable[[Collection[Rows]], Rows | None]  # a new question, passing over some pairs
-
-
-@dataclass(frozen=True)
-class Desk:
-    run: Run
-    label_store: LabelStore
-    who: str
-
-    def take(self, supply: Supply, among: NDArray[np.int64] | None = None) -> Rows | None:
-        """What others have left unfinished comes first. The pair is then kept from them for a while."""
-        log = self.label_store.log
-        while True:
-            held = {rows for rows in log.held_from(self.who) if rows[1] < len(self.run.source_of_row)}
-            cases = self.label_store.unfinished()
-            mine = {rows: case for rows, case in cases.items() if not case.has_heard(self.who)}
-            free = mine.keys() - held
-            if among is not None and free:
-                free &= {unordered(*rows) for rows in among.tolist()}
-            if free:
-                rows: Rows | None = min(free, key=lambda rows: (_urgency(mine[rows]), rows))
-            else:
-                rows = supply(held | cases.keys())
-            if log.hold(rows, self.who):
-                return rows
-
-    def training(self, background_learner: BackgroundLearner, patient: bool) -> Supply:
-        """While the engine loads, the saved scores give the first question or, unless patient, all."""
-
-        def supply(taken: Collection[Rows]) -> Rows | None:
-            rows, how = None, background_learner.approach
-            is_early = not (background_learner.is_started if patient else background_learner.is_ready)
-            if is_early and how.strategy == DEFAULT_STRATEGY and how.among is None:
-                rows = self.from_list(most_doubtful(self.run.resolution))(taken)
-                background_learner.start()
-            return rows or background_learner.ask(taken)
-
-        return supply
-
-    def from_list(self, pairs: NDArray[np.integer]) -> Supply:
-        return lambda taken: first_open(pairs, self.run.resolution.record, self.label_store.standing(), taken)
-
-    def keep(self, rows: Rows) -> bool:
-        """Hold a pair again, unless it has been dealt with since it was handed out."""
-        case = self.label_store.unfinished().get(unordered(*rows))
-        is_open = not case.has_heard(self.who) if case else self.label_store.case(*rows).settled is None
-        return is_open and self.label_store.log.hold(rows, self.who)
-
-    def give(self, verdicts: list[tuple[Rows, Verdict]]) -> Status:
-        """Where the first of these pairs then stands."""
-        self.label_store.say(verdicts, self.who, self.run.schema)
-        return self.label_store.case(*verdicts[0][0]).status
-
-    def undo(self) -> Pair | None:
-        entry = self.label_store.undo(self.who)
-        left, right = self.label_store.rows(entry) if entry else (None, None)
-        if left is None or right is None:
-            return None
-        self.keep((left, right))
-        return Pair.of(self.run, left, right)
-
-
-def _urgency(case: Adjudication) -> tuple[bool, bool]:
-    return not case.flagged, case.status is not Status.ESCALATED
-
-
-Chain = tuple[Answer, ...]  # a "no", then the "yes" answers that contradict it
+KINDS = ("train", "review", "unsure", "contradiction", "audit")
+# By the reason for asking again. None tells what another reviewer said, so that answers stay independent.
+REMARKS = {
+    "": "",
+    "contradiction": 'These answers cannot all be right. Until one changes, the "no" holds.',
+    "escalated": "Two reviewers could not settle this pair. Your answer settles it.",
+    "changed": "A record has changed since this pair was answered.",
+    "unsure": 'This pair was answered "unsure" before.',
+}
 
 
 @dataclass(frozen=True)
 class Question:
     pair: Pair
-    earlier: Verdict = Verdict.WITHDRAWN  # in a contradiction, the answer that stands
-    contradiction: Chain = ()  # why it is asked again, if it is
-    remark: str = ""  # why else, if it is not a new question
+    reason: str = ""  # why it is asked again: a key of REMARKS
+    # The answers that clash, as two `source:id` and a verdict: a "no", then the chain of "yes" against it.
+    contradiction: tuple[tuple[str, str, Verdict], ...] = ()
+    earlier: Verdict | None = None  # in a contradiction, the answer in force for this pair
+
+    @property
+    def remark(self) -> str:
+        return REMARKS[self.reason]
+
+
+@dataclass(frozen=True)
+class Backlog:
+    """What is left to do, as one reviewer sees it."""
+
+    questions: int | None  # None in training, which has no fixed end
+    unsure: int  # pairs that were answered "unsure"; a session of that kind offers them again
+    waiting: int  # pairs that this reviewer has answered, and that wait for another
+    needs_update: bool  # taking in the latest answers may put more pairs up for review
 
 
 @dataclass(frozen=True)
 class Tally:
+    """The answers of one session."""
+
     yes: int
     no: int
     unsure: int
     stopped_helping: bool  # more answers are unlikely to change much
     nothing_left: bool  # the questions ran out before the budget did
+    backlog: Backlog
+
+
+class _Given(NamedTuple):
+    question: Question
+    verdict: Verdict
+    action: int | None  # an audit's answer has none until the audit closes
 
 
 class LabellingSession:
+    """Questions of one kind for one reviewer. No other reviewer is given the pair that it has in hand.
+
+    With `options`, training waits for the learner, so that the questions never depend on timing. Without,
+    no question waits: they come from the saved scores until the learner has loaded.
+    """
+
     def __init__(
         self,
-        run: Run,
-        label_store: LabelStore,
-        background_learner: BackgroundLearner,
-        budget: int,
+        state: ProjectState,
+        auditor: Callable[[], "Auditor"],
+        kind: str,
         who: str | None,
-        queue: NDArray[np.integer] | None = None,
+        options: QuestionOptions | None = None,
+        progress: Progress = silent,
     ) -> None:
-        """Without a queue of pairs of rows, the coach chooses the questions."""
-        self.run = run
-        self.background_learner = background_learner
-        self.budget = whole_number("budget", budget)
+        if kind not in KINDS:
+            raise unknown_name("there is no kind of question", str(kind), KINDS)
+        self.kind, self.who = kind, reviewer(who)
         self.stopped_helping = False
-        self._ledger = label_store
-        self._desk = Desk(run, label_store, reviewer(who))
-        self._supply = (
-            self._desk.training(background_learner, patient=True)
-            if queue is None
-            else self._desk.from_list(queue)
-        )
-        self._given: list[tuple[Question, Verdict]] = []
-        self._actions: list[int] = []  # in the log, one for each of those
-        self._nothing_left = False
-        self._is_training = queue is None
-        standing = label_store.standing()
-        is_current = run.metadata.last_answer == label_store.read_up_to
-        self._chains = _chains(run.resolution.contradictions if is_current else (), standing)
+        self._state, self._auditor, self._progress = state, auditor, progress
+        self._waits, self._options = options is not None, options or QuestionOptions()
+        self._question: Question | None = None
+        self._settled_when_asked: Vote | None = None
+        self._given: list[_Given] = []
+        self._ran_out = False
+        self._queue: ReviewQueue | None = None
+
+    @property
+    def run(self) -> Run:
+        return self._state.run
+
+    @property
+    def audit(self) -> "Audit":
+        if (audit := self._auditor().in_progress()) is None:
+            raise SamewiseError("no audit is open: it has been finished, or has not begun")
+        return audit
 
     @property
     def answered(self) -> int:
-        """What counts against the budget. Settling a contradiction does not."""
-        return sum(not question.contradiction for question, _ in self._given)
+        """How many answers this session has given, leaving out second looks at a contradiction."""
+        return sum(not given.question.contradiction for given in self._given)
+
+    @property
+    def last_action(self) -> int | None:
+        """The number by which this session's last answer can be undone."""
+        return self._given[-1].action if self._given else None
 
     @property
     def is_loading(self) -> bool:
-        """Whether the next question has to wait for the engine."""
-        return self._is_training and not self.background_learner.is_ready
+        """Whether the next question has to wait for the learner."""
+        return self.kind == "train" and not self._state.background_learner(self._options).is_ready
+
+    @property
+    def backlog(self) -> Backlog:
+        self._state.reload()
+        store, questions = self._state.label_store, None
+        waiting = sum(case.has_heard(self.who) for case in store.unfinished().values())
+        if self.kind == "audit":
+            questions = self.audit.budget - self.audit.answered
+        elif self.kind == "contradiction":
+            questions = len(self._contradictions())
+        elif self.kind != "train":
+            new = self._listed(store.unfinished())
+            questions = len(self._contradictions()) + len(self._unfinished()) + len(new)
+        needs_update = self.kind == "review" and self._state.unseen_answers > 0
+        return Backlog(questions, len(unsure_pairs(store)), waiting, needs_update)
 
     @property
     def tally(self) -> Tally:
-        counts = Counter(verdict for _, verdict in self._given)
+        counts, backlog = Counter(given.verdict for given in self._given), self.backlog
         yes, no, unsure = (counts[each] for each in (Verdict.YES, Verdict.NO, Verdict.UNSURE))
-        return Tally(yes, no, unsure, self.stopped_helping, self._nothing_left)
+        return Tally(
+            yes, no, unsure, self.stopped_helping, self._ran_out and not backlog.needs_update, backlog
+        )
 
-    def ask(self) -> Question | None:
-        """A new question, while the budget and the questions last."""
-        if self.answered >= self.budget:
+    def ask(self, new: bool = True) -> Question | None:
+        """Return the question to answer, which stays the same until it is answered, or None if none is left.
+
+        Contradictions come first, and with `new=False` nothing else is asked. When a review's queue runs
+        out, the results are updated, since the answers may bring other pairs up for review.
+        """
+        self._state.reload()
+        if self.kind == "audit":
+            pair = self.audit.ask(self.who) if new else None
+            self._question = Question(pair) if pair else None
+        elif not self._can_keep_question():
+            self._hand_out(next(iter(self._contradictions()), None) or (self._next() if new else None))
+        self._ran_out = new and self._question is None
+        return self._question
+
+    def is_asking(self, pair: object) -> bool:
+        """Whether a pair, or two `source:id`, is this session's open question."""
+        return self._question is not None and pair in (self._question.pair, self._question.pair.references)
+
+    def answer(self, pair: Pair | tuple[object, object], same: bool | None) -> Status:
+        """Save an answer about a pair or two ids, and return where the pair then stands. None is "unsure"."""
+        self._state.reload()
+        store, verdict, action = self._state.label_store, verdict_of(same), None
+        # A page sends back only the ids. The question's own pair also notices if its records have changed.
+        asked = self._question if self.is_asking(pair) else None
+        rows = placed(asked.pair if asked else pair, self.run)
+        question = asked or Question(Pair.of(self.run, *rows))
+        if self.kind == "audit":
+            self.audit.answer(question.pair, same, self.who)
+            status = Status.SETTLED if store.log.reviewers == 1 else Status.WAITING
+        else:
+            action = store.append([(rows, verdict)], self.who, self.run.schema, ActionKind.ANSWER)
+            status = store.case(*rows).status
+        self._given.append(_Given(question, verdict, action))
+        if asked:
+            self._question = None
+        return status
+
+    def undo(self, action: int | None = None) -> Pair | None:
+        """Take back one of this reviewer's actions, by default this session's last answer.
+
+        Its pair is returned, and becomes the next question. None means that there was nothing to undo.
+        """
+        self._state.reload()
+        if self.kind == "audit":
+            del self._given[-1:]
+            return self.audit.undo(self.who)
+        store = self._state.label_store
+        actions = store.actions()
+        self._given = [given for given in self._given if given.action in actions]
+        if (action := action or self.last_action) is None or not (entry := store.undo(self.who, action)):
             return None
-        was_started = self.background_learner.is_started
-        rows = self._desk.take(self._supply, self.background_learner.approach.among)
-        if was_started and self._is_training:
-            self.stopped_helping = bool(self.background_learner.active_learner().stopped_helping)
-        self._nothing_left = rows is None
-        return Question(Pair.of(self.run, *rows), remark=_remark(self._ledger.case(*rows))) if rows else None
-
-    def ask_again(self) -> Question | None:
-        """An answer that is part of a contradiction, and has not had a second look in this sitting."""
-        if not (question := self._disputed()) and self._given:
-            from samewise.clustering.constraints import Constraints
-
-            standing = self._ledger.standing()
-            self._chains = _chains(Constraints(standing).contradictions, standing)
-            question = self._disputed()
-        return question
-
-    def answer(self, question: Question, verdict: Verdict) -> None:
-        """It is on the disk when this returns."""
-        said = [(question.pair.rows, verdict)]
-        self._actions.append(self._ledger.say(said, self._desk.who, self.run.schema))
-        self._given.append((question, verdict))
-
-    def undo(self) -> Question | None:
-        """Take back this sitting's last answer, and return its question."""
-        if not self._given:
+        self._given = [given for given in self._given if given.action != action]
+        left, right = store.rows(entry)
+        if left is None or right is None:
             return None
-        question, _ = self._given.pop()
-        self._ledger.undo(self._desk.who, self._actions.pop())
-        self._desk.keep(question.pair.rows)
-        return question
+        if entry.kind is ActionKind.ANSWER:
+            self._hand_out(self._question_about((left, right)))
+        return Pair.of(self.run, left, right)
+
+    def answer_with(self, answer: Callable[[Pair], bool | None], budget: float) -> None:
+        """Put at most `budget` questions to a function."""
+        while len(self._given) < budget and (question := self.ask()):
+            self.answer(question.pair, answer(question.pair))
 
     def close(self) -> None:
         """Let other reviewers have the question that was left unanswered."""
-        self._ledger.log.hold(None, self._desk.who)
+        self._state.label_store.log.hold(None, self.who)
 
-    def put_to(self, answer: Callable[[Pair], object]) -> None:
-        while question := self.ask():
-            self.answer(question, verdict_of(answer(question.pair)))
+    def _hand_out(self, question: Question | None) -> None:
+        self._question = question
+        if question:
+            self._settled_when_asked = self._state.label_store.case(*question.pair.rows).settled
 
-    def _disputed(self) -> Question | None:
-        reviewed = {unordered(*each.pair.rows) for each, _ in self._given if each.contradiction}
-        for chain in self._chains:
-            if all(self._ledger.verdict(left, right) is VERDICTS[same] for left, right, same in chain):
-                for left, right, same in chain:
-                    if unordered(left, right) not in reviewed:
-                        return Question(Pair.of(self.run, left, right), VERDICTS[same], chain)
+    def _can_keep_question(self) -> bool:
+        """Reserve the open question again, unless it has been dealt with since it was handed out."""
+        question, store = self._question, self._state.label_store
+        if question is None or not question.pair.is_at_its_rows(self.run):
+            return False
+        rows = unordered(*question.pair.rows)
+        if question.contradiction or any(
+            unordered(*each.pair.rows) == rows for each in self._contradictions()
+        ):
+            return False  # it is found afresh, with the answers that clash now
+        case = store.case(*rows)
+        is_open = not case.has_heard(self.who) and case.settled == self._settled_when_asked
+        return is_open and store.log.hold(rows, self.who)
+
+    def _contradictions(self) -> list[Question]:
+        """Return, for each contradiction, an answer in it that this session has not looked at again."""
+        if self.kind == "unsure" or self._options.among is not None:
+            return []
+        store, questions = self._state.label_store, []
+        seen = {unordered(*given.question.pair.rows) for given in self._given if given.question.contradiction}
+        for chain in store.contradictions():
+            if unseen := [answer for answer in chain if unordered(*answer[:2]) not in seen]:
+                shown = tuple((*Pair.of(self.run, a, b).references, VERDICTS[same]) for a, b, same in chain)
+                left, right, same = unseen[0]
+                questions.append(
+                    Question(Pair.of(self.run, left, right), "contradiction", shown, VERDICTS[same])
+                )
+        return questions
+
+    def _next(self) -> Question | None:
+        """Reserve and return a pair that others have left unfinished, or else a new one."""
+        while self.kind != "contradiction":
+            store = self._state.label_store
+            held = {rows for rows in store.log.held_from(self.who) if rows[1] < len(self.run.source_of_row)}
+            rows = next((rows for rows in self._unfinished() if rows not in held), None)
+            rows = rows or self._new_pair(held | store.unfinished().keys())
+            if rows is None and self.kind == "review" and self._state.unseen_answers:
+                before = self.run
+                if self._state.current(self._progress) is not before:
+                    continue
+            if store.log.hold(rows, self.who):  # or else another reviewer was quicker
+                return self._question_about(rows) if rows else None
         return None
 
+    def _unfinished(self) -> list[Rows]:
+        """Return the pairs that need this reviewer: the changed, then the escalated, then the waiting."""
+        cases = {} if self.kind == "unsure" else self._state.label_store.unfinished()
+        pairs = {rows for rows, case in cases.items() if not case.has_heard(self.who)}
+        if pairs and self._options.among is not None:
+            pairs &= {unordered(*rows) for rows in self._options.among.tolist()}
+        return sorted(
+            pairs,
+            key=lambda rows: (not cases[rows].flagged, cases[rows].status is not Status.ESCALATED, rows),
+        )
 
-def _chains(contradictions: Sequence[tuple[int, ...]], answers: Sequence[Answer]) -> list[Chain]:
-    return [tuple(answers[place] for place in places) for places in contradictions]
+    def _new_pair(self, skip: Collection[Rows]) -> Rows | None:
+        if self.kind != "train":
+            return next(iter(self._listed(skip)), None)
+        options = self._options
+        background = self._state.background_learner(options)
+        is_early = not (background.is_started if self._waits else background.is_ready)
+        if is_early and options.strategy == DEFAULT_STRATEGY and options.among is None:
+            rows = most_doubtful(self.run, self._state.label_store.standing(), skip)
+            background.start()
+            if rows:
+                return rows
+        learner = background.active_learner()
+        self.stopped_helping = learner.stopped_helping
+        return learner.ask(skip)
 
+    def _listed(self, skip: Collection[Rows]) -> list[Rows]:
+        """Return the open questions of a review, or of a second look at the unsure pairs."""
+        store = self._state.label_store
+        if self.kind == "unsure":
+            done = {*skip, *(unordered(*given.question.pair.rows) for given in self._given)}
+            return [rows for rows in unsure_pairs(store) if unordered(*rows) not in done]
+        if self._queue is None or self._queue.run is not self.run:
+            self._queue = ReviewQueue(self.run)
+        return self._queue.questions(store, skip).select("left", "right").rows()
 
-def _remark(case: Adjudication) -> str:
-    """It never tells what anyone said, so that the answers stay independent."""
-    if case.status is Status.ESCALATED:
-        return "Two reviewers could not settle this pair. Your answer settles it."
-    return "A record has changed since this pair was answered." if case.flagged else ""
+    def _question_about(self, rows: Rows) -> Question:
+        case, reason = self._state.label_store.case(*rows), ""
+        if case.status is Status.ESCALATED:
+            reason = "escalated"
+        elif case.flagged:
+            reason = "changed"
+        elif case.settled and case.settled.entry.verdict is Verdict.UNSURE:
+            reason = "unsure"
+        return Question(Pair.of(self.run, *rows), reason)

@@ -1,6 +1,6 @@
-"""Answers to and from a table of `left_id,right_id,label`."""
+"""Answers as tables: the listings that a Project gives, and labels files of `left_id,right_id,label`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,7 +8,7 @@ import polars as pl
 
 from samewise.clustering.constraints import Answer
 from samewise.errors import SamewiseError
-from samewise.learning.answer_log import Entry, Verdict
+from samewise.learning.answer_log import Entry, Verdict, reviewer
 from samewise.learning.identity import Identities
 from samewise.learning.label_store import LabelStore, Rows, Status, unordered
 from samewise.pipeline.results.frames import ends
@@ -24,10 +24,15 @@ from samewise.pipeline.results.references import (
     read_table,
 )
 from samewise.pipeline.results.run import Run
+from samewise.project.labelling.actions import rows_named, side_effects
+from samewise.project.labelling.questions import unsure_pairs
 from samewise.tables.export import FORMULA, guarded, header_of, holds_something, replacing
 from samewise.tables.files import ARCHIVE_SUFFIXES, JSON_SUFFIXES, PARQUET_SUFFIXES, WORKBOOK_SUFFIXES
 
 ENDS = ("left_source", "left_id", "right_source", "right_id")
+WORDS = {Verdict.YES: YES, Verdict.NO: NO, Verdict.UNSURE: UNSURE, Verdict.WITHDRAWN: ("withdrawn",)}
+MEANING = {word: verdict for verdict, words in WORDS.items() for word in words}
+EXPORTED = {verdict.value: words[0] for verdict, words in WORDS.items()}
 
 
 def answers(run: Run, label_store: LabelStore, listed: Sequence[Answer]) -> pl.DataFrame:
@@ -36,17 +41,37 @@ def answers(run: Run, label_store: LabelStore, listed: Sequence[Answer]) -> pl.D
 
 
 def contradictions(run: Run, label_store: LabelStore) -> pl.DataFrame:
-    """The run must be up to date with the ledger."""
+    """List the answers of each contradiction. The run must have taken in all the answers."""
     standing, chains = label_store.standing(), run.resolution.contradictions
     numbers = [number for number, chain in enumerate(chains, 1) for _ in chain]
     listed = answers(run, label_store, [standing[place] for chain in chains for place in chain])
     return listed.insert_column(0, pl.Series("contradiction", numbers, dtype=pl.Int64))
 
 
+def actions(run: Run, label_store: LabelStore, who: str | None, rows: Collection[int] | None) -> pl.DataFrame:
+    """List the actions that can be undone, newest first: all, or one reviewer's, or those about some rows."""
+    listed = [
+        entries
+        for entries in reversed(label_store.actions().values())
+        if who is None or entries[0].who.casefold() == reviewer(who).casefold()
+        if rows is None or not rows_named(label_store, entries).isdisjoint(rows)
+    ]
+    firsts = [entries[0] for entries in listed]
+    return pl.DataFrame(
+        [
+            pl.Series("action", [entry.action for entry in firsts], pl.Int64),
+            pl.Series("kind", [entry.kind.value for entry in firsts], pl.String),
+            *_names(run, label_store, firsts),
+            *_details(firsts),
+            pl.Series("pairs", map(len, listed), pl.Int64),
+        ]
+    )
+
+
 def escalated(run: Run, label_store: LabelStore) -> pl.DataFrame:
     cases = {rows: case for rows, case in label_store.unfinished().items() if case.status is Status.ESCALATED}
     said = [
-        [cell for entry, _ in case.opinions.values() for cell in (entry.who, entry.verdict.value)]
+        [cell for entry, *_ in case.opinions.values() for cell in (entry.who, entry.verdict.value)]
         for case in cases.values()
     ]
     columns = ("first_who", "first_label", "second_who", "second_label")
@@ -56,18 +81,16 @@ def escalated(run: Run, label_store: LabelStore) -> pl.DataFrame:
 def flagged(run: Run, label_store: LabelStore) -> pl.DataFrame:
     changed = {rows: case.flagged for rows, case in label_store.unfinished().items() if case.flagged}
     orphans = label_store.orphans()
-    keyed = {source.name for source in run.sources if source.origin.id}
-
-    def named(entry: Entry) -> Iterator[str | None]:
-        for row, ((source, key), *_) in zip(label_store.rows(entry), (entry.left, entry.right), strict=True):
-            yield from (source, key if source in keyed else None) if row is None else run.records.row(row)
-
-    records = pl.concat([_ends(run, list(changed)), _text([list(named(each)) for each in orphans], ENDS)])
+    records = pl.concat([_ends(run, list(changed)), _names(run, label_store, orphans)])
     reason = pl.Series("reason", ["changed"] * len(changed) + ["gone"] * len(orphans), dtype=pl.String)
     return records.hstack(_details([*changed.values(), *orphans])).with_columns(reason)
 
 
-def notes(label_store: LabelStore) -> Iterator[str]:
+def notes(run: Run, label_store: LabelStore) -> Iterator[str]:
+    if (effects := side_effects(run, label_store)) and effects.changed:
+        yield f"{effects.in_words}; samewise label --undo-update takes them back"
+    if unsure := len(unsure_pairs(label_store)):
+        yield f'pairs answered "unsure" ({unsure:,}) stay undecided; samewise label --unsure asks again'
     cases = label_store.unfinished().values()
     if changed := sum(case.flagged is not None for case in cases):
         yield (
@@ -85,6 +108,17 @@ def _ends(run: Run, pairs: Sequence[Rows]) -> pl.DataFrame:
     return ends(run, *(pl.Series([rows[side] for rows in pairs], dtype=pl.Int64) for side in (0, 1)))
 
 
+def _names(run: Run, label_store: LabelStore, entries: Sequence[Entry]) -> pl.DataFrame:
+    """Name the two records of each entry. One that is gone, and had no id, has only its source."""
+    keyed = {source.name for source in run.sources if source.origin.id}
+
+    def named(entry: Entry) -> Iterator[str | None]:
+        for row, ((source, key), *_) in zip(label_store.rows(entry), (entry.left, entry.right), strict=True):
+            yield from (source, key if source in keyed else None) if row is None else run.records.row(row)
+
+    return _text([list(named(entry)) for entry in entries], ENDS)
+
+
 def _details(entries: Sequence[Entry]) -> pl.DataFrame:
     said = [(entry.verdict.value, entry.who, entry.when) for entry in entries]
     return _text(said, ("label", "who", "when")).with_columns(pl.col("when").str.to_datetime("%+"))
@@ -92,11 +126,6 @@ def _details(entries: Sequence[Entry]) -> pl.DataFrame:
 
 def _text(rows: Sequence[Sequence[str | None]], columns: Sequence[str]) -> pl.DataFrame:
     return pl.DataFrame(rows, schema=dict.fromkeys(columns, pl.String), orient="row")
-
-
-WORDS = {Verdict.YES: YES, Verdict.NO: NO, Verdict.UNSURE: UNSURE, Verdict.WITHDRAWN: ("withdrawn",)}
-MEANING = {word: verdict for verdict, words in WORDS.items() for word in words}
-EXPORTED = {verdict.value: words[0] for verdict, words in WORDS.items()}
 
 
 @dataclass(frozen=True)
@@ -108,7 +137,7 @@ class Imported:
 
 
 def import_labels(table: object, run: Run, label_store: LabelStore, who: str | None) -> Imported:
-    """Everything is checked before anything is kept."""
+    """Log a table of labels as one action. The whole table is checked before any of it is kept."""
     with blaming(table, "the labels"):
         columns = by_plain_name(read_table(table), "left_id", "right_id", "label")
         verdicts = _verdicts(columns["label"])
@@ -177,7 +206,7 @@ def export_labels(answers: pl.DataFrame, run: Run, path: Path) -> None:
 
 
 def _loses_nothing(table: pl.DataFrame, path: Path) -> bool:
-    """The header alone cannot tell an earlier export from a truth, or from labels still to be given."""
+    """Whether the file has only pairs that the table has. A truth may have the same header as an export."""
     if header_of(path) != table.columns:
         return False
     with blaming(path, "the labels"):

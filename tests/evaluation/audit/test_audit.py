@@ -13,7 +13,7 @@ import samewise
 from benchmarks.audits import Rehearsal
 from samewise import SamewiseError
 from samewise.evaluation.audit import store
-from samewise.evaluation.audit.certificate import certify
+from samewise.evaluation.audit.certificate import Provenance, certify
 from samewise.evaluation.synthetic.people import make_people
 
 PEOPLE = make_people(900, seed=3)
@@ -29,6 +29,12 @@ def truly(pair):
 
 def ids(pair):
     return pair.left_id, pair.right_id
+
+
+def answer_audit(audit, answer, most, who):
+    while most and (pair := audit.ask(who)):
+        audit.answer(pair, answer(pair), who)
+        most -= 1
 
 
 @pytest.fixture
@@ -56,7 +62,7 @@ def test_the_bounds_are_of_the_pairs_that_evaluate_counts(link):
 
 def test_answers_wait_for_the_close_and_then_the_certificate_is_of_an_older_snapshot(project):
     audit, before = project.open_audit(60, seed=0), project.entities
-    audit.put_to(truly, 60, None)
+    answer_audit(audit, truly, 60, None)
     assert audit.ask() is None
     assert project.answers.is_empty()
     assert project.entities.equals(before)
@@ -73,7 +79,7 @@ def test_answers_wait_for_the_close_and_then_the_certificate_is_of_an_older_snap
 def test_the_order_of_questions_does_not_tell_merged_pairs_from_others(project):
     entity, merged = dict(project.entities.select("_id", "_entity").iter_rows()), []
     audit = project.open_audit(200, seed=0)
-    audit.put_to(lambda pair: merged.append(entity[pair.left_id] == entity[pair.right_id]), 200, None)
+    answer_audit(audit, lambda pair: merged.append(entity[pair.left_id] == entity[pair.right_id]), 200, None)
     assert 0.2 < np.mean(merged[:100]) < 0.8
     assert abs(np.corrcoef(merged[1:], merged[:-1])[0, 1]) < 0.2
 
@@ -98,7 +104,7 @@ def test_reviewers_get_their_own_questions_and_answers_count_up_to_the_first_gap
     assert (bob.answered, bob.bounds.answers, bob.budget) == (1, 0, 3)
     assert ann.undo("Ann") is None
     assert bob.undo("Bob") == his == bob.ask("Bob")
-    bob.put_to(truly, 5, "Bob")  # the last question left is the one that Ann sits on
+    answer_audit(bob, truly, 5, "Bob")  # the last question left is the one that Ann sits on
     ann.answer(hers, None, "Ann")
     assert (ann.close().answers, ann.bounds.unsure) == (3, 0)
     assert set(project.answers["who"]) == {"Bob"}
@@ -198,7 +204,7 @@ def test_a_bad_argument_is_named_and_starts_nothing(bad, project):
 
 def test_the_benchmark_rehearses_exactly_what_the_product_does(project):
     plan, sample = Rehearsal(project, TRUTH).audit(seed=4, budget=40)
-    found, rehearsed = project.audit(truly, budget=40, seed=4), certify(plan, sample, "", False, "")
+    found, rehearsed = project.audit(truly, budget=40, seed=4), certify(plan, sample, "", Provenance())
     assert (found.precision, found.recall) == (rehearsed.precision, rehearsed.recall)
 
 
@@ -216,6 +222,6 @@ def test_a_person_sees_no_score_and_can_quit_and_a_truth_can_finish(project, tmp
 
 
 def test_the_command_closes_an_audit_early(project, audit_command):
-    project.open_audit().put_to(truly, 3, None)
+    answer_audit(project.open_audit(), truly, 3, None)
     assert "from 3 answers" in audit_command(project, "--close")
     assert project.answers.height == 3

@@ -4,7 +4,7 @@ import pytest
 import samewise
 from samewise import SamewiseError
 from samewise.evaluation.synthetic.people import make_people
-from samewise.explain.suspicious.splits import PIECE
+from samewise.explain.suspicious import PIECE
 
 MADE = make_people(600, duplicate_rate=0.5, seed=3)
 PEOPLE = MADE.records.join(MADE.truth.rename({"entity": "cluster"}), on="id", maintain_order="left")

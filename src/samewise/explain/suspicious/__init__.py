@@ -1,1 +1,0 @@
-"""The entities that may hold two different things, worst first."""
