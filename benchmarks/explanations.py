@@ -12,7 +12,7 @@ from benchmarks import harness
 from benchmarks.accuracy import start
 from benchmarks.data_sets import MILLION, PUBLIC
 from benchmarks.speed import million_people
-from samewise.explain.report.weights import learning_curve
+from samewise.explain.diagnostics import learning_curve
 
 PAIRS = 100
 ANSWERS = 100

@@ -17,7 +17,7 @@ import pytest
 from typer.main import get_command
 
 import samewise
-from samewise.cli.app import app
+from samewise.cli.main import app
 from samewise.evaluation.synthetic.people import make_people
 from samewise.fields.kinds import Kind
 from samewise.learning.named import LEARNERS, STRATEGIES

@@ -9,7 +9,7 @@ from typer.main import get_command
 
 import samewise
 from samewise.cli import options
-from samewise.cli.app import app
+from samewise.cli.main import app
 
 PAGE = Path(__file__).parents[1] / "docs" / "reference.md"
 MARK = "<!-- `make reference` writes the rest of this page. -->\n"

@@ -57,6 +57,30 @@ def test_dedupe_says_what_it_decided_and_run_keeps_the_options(command):
     assert "project of yours" in command("demo -o 'my out'", status=1)
 
 
+@pytest.mark.slow
+def test_with_json_a_summary_is_one_object_and_nothing_else_is_on_standard_output(command):
+    PEOPLE.records.head(100).write_csv("a.csv")
+    PEOPLE.records.slice(100, 5).write_csv("b.csv")
+    Path("texts.csv").write_text("id,text\n1,My Quillon kettle leaks\n")
+    Path("firms.csv").write_text("id,name\nq,Quillon Appliances\n")
+    expected = {
+        "demo --rows 20": {"rows": 20},
+        "link a.csv b.csv -o linked --id id": {"rows": 105, "sources": {"a": 100, "b": 5}},
+        "dedupe a.csv -o out --id id": {"rows": 100, "folder": "out"},
+        "run out": {"rows": 100},
+        "add out b.csv": {"rows": 105, "added": 5},
+        "remove out 1": {"rows": 104, "removed": 1},
+        "label out --budget 1": {"rows": 104, "answers": 1},
+        "decide out": {"rows": 104},
+        "merge out -o m.csv": {"rows": 104, "output": "m.csv"},
+        "export out --what survivors -o s.csv": {"rows": 104, "what": "survivors"},
+        "report out": {"rows": 104},
+        "mentions texts.csv --directory firms.csv -o found.csv": {"rows": 1, "linked": 1},
+    }
+    for line, facts in expected.items():
+        assert json.loads(command(f"{line} --json", typed="n\n")).items() >= facts.items(), line
+
+
 def test_link_writes_the_joined_and_the_unmatched_rows(command):
     PEOPLE.records.head(150).write_csv("a.csv")
     PEOPLE.records.slice(150).rename({"id": "ref"}).write_parquet("b.parquet")

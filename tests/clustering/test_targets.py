@@ -6,7 +6,7 @@ import pytest
 from typer.testing import CliRunner
 
 import samewise
-from samewise.cli.app import app
+from samewise.cli.main import app
 from samewise.clustering.thresholds import Thresholds
 from samewise.evaluation.synthetic.people import make_people
 from samewise.pipeline.results.decisions import sure_groups

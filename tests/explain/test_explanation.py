@@ -12,6 +12,9 @@ from sklearn.naive_bayes import GaussianNB
 import samewise
 from samewise import SamewiseError
 from samewise.evaluation.synthetic.people import make_people
+from samewise.explain.explanation import IN_FAVOUR
+
+pytestmark = pytest.mark.slow
 
 PEOPLE = make_people(500, seed=3)
 RECORDS = PEOPLE.records.cast(pl.String)
@@ -101,6 +104,34 @@ def test_values_are_as_written_and_in_the_order_asked():
         (line.left, line.weight) for line in why.fields
     ]
     assert json.loads(json.dumps(asdict(why), allow_nan=False))["left"]["id"] == "x0"
+
+
+def test_identical_rows_each_count_among_those_that_have_a_value():
+    project = samewise.dedupe(crowd(ADA, ADA | {"born": None}, *[ADA | {"street": None}] * 5, ADA), id="id")
+    lines = {line.field: line for line in project.explain("x0", "x1").fields}
+    assert (lines["phone"].note, lines["street"].note) == ("6 more have it", "1 more has it")
+
+
+def test_a_different_value_never_counts_in_favour_without_a_reason():
+    """The answers teach that matches differ in their dates, and that a pair without one is no match."""
+    people = RECORDS.drop_nulls("date_of_birth")[:200].with_columns(id=pl.int_range(200).cast(pl.String))
+    dates = pl.Series([f"{1930 + n * 7 % 90}-{1 + n % 11:02}-15" if n % 2 else None for n in range(200)])
+    copies = people.with_columns(id="b" + pl.col("id"), date_of_birth=dates)
+    project = samewise.dedupe(pl.concat([people, copies]), id="id", use=["date_of_birth"])
+    project.import_labels([(f"{n}", f"b{n}", n % 2) for n in range(60)], learner="logistic")
+    lines = [line for n in range(61, 81, 2) for line in project.explain(n, f"b{n}").fields]
+    in_favour = [line for line in lines if line.agreement == "different" and line.weight > 0.1]
+    assert {line.note for line in in_favour} == {IN_FAVOUR}
+
+
+def test_a_project_an_explanation_and_an_audit_show_as_text_in_a_notebook():
+    project = samewise.dedupe(crowd(ADA | {"street": "<img src=x>"}, ADA).rename({"phone": "<i>"}), id="id")
+    why = project.explain("x0", "x1")
+    assert all(part in why._repr_html_() for part in (why.verdict, "&lt;img src=x&gt;", ">total<"))
+    assert all(part in project._repr_html_() for part in ("502 rows", "&lt;i&gt;", ">date<"))
+    certificate = project.audit(lambda pair: True, budget=5, seed=0)
+    assert "Precision" in certificate._repr_html_()
+    assert project.open_audit(seed=0)._repr_html_().startswith("<div")
 
 
 def test_strangers_were_never_compared_and_are_scored_anyway():

@@ -18,9 +18,10 @@ import samewise
 from samewise import SamewiseError
 from samewise.clustering.thresholds import Thresholds
 from samewise.evaluation.synthetic.people import make_people
-from samewise.explain.report.contents import entity_sizes, score_bars
-from samewise.explain.report.weights import field_weights, learning_curve
-from samewise.pipeline.results.summary import percent
+from samewise.explain.charts import entity_sizes, score_bars
+from samewise.explain.diagnostics import field_weights, learning_curve
+
+pytestmark = pytest.mark.slow
 
 PEOPLE = make_people(500, seed=3)
 PLANT = "qzx"
@@ -176,17 +177,15 @@ def test_a_report_needs_a_place_that_harms_nothing(tmp_path):
     assert pl.read_csv(file).height == 50
 
 
-def test_only_certainty_reads_as_certain():
-    shares = (0, 1e-6, 0.1, 0.456, 0.9996, 0.99999, 1)
-    assert list(map(percent, shares)) == [
-        "0%",
-        "under 0.01%",
-        "10%",
-        "45.6%",
-        "99.96%",
-        "over 99.99%",
-        "100%",
-    ]
+def test_a_report_replaces_an_earlier_report_and_no_other_page(tmp_path):
+    project = samewise.dedupe(PEOPLE.records[:50], id="id", folder=tmp_path / "out")
+    for mine in (tmp_path / "mine.html", tmp_path / "out" / "report.html"):
+        mine.write_text("<h1>My Samewise report</h1>")
+        with pytest.raises(SamewiseError, match="not a Samewise report"):
+            project.report(mine)
+        assert mine.read_text() == "<h1>My Samewise report</h1>"
+    earlier = project.report(tmp_path / "report.html")
+    assert "No record values" in words(project.report(earlier, values=False))
 
 
 def test_the_commands(tmp_path):

@@ -1,1 +1,1 @@
-"""The command line: a thin twin of the library."""
+"""The command line. Each command wraps one call of the library, and imports it only when it runs."""

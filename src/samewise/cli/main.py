@@ -1,4 +1,4 @@
-"""The process around a command: quick to start, one line for a mistake, quick to end."""
+"""The `samewise` program: it lists the commands, runs one, and reports any mistake in one line."""
 
 import gc
 import io
@@ -7,16 +7,47 @@ import re
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any, cast
+from typing import Annotated, Any, cast
 
+from typer import Exit, Option, Typer, TyperException
+
+from samewise.cli import matching, mentions, results, reviewing
 from samewise.errors import SamewiseError
-from samewise.project.labelling.terminal import say
+from samewise.wording import say
 
-# In a URL: between the user and the last @, since people paste passwords unescaped; and as a parameter.
+# A password in a URL is a parameter, or runs from the user to the last @, as people paste it unescaped.
 PASSWORDS = (
     re.compile(r"(://?[^:/@\s]*:).*(?=@)", re.DOTALL),
     re.compile(r"([?&]\w*(?:pass|pwd|secret|_key)\w*=)[^&]*", re.IGNORECASE),
 )
+
+
+app = Typer(
+    help="Find the records that mean the same thing.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,  # plain help prints sooner
+    pretty_exceptions_enable=False,  # its tracebacks can show records
+)
+for group in (matching, reviewing, results, mentions):
+    app.add_typer(group.app)
+
+
+def _show_version(is_wanted: bool) -> None:
+    if is_wanted:
+        from importlib.metadata import version
+
+        print(f"samewise {version('samewise')}")
+        raise Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Declare the options that come before any command."""
 
 
 def main() -> None:
@@ -34,10 +65,7 @@ def main() -> None:
 
 
 def run_command(arguments: Sequence[str] | None = None) -> int:
-    """Returns the exit status. By default the arguments are the process's own."""
-    from typer import TyperException
-
-    from samewise.cli.app import app
+    """Run a command and return its exit status. By default the arguments are the process's own."""
 
     def complain(*lines: str) -> None:
         given = " ".join(sys.argv[1:] if arguments is None else arguments)
@@ -61,7 +89,7 @@ def run_command(arguments: Sequence[str] | None = None) -> int:
 
 
 def _without_passwords(line: str, given: str) -> str:
-    """A URL that was put in the wrong place is quoted back as any other mistake is."""
+    """Mask passwords, since an error may quote a database URL that was given in the wrong place."""
     for password in PASSWORDS:
         if password.search(given):
             line = password.sub(r"\1***", line)

@@ -1,4 +1,4 @@
-"""The commands that run a project, and score it."""
+"""The commands that match rows, keep a project up to date, score it and serve it."""
 
 import json
 from collections import Counter
@@ -10,37 +10,55 @@ from typer import Argument, Option, Typer
 
 import samewise
 from samewise.cli import options
-from samewise.cli.messages import STEPS, next_steps, outcome, progress, quoted, results, scores, updated
+from samewise.cli.messages import (
+    STEPS,
+    facts,
+    next_steps,
+    outcome,
+    progress,
+    quoted,
+    results,
+    scores,
+    updated,
+)
 from samewise.errors import SamewiseError
-from samewise.project.labelling.terminal import say
 from samewise.tables.places import locate
+from samewise.wording import say
 
 DEMO_ROWS = 5_000  # enough to look real, and over in a moment
+PORT = 8417  # clear of OpenRefine's 3333, and of the usual 8000 and 8080
+COUNTS = ("added", "changed", "unchanged", "removed")  # of the rows that add or remove was given
+
+Source = Annotated[str | None, Option(metavar="NAME", help="The source, if the project has several.")]
 
 
 app = Typer()
 
 
 @app.command()
+@options.with_json
 def demo(
     output: options.Output = Path("samewise-demo"),
     rows: Annotated[int, Option(metavar="N", min=10, help="How many rows to make up.")] = DEMO_ROWS,
     seed: Annotated[int, Option(metavar="N", min=0, help="Another seed gives other people.")] = 0,
-) -> None:
+) -> options.Facts:
     """Dedupe some made-up people, and score the result."""
     from samewise.project.starting import PEOPLE, TRUTH, run_demo
 
     with progress() as report:
         project = run_demo(output, rows, seed, report)
     say(f"Made up {rows:,} rows in {output / PEOPLE}", "", *outcome(project, output), "")
-    say(f"Against {output / TRUTH}:", *scores(project.evaluate(output / TRUTH)))
+    evaluation = project.evaluate(output / TRUTH)
+    say(f"Against {output / TRUTH}:", *scores(evaluation))
     say(
         *next_steps(output, "label", "serve"),
         "Or take a table of your own: samewise dedupe FILE -o DIR",
     )
+    return facts(project, output) | {"evaluation": asdict(evaluation)}
 
 
 @app.command()
+@options.with_json
 @options.adding(options.READING | options.CHOICES | options.ENGINE)
 def dedupe(
     files: Annotated[
@@ -48,28 +66,30 @@ def dedupe(
     ],
     output: options.Output,
     **given: Any,
-) -> None:
+) -> options.Facts:
     """Find the duplicates within and across the files."""
     with progress() as report:
         project = samewise.dedupe(files, folder=output, progress=report, **given)
-    _finish(project, output)
+    return _finish(project, output)
 
 
 @app.command()
+@options.with_json
 @options.adding(options.READING | options.CHOICES | options.ENGINE)
 def link(
     left: Annotated[str, Argument(metavar="LEFT", help="One table.")],
     right: Annotated[str, Argument(metavar="RIGHT", help="The other; its headers may differ.")],
     output: options.Output,
     **given: Any,
-) -> None:
+) -> options.Facts:
     """Find which left rows are which right rows."""
     with progress() as report:
         project = samewise.link(left, right, folder=output, progress=report, **given)
-    _finish(project, output)
+    return _finish(project, output)
 
 
 @app.command()
+@options.with_json
 @options.adding(options.CHOICES)
 def run(
     folder: options.ProjectFolder,
@@ -77,62 +97,62 @@ def run(
         bool, Option("--saved-rows", help="Use the project's own copy of the rows, not the files.")
     ] = False,
     **given: Any,
-) -> None:
+) -> options.Facts:
     """Match again, after editing settings.toml or the files."""
     with progress() as report:
         project = samewise.open(folder, update=False).run(saved_rows=saved_rows, progress=report, **given)
-    _finish(project, folder)
+    return _finish(project, folder)
 
 
 @app.command()
 def evaluate(
     folder: options.ProjectFolder,
     truth: Annotated[str, Option(metavar="FILE", help="A table of id,entity or of left_id,right_id.")],
-    as_json: Annotated[bool, Option("--json", help="Print the figures as JSON.")] = False,
+    as_json: options.Json = False,
 ) -> None:
     """Score the entities against a known truth."""
     evaluation = updated(folder).evaluate(truth)
     say(*([json.dumps(asdict(evaluation))] if as_json else scores(evaluation)))
 
 
-def _finish(project: "samewise.Project", folder: Path) -> None:
+def _finish(project: "samewise.Project", folder: Path) -> options.Facts:
     if not isinstance(project, samewise.Project):
         say(
             f"Results in {folder}: entities.parquet, pairs.parquet",
             f"To improve them: samewise label {quoted(folder / 'doubtful')}, and give that to --taught-by",
             f"To check them: samewise audit {quoted(folder / 'random')}",
         )
-        return
+        return {"rows": project.entities.count(), "folder": folder}
     say(*outcome(project, folder), *next_steps(folder, *STEPS))
-
-
-Source = Annotated[str | None, Option(metavar="NAME", help="The source, if the project has several.")]
+    return facts(project, folder)
 
 
 @app.command()
+@options.with_json
 @options.adding({name: option for name, option in options.READING.items() if name != "id"})
 def add(
     folder: options.ProjectFolder,
     file: Annotated[str, Argument(metavar="FILE", help="New and changed rows, with the source's columns.")],
     source: Source = None,
     **reading: Any,
-) -> None:
+) -> options.Facts:
     """Take in new and changed rows, without a whole run."""
     project = samewise.open(folder, update=False)
     with progress() as report:
         seen = project.update(report).changes.height
         done = project.add(file, source, progress=report, **reading)
     say(f"Rows added: {done.added:,}. Changed: {done.changed:,}. As they were: {done.unchanged:,}.")
-    _finish_change(project, folder, seen)
+    return _finish_change(project, folder, seen) | {name: getattr(done, name) for name in COUNTS}
 
 
 @app.command()
+@options.with_json
 def remove(
     folder: options.ProjectFolder,
     ids: Annotated[list[str] | None, Argument(metavar="ID", help="An id, or source:id.")] = None,
     file: Annotated[str | None, Option("--from", metavar="FILE", help="A table with an id column.")] = None,
     source: Source = None,
-) -> None:
+) -> options.Facts:
     """Take rows out, and their values out of the folder."""
     if bool(ids) == bool(file):
         raise SamewiseError("name the rows to remove, either by their ids or with --from FILE")
@@ -141,7 +161,7 @@ def remove(
     with progress() as report:
         done = project.remove(locate(file) if file else ids, source, progress=report)
     say(f"Rows removed: {done.removed:,}. Your own files are as they were.")
-    _finish_change(project, folder, seen)
+    return _finish_change(project, folder, seen) | {name: getattr(done, name) for name in COUNTS}
 
 
 @app.command()
@@ -150,7 +170,7 @@ def lookup(
     values: Annotated[list[str], Argument(metavar="COL=VALUE", help="A record's values, or just a name.")],
     limit: Annotated[int, Option(metavar="N", min=1, help="At most this many entities.")] = 5,
     source: Source = None,
-    as_json: Annotated[bool, Option("--json", help="Print the matches as JSON.")] = False,
+    as_json: options.Json = False,
 ) -> None:
     """Find the entities that one record may belong to."""
     named = [value.split("=", 1) for value in values if "=" in value]
@@ -167,14 +187,12 @@ def lookup(
         say("No entity is like it.")
 
 
-def _finish_change(project: "samewise.Project", folder: Path, seen: int) -> None:
+def _finish_change(project: "samewise.Project", folder: Path, seen: int) -> options.Facts:
     if changes := Counter(project.changes["change"][seen:]):
         counts = ", ".join(f"{count:,} {change}" for change, count in changes.items())
         say(f"Entities: {counts}; see changes.csv.")
     say(*results(project, folder))
-
-
-PORT = 8417  # clear of OpenRefine's 3333, and of the usual 8000 and 8080
+    return facts(project, folder) | {"changes": changes}
 
 
 @app.command()

@@ -5,10 +5,11 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
+from samewise.cli import options
 from samewise.cli.messages import progress, quoted
 from samewise.errors import SamewiseError
 from samewise.free_text.taggers import EPOCHS
-from samewise.project.labelling.terminal import say
+from samewise.wording import say
 
 SHOWN = 10  # of the entries that most texts are about
 
@@ -16,6 +17,7 @@ app = Typer()
 
 
 @app.command()
+@options.with_json
 def mentions(
     texts: Annotated[str, Argument(metavar="TEXTS", help="A table of id,text.")],
     directory: Annotated[
@@ -43,7 +45,7 @@ def mentions(
         str | None, Option(metavar="NAME", help="The text encoding, such as gb18030.")
     ] = None,
     delimiter: Annotated[str | None, Option(metavar="CHAR", help="What separates the values.")] = None,
-) -> None:
+) -> options.Facts:
     """Find which entry of a directory each text is about."""
     from samewise.free_text import linking
 
@@ -70,6 +72,7 @@ def mentions(
     if targets.height > SHOWN:
         say(f"and {targets.height - SHOWN:,} more{'' if summary else '; --summary FILE lists them all'}")
     say(*(f"Note: {note}" for note in found.notes), *(f"Wrote {path}" for path in (output, summary) if path))
+    return {"rows": total, "linked": linked, "notes": found.notes, "output": output}
 
 
 @app.command()

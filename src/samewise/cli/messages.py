@@ -1,4 +1,4 @@
-"""What the commands say, as lines."""
+"""What the commands print: progress, and summaries as lines of text or as facts for --json."""
 
 import os
 import shlex
@@ -6,15 +6,14 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import samewise
-from samewise.pipeline.results.summary import counted
-from samewise.project.labelling.differences import printable
-from samewise.project.labelling.terminal import say
+from samewise.wording import counted, printable, say
 
 if TYPE_CHECKING:
     from samewise.evaluation.scores import Evaluation
@@ -24,23 +23,32 @@ if TYPE_CHECKING:
     from samewise.project.project import Project
 
 QUIET_SECONDS = 2.0  # work that ends sooner needs no commentary
+COLUMNS_SHOWN = 30  # for each source; settings.toml has them all
+WIDEST_NAME = 30  # longer column names overhang, so that one cannot push the rest off the screen
+STEPS = {
+    "label": "answer a few questions, to improve the result",
+    "audit": "answer a random sample, to bound its errors",
+    "merge": "write one fused row an entity",
+    "serve": "look through it in a browser",
+    "run": "match again, after overruling any of this in settings.toml",
+}
 
 
 def quoted(path: os.PathLike[str]) -> str:
-    """A path as it must be typed in this platform's shell."""
+    """Return a path as it must be typed in this platform's shell."""
     return subprocess.list2cmdline([path]) if os.name == "nt" else shlex.quote(os.fspath(path))
 
 
 def updated(folder: str | os.PathLike[str]) -> "samewise.Project":
-    """Taking in new answers may be a whole run, which is not to pass in silence."""
+    """Open a project and take in its new answers, with progress, since that may be a whole run."""
     with progress() as report:
         return samewise.open(folder, update=False).update(report)
 
 
 @contextmanager
 def progress(quiet_seconds: float = QUIET_SECONDS) -> Iterator[Callable[[str], None]]:
-    """Reports each step on standard error, once the work has proved long."""
-    started: float | None = None  # at the first step: the time before it may be a person's
+    """Give a function that reports each step on standard error, once the work has proved long."""
+    started: float | None = None  # set at the first step, since a person may be answering until then
     last = ""
     waiting: list[str] = []
     lock = threading.Lock()
@@ -71,15 +79,15 @@ def progress(quiet_seconds: float = QUIET_SECONDS) -> Iterator[Callable[[str], N
         timer.cancel()
 
 
-COLUMNS_SHOWN = 30  # a source; settings.toml has them all
-WIDEST_NAME = 30  # longer column names overhang, so that one cannot push the rest off the screen
-STEPS = {
-    "label": "answer a few questions, to improve the result",
-    "audit": "answer a random sample, to bound its errors",
-    "merge": "write one fused row an entity",
-    "serve": "look through it in a browser",
-    "run": "match again, after overruling any of this in settings.toml",
-}
+def facts(project: "Project", folder: Path) -> dict[str, Any]:
+    """Return the project's summary for --json, where `rows` is the total and `sources` has each one's."""
+    summary = project.summary
+    totals = {"rows": sum(summary.rows.values()), "sources": summary.rows}
+    return asdict(summary) | totals | {"notes": project.notes, "folder": folder}
+
+
+def noted(notes: Iterable[str]) -> list[str]:
+    return [f"Note: {note}" for note in notes]
 
 
 def outcome(project: "Project", folder: Path) -> Iterator[str]:
@@ -93,18 +101,9 @@ def outcome(project: "Project", folder: Path) -> Iterator[str]:
 
 def results(project: "Project", folder: Path) -> Iterator[str]:
     summary = project.summary
-    yield from (f"Note: {note}" for note in project.notes)
+    yield from noted(project.notes)
     yield ""
-    for source, matched in summary.matched_rows.items():
-        yield f"{source}: {matched:,} of {counted(summary.rows[source], 'row')} matched."
-    found = f"{counted(sum(summary.rows.values()), 'row')}, {counted(summary.entities, 'entity', 'entities')}"
-    if summary.entities_with_several_rows:
-        found += (
-            f"; {summary.entities_with_several_rows:,} with several rows, at most {summary.largest_entity:,}"
-        )
-    yield f"{found}. {counted(summary.pairs_to_review, 'pair')} to review."
-    if summary.answers:
-        yield f"The results follow {counted(summary.answers, 'answer')}."
+    yield from summary.sentences()
     extra = ", joined.csv, unmatched_left.csv, unmatched_right.csv" if summary.matched_rows else ""
     yield f"Results in {folder}: entities.csv, pairs.csv{extra}, settings.toml"
 
@@ -180,8 +179,7 @@ def scores(evaluation: "Evaluation") -> Iterator[str]:
 def _decisions(summary: "Summary", source: str) -> Iterator[str]:
     free = ", taken to be duplicate-free" if summary.duplicate_free.get(source) else ""
     yield f"{source}: {counted(summary.rows[source], 'row')}{free}"
-    aside = {column: f"not evidence: {why}" for column, why in summary.set_aside.get(source, {}).items()}
-    columns = list((summary.kinds.get(source, {}) | aside).items())
+    columns = list(summary.columns(source).items())
     width = min(WIDEST_NAME, max((len(printable(column)) for column, _ in columns), default=0))
     for column, meaning in columns[:COLUMNS_SHOWN]:
         yield f"  {printable(column):<{width}}  {meaning}"

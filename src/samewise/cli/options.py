@@ -1,13 +1,18 @@
 """The arguments and options that several commands share."""
 
+import json
+import sys
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext, redirect_stdout
+from functools import wraps
 from inspect import Parameter, signature
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, BadParameter, Option
 
-Command = Callable[..., None]
+Command = Callable[..., Any]
+Facts = dict[str, Any]  # a command's summary, for --json
 Texts = list[str] | None
 
 
@@ -22,10 +27,11 @@ Output = Annotated[
     Path, Option("--output", "-o", metavar="DIR", callback=_no_table, help="The project folder to write.")
 ]
 Learner = Annotated[str | None, Option(metavar="NAME", help="What learns from the answers.")]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
 EACH = "Once for all files, or once for each."
 
-# Both are keyed by the library's keyword argument.
+# Each group of options is keyed by the library's keyword argument.
 READING: dict[str, Any] = {
     "id": Annotated[Texts, Option(metavar="COL", help=f"The id column; else row numbers. {EACH}")],
     "sheet": Annotated[Texts, Option(metavar="NAME", help=f"The workbook's sheet. {EACH}")],
@@ -99,3 +105,16 @@ def adding(shared: Mapping[str, Any]) -> Callable[[Command], Command]:
         return command
 
     return decorate
+
+
+def with_json(command: Callable[..., Facts]) -> Command:
+    """Give a command --json, which prints the facts that it returns and sends its words to standard error."""
+
+    @wraps(command)
+    def run(as_json: bool | None, **given: Any) -> None:
+        with redirect_stdout(sys.stderr) if as_json else nullcontext():
+            facts = command(**given)
+        if as_json:
+            print(json.dumps(facts, default=str))
+
+    return adding({"as_json": Json})(run)

@@ -13,8 +13,8 @@ from samewise.cli import messages as wording
 from samewise.cli import options
 from samewise.cli.messages import expected, progress, quoted, results, tradeoff
 from samewise.errors import SamewiseError
-from samewise.project.labelling.terminal import say
 from samewise.tables.places import locate
+from samewise.wording import say
 
 if TYPE_CHECKING:
     from samewise.evaluation.audit.audit import Audit
@@ -25,6 +25,7 @@ app = Typer()
 
 
 @app.command()
+@options.with_json
 def label(
     folder: options.ProjectFolder,
     budget: Annotated[
@@ -45,7 +46,7 @@ def label(
     strategy: Annotated[str | None, Option(metavar="NAME", help="How questions are chosen.")] = None,
     learner: options.Learner = None,
     seed: Annotated[int, Option(metavar="N", min=0, help="Another seed gives other questions.")] = 0,
-) -> None:
+) -> options.Facts:
     """Answer a few questions, to make the results better."""
     project = samewise.open(folder, update=False)
     answer = project.oracle(truth) if truth else None
@@ -70,6 +71,7 @@ def label(
     if export:
         say(wording.exported(project.export_labels(export), export))
     say(*wording.results(project, folder), *wording.next_steps(folder, "audit", "merge"))
+    return wording.facts(project, folder)
 
 
 @app.command()
@@ -88,7 +90,15 @@ def decide(
             project.decide(progress=report, **targets)
     if as_json:
         now = asdict(project.preview()) | {"strict": project.thresholds.strict}
-        say(json.dumps({"now": now, "tradeoff": project.tradeoff().to_dicts()}))
+        say(
+            json.dumps(
+                {
+                    "rows": sum(project.summary.rows.values()),
+                    "now": now,
+                    "tradeoff": project.tradeoff().to_dicts(),
+                }
+            )
+        )
     elif applying:
         say(*expected(project), *results(project, folder))
     else:

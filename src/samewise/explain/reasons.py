@@ -11,7 +11,7 @@ from samewise.compare.levels import MISSING
 from samewise.explain.inquiry import Inquiry, between
 from samewise.model.default import NetworkPass
 from samewise.model.guard import held_for
-from samewise.pipeline.results.summary import percent
+from samewise.wording import percent
 
 NOTABLE = 1.0  # log-odds: less is shown among the figures, but gets no sentence
 NAMED = 3  # fields or partners in one sentence

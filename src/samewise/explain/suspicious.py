@@ -17,7 +17,7 @@ from samewise.compare.evidence import Evidence
 from samewise.compare.levels import MISSING
 from samewise.compiled import Doubles, Flags, Floats, Ints, Longs, in_threads
 from samewise.errors import SamewiseError
-from samewise.explain.evidence import quoted
+from samewise.explain.descriptions.description import quoted
 from samewise.fields.schema import Field
 from samewise.model.features import SURE
 from samewise.model.fellegi_sunter import fit_weighting

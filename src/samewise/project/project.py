@@ -26,7 +26,7 @@ from samewise.pipeline.results.outline import SourceOutline, outline
 from samewise.pipeline.results.pair import Pair, placed
 from samewise.pipeline.results.references import blaming, read_pairs, read_table
 from samewise.pipeline.results.run import Run
-from samewise.pipeline.results.summary import Summary, counted, notes, summarise
+from samewise.pipeline.results.summary import Summary, notes, summarise
 from samewise.pipeline.settings import Choices, Settings
 from samewise.project.amending import Amended, add, remove
 from samewise.project.catalogue import Catalogue
@@ -41,10 +41,10 @@ from samewise.project.labelling.tables import Imported, export_labels, import_la
 from samewise.project.state import ProjectState, silent
 from samewise.tables.columns import unknown_name
 from samewise.tables.disk import check_is_spare
-from samewise.tables.export import replacing
 from samewise.tables.inputs import ReadOptions
 from samewise.tables.places import check_is_no_url, place_of
 from samewise.tables.source import reread
+from samewise.wording import counted, notebook_html
 
 if TYPE_CHECKING:
     from samewise.evaluation.audit.audit import Audit, Auditor
@@ -73,6 +73,12 @@ class Project:
     def __repr__(self) -> str:
         rows, entities = sum(self.summary.rows.values()), self.summary.entities
         return f"<Project: {counted(rows, 'row')}, {counted(entities, 'entity', 'entities')}>"
+
+    def _repr_html_(self) -> str:
+        summary = self.summary
+        columns = [(source, *each) for source in summary.rows for each in summary.columns(source).items()]
+        sentences = ["Samewise project", *summary.sentences(), *(f"Note: {note}" for note in self.notes)]
+        return notebook_html(sentences, [("source", "column", "holds"), *columns])
 
     @property
     def entities(self) -> pl.DataFrame:
@@ -560,7 +566,7 @@ class Project:
 
     def report(self, path: str | os.PathLike[str] | None = None, *, values: bool = True) -> Path:
         """Write one HTML file, by default report.html in the folder. Without `values` it is safe to share."""
-        from samewise.explain.report.page import SUSPECTS, Findings, page
+        from samewise.explain.report import SUSPECTS, Findings, write_report
 
         file, run = self._report_file(path), self._state.current()
         check_is_spare(file, self.folder, [source.origin.path for source in run.sources])
@@ -571,8 +577,7 @@ class Project:
         found = Findings(
             run, self._state.label_store, self._state.remarks, self.certificates, matcher, suspicious
         )
-        with replacing(file) as draft:
-            draft.write(page(found, values).encode(errors="replace"))
+        write_report(found, file, values)
         return file
 
     def _report_file(self, path: str | os.PathLike[str] | None) -> Path:

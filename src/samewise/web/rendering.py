@@ -8,9 +8,9 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse, JSONResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from samewise.pipeline.results.summary import counted, percent, points
 from samewise.project.labelling.differences import marked
 from samewise.tables import limits
+from samewise.wording import counted, percent, points
 
 
 def _commonest(values: Iterable[str]) -> str:

@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 import samewise
 from samewise import SamewiseError
-from samewise.cli.app import app
+from samewise.cli.main import app
 from samewise.evaluation.synthetic.people import make_people
 from samewise.tables.disk import ANSWERS
 from tests.postgresql import PASSWORD

@@ -50,6 +50,9 @@ class Audit:
     def __init__(self, store: AuditStore, number: int, project: AuditedProject) -> None:
         self._store, self._number, self._project = store, number, project
 
+    def _repr_html_(self) -> str:
+        return self.bounds._repr_html_()
+
     @property
     def plan(self) -> Plan:
         with self._store.transaction(self._number) as audit:

@@ -10,7 +10,7 @@ import numpy as np
 from samewise.evaluation.audit.intervals import RISK, Interval, precision_ends, ratio, recall_ends
 from samewise.evaluation.audit.plan import Plan, certified
 from samewise.evaluation.audit.strata import Sample
-from samewise.pipeline.results.summary import counted
+from samewise.wording import counted, notebook_html
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,9 @@ class Certificate:
 
     def __str__(self) -> str:
         return "\n".join(self.lines())
+
+    def _repr_html_(self) -> str:
+        return notebook_html(self.lines())
 
 
 class Provenance(NamedTuple):

@@ -13,7 +13,6 @@ from samewise.compiled import Bytes, Doubles, Flags, Hashes, Longs, Shorts, coun
 from samewise.errors import SamewiseError
 from samewise.explain.descriptions.lattice import BaseLevel, Formulas, base_level, find_formulas, pick
 from samewise.explain.descriptions.partitions import NO_VALUE, Batch, Column, Partitions, Preferences
-from samewise.explain.evidence import quoted
 from samewise.pipeline.results.frames import DECIMALS, rounded
 
 RECORDS_NAMED = 5
@@ -26,6 +25,12 @@ FORMULA: dict[str, pl.DataType] = {
     "predicates": pl.List(PREDICATE),
     "records": pl.List(pl.String),
 }
+LONGEST_QUOTE = 60  # letters; enough to recognise a title, and short enough for two on a line
+
+
+def quoted(value: pl.Expr) -> pl.Expr:
+    cut = value.str.replace(rf"(?s)^(.{{{LONGEST_QUOTE}}}).{{2,}}", "${1}…")
+    return ('"' + cut + '"').name.keep()
 
 
 @dataclass(frozen=True)

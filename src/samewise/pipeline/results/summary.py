@@ -1,33 +1,18 @@
-"""A run in a few numbers and words."""
+"""Summarise a run: its counts, what was decided about its columns, and notes for the user."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from samewise.clustering.choosing import unmet
 from samewise.clustering.thresholds import Targets
 from samewise.fields.schema import Schema, column_kinds
 from samewise.pipeline.results import decisions
-from samewise.pipeline.results.frames import MOST_ROWS_MULTIPLIED, crowded_entities, is_matched
+from samewise.pipeline.results.frames import MOST_ROWS_MULTIPLIED, crowded_entities, has_partner, match_groups
 from samewise.pipeline.results.run import Run
-
-
-def percent(share: float) -> str:
-    """With more decimals near the ends, so that only certainty reads as 0% or 100%."""
-    gap = min(share, 1 - share)
-    if 0 < gap < 0.00005:
-        return "under 0.01%" if share < 0.5 else "over 99.99%"
-    digits = f"{100 * share:.{1 if gap >= 0.001 else 2}f}"
-    return digits.rstrip("0").rstrip(".") + "%"
-
-
-def points(odds: float) -> str:
-    return f"{odds:+.1f}" if round(odds, 1) else "0.0"
-
-
-def counted(number: int, singular: str, plural: str | None = None) -> str:
-    return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
+from samewise.wording import counted
 
 
 @dataclass(frozen=True)
@@ -37,17 +22,42 @@ class Summary:
     entities_with_several_rows: int
     largest_entity: int
     pairs_to_review: int
-    answers: int  # those that stand
-    matched_rows: dict[str, int]  # by source, for a link; otherwise empty
+    answers: int  # those that are in force
+    # These two are by source, and empty except in a link.
+    matched_rows: dict[str, int]  # rows with a sure partner
+    rows_to_review: dict[str, int]  # rows in joined.csv whose partners are all still for review
     duplicate_free: dict[str, bool]
     kinds: dict[str, dict[str, str]]  # source, column, what it holds
     set_aside: dict[str, dict[str, str]]  # source, column, why it is not evidence
     pairings: list[dict[str, list[str]]]  # fields that the sources keep under different headers
 
+    def sentences(self) -> Iterator[str]:
+        """Yield the counts in words."""
+        for source, matched in self.matched_rows.items():
+            waiting = f", and {count:,} more for review" if (count := self.rows_to_review[source]) else ""
+            yield f"{source}: {matched:,} of {counted(self.rows[source], 'row')} matched{waiting}."
+        found = f"{counted(sum(self.rows.values()), 'row')}, {counted(self.entities, 'entity', 'entities')}"
+        if self.entities_with_several_rows:
+            found += (
+                f"; {self.entities_with_several_rows:,} with several rows, at most {self.largest_entity:,}"
+            )
+        yield f"{found}. {counted(self.pairs_to_review, 'pair')} to review."
+        if self.answers:
+            yield f"The results follow {counted(self.answers, 'answer')}."
+
+    def columns(self, source: str) -> dict[str, str]:
+        """Return what each of a source's columns holds, or why it is not evidence."""
+        aside = {column: f"not evidence: {why}" for column, why in self.set_aside.get(source, {}).items()}
+        return self.kinds.get(source, {}) | aside
+
 
 def summarise(run: Run) -> Summary:
     sizes = np.bincount(run.resolution.entity)
-    sides = enumerate(run.sources if run.link else ())
+    guessed, sure = {}, {}
+    if run.link:
+        guessed, sure = (
+            _rows_with_partners(run, each) for each in (run.resolution.entity, match_groups(run))
+        )
     return Summary(
         rows={source.name: source.rows.height for source in run.sources},
         entities=int(np.count_nonzero(sizes)),
@@ -55,7 +65,8 @@ def summarise(run: Run) -> Summary:
         largest_entity=int(sizes.max()),
         pairs_to_review=int((run.resolution.pairs["decision"] == "review").sum()),
         answers=run.metadata.answers,
-        matched_rows={source.name: int(is_matched(run, side).sum()) for side, source in sides},
+        matched_rows=sure,
+        rows_to_review={source: guessed[source] - count for source, count in sure.items()},
         duplicate_free=dict(run.resolution.duplicate_free),
         kinds=column_kinds(run.schema),
         set_aside={source: dict(reasons) for source, reasons in run.schema.set_aside.items() if reasons},
@@ -63,8 +74,12 @@ def summarise(run: Run) -> Summary:
     )
 
 
+def _rows_with_partners(run: Run, group: NDArray[np.int32]) -> dict[str, int]:
+    return {source.name: int(has_partner(run, group, side).sum()) for side, source in enumerate(run.sources)}
+
+
 def notes(run: Run) -> list[str]:
-    """What the user should know of how the files were read and the results written."""
+    """Return what the user should know of how the files were read and the results written."""
     said = [note for source in run.sources for note in source.notes]
     if run.link and not any(sum(map(bool, field.columns.values())) > 1 for field in run.schema.fields):
         said.append("no left column was paired with a right one; if some belong together, set pairings")

@@ -16,7 +16,7 @@ from samewise.learning.answer_log import Entry, Verdict
 from samewise.learning.label_store import LabelStore, Rows
 from samewise.pipeline.results.references import rows_of
 from samewise.pipeline.results.run import Run
-from samewise.pipeline.results.summary import counted
+from samewise.wording import counted
 
 # A split says "no" between every record that leaves and every one that stays, up to about this many pairs.
 # Each further record that leaves gets one "no", so that a split of a huge entity stays small.

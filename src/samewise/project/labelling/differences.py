@@ -8,6 +8,7 @@ from difflib import SequenceMatcher, get_close_matches
 from samewise.pipeline.results.outline import counterparts, heading, joined, shown_columns
 from samewise.pipeline.results.pair import Pair
 from samewise.pipeline.results.run import Run
+from samewise.wording import printable
 
 LONGEST_VALUE = 400  # characters; more would push the rest of the record off the screen
 ALIKE = 0.6  # in words at least this similar, the letters that differ are picked out too
@@ -77,11 +78,3 @@ def _letters(word: str, rivals: list[str]) -> Letters:
             (word[start:end], change != "equal") for change, start, end, _, _ in changes if word[start:end]
         ]
     return [(word, False)]
-
-
-# Control codes, line separators, and the marks that reverse the direction of text.
-NOT_TEXT = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
-
-
-def printable(text: str) -> str:
-    return NOT_TEXT.sub(lambda found: found[0].encode("unicode_escape").decode(), text)

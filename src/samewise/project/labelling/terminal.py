@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from math import inf
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING
 
 from rich import box
 from rich.console import Console, Group
@@ -16,7 +16,8 @@ from samewise.learning.answer_log import Verdict
 from samewise.learning.label_store import MEANINGS
 from samewise.pipeline.results.pair import Pair
 from samewise.pipeline.results.run import Run
-from samewise.project.labelling.differences import Stretch, lines, printable
+from samewise.project.labelling.differences import Stretch, lines
+from samewise.wording import printable, say
 
 if TYPE_CHECKING:
     from samewise.project.labelling.session import LabellingSession, Question
@@ -34,11 +35,6 @@ WIDEST_HEADER = 20
 DIFFERENT, LETTER = "yellow", "bold underline"
 SIGNS = {True: Text("="), False: Text("*", DIFFERENT), None: Text()}  # so that colour is never the only cue
 LEGEND = "= same   * different, in the [bracketed] parts"
-
-
-def say(*lines: str, file: TextIO | None = None) -> None:
-    for line in lines:
-        print(printable(line), file=file, flush=True)
 
 
 def interview(session: "LabellingSession", budget: float) -> None:

@@ -1,4 +1,4 @@
-"""A learning curve from the answers alone: how well the first so many predict answers that were held out."""
+"""Diagnose a fitted model for the report: which fields matter, and how much the answers have taught it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,18 +12,21 @@ from samewise.compare.levels import DIFFERENT, PART
 from samewise.compare.records import WORDS
 from samewise.compiled import Doubles, Longs
 from samewise.explain.contributions import contributions
-from samewise.explain.evidence import SOME
+from samewise.explain.explanation import SOME
 from samewise.learning.protocol import Pairs
 from samewise.model.protocol import score
 from samewise.pipeline.job import Examples
 from samewise.pipeline.matcher import LearnerPass, Matcher, one_blas_thread
 from samewise.pipeline.results.run import Run
 
-OF_EACH = 120  # pairs in one entity, listed pairs in two, and any candidates: more give steadier shares
+OF_EACH = 120  # pairs sampled from each of matches, near misses and candidates; more are steadier
 WIDE = 32  # fields, beyond which a pair needs ever more trials, so fewer pairs are drawn
 TRIALS = 64  # few for one pair, but their errors average out over many
 CELLS = 200_000  # values that are copied at once, which bounds the memory for a wide table
-FEWEST = 3  # pairs that a mean is given for
+FEWEST = 3  # a mean of fewer pairs is not shown
+FEWEST_ANSWERS = 10  # fewer make no curve
+FOLDS, STEPS = 5, 5  # each fold is fitted once a step
+MANY_ANSWERS = 500  # from here one fold holds enough to judge by, and fitting is slow
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,7 @@ class FieldWeight:
 
 @one_blas_thread
 def field_weights(run: Run, matcher: Matcher) -> list[FieldWeight]:
-    """The weightiest first; empty if no pair was compared."""
+    """Return each field's part in the scores of a sample of pairs, the largest first."""
     evidence, names = matcher.context.corpus.compare(*unpack(_sample(run))), list(run.schema.kinds)
     if not evidence.size:
         return []
@@ -59,7 +62,7 @@ def field_weights(run: Run, matcher: Matcher) -> list[FieldWeight]:
 
 
 def _sample(run: Run) -> Longs:
-    """Packed pairs of records. Matches are few among the candidates, so they are drawn apart."""
+    """Draw packed pairs of records. Matches are rare among the candidates, so they are drawn separately."""
     resolution, random = run.resolution, np.random.default_rng(0)
     rows = resolution.pairs.select("left", "right").to_numpy()
     records = resolution.record[rows]
@@ -74,20 +77,16 @@ def _mean(weights: Doubles) -> float | None:
     return float(weights.mean()) if len(weights) >= FEWEST else None
 
 
-FEWEST_ANSWERS = 10  # fewer make no curve
-FOLDS, STEPS = 5, 5  # each fold is fitted once a step
-MANY_ANSWERS = 500  # from here one fold holds enough to judge by, and fitting is slow
-
-
 @dataclass(frozen=True)
 class Curve:
-    answers: list[int]  # learnt from, at each step; the first step has none
+    answers: list[int]  # how many were learnt from at each step, starting with none
     right: list[float]  # by step: the share of the held-out answers that the best guess agrees with
     tested: int  # the same answers at every step
 
 
 @one_blas_thread
 def learning_curve(run: Run, matcher: Matcher, answers: Sequence[Answer]) -> Curve | None:
+    """Measure, by cross-validation, how well ever more of the answers predict the others."""
     taught, sure = matcher.passes[-1], [each for each in answers if each.same is not None]
     if not isinstance(taught, LearnerPass) or len(sure) < FEWEST_ANSWERS:
         return None

@@ -1,31 +1,87 @@
-"""The report's charts, as inline SVG. Their colours and type are in report.css."""
+"""Count and draw the report's charts, as inline SVG. Their colours and type are in report.css."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 import leather
+import numpy as np
 from markupsafe import Markup
+from numpy.typing import NDArray
 from scipy.special import expit, logit
 
-from samewise.clustering.thresholds import Thresholds
-from samewise.explain.report.contents import Bar, threshold_odds
-from samewise.explain.report.weights import Curve
-from samewise.pipeline.results.summary import percent
+from samewise.clustering.decisions import DECISIONS
+from samewise.clustering.thresholds import HOPELESS, Thresholds
+from samewise.explain.diagnostics import Curve
+from samewise.pipeline.results.run import Run
+from samewise.wording import percent
 
 WIDTH, HEIGHT = 860, 330
 SCORE_TICKS = (0.001, 0.01, 0.1, 0.5, 0.9, 0.99, 0.999, 0.9999)
-ONE_PAIR = 0.3  # the height of a bar of one, where ten times as many are 1 higher
+ONE_PAIR = 0.3  # the height of a bar of one pair; ten times as many pairs add 1
+SIZES = (1, 2, 3, 4, 5, 6, 11, 21, 51, 101)  # the smallest entity that each bar counts
+SUREST = 0.9999  # the score at which the last bar begins
+BAR_WIDTH = 0.3  # roughly, in log-odds
 
 Point = tuple[float, float]
 Place = Callable[[float, float], Point]
 Drawing = Callable[[Place], Iterator[Element]]
 
 
+@dataclass(frozen=True)
+class Bar:
+    low: float  # log-odds
+    high: float
+    pairs: dict[str, int]  # by decision
+
+
+def entity_sizes(run: Run) -> list[tuple[str, int]]:
+    """Return each range of sizes, up to the largest that occurs, with its number of entities."""
+    sizes = np.bincount(run.resolution.entity)
+    counts = np.bincount(np.searchsorted(SIZES, sizes[sizes > 0], "right") - 1, minlength=SIZES.index(5))
+    names = [
+        f"{least}+" if not beyond else str(least) if beyond == least + 1 else f"{least}–{beyond - 1}"
+        for least, beyond in zip(SIZES, (*SIZES[1:], 0), strict=True)
+    ]
+    return list(zip(names, counts.tolist(), strict=False))
+
+
+def score_bars(run: Run, thresholds: Thresholds) -> list[Bar]:
+    """Count the pairs by score. No bar straddles a threshold, and the end bars hold all beyond them."""
+    pairs, edges = run.resolution.pairs, _edges(thresholds)
+    odds = logit(pairs["score"].to_numpy().astype(np.float64))
+    place = np.searchsorted(edges[1:-1], odds, "right")
+    counts = {
+        decision: np.bincount(place[(pairs["decision"] == decision).to_numpy()], minlength=len(edges) - 1)
+        for decision in DECISIONS
+    }
+    return [
+        Bar(float(edges[at]), float(edges[at + 1]), {name: int(each[at]) for name, each in counts.items()})
+        for at in range(len(edges) - 1)
+    ]
+
+
+def threshold_odds(thresholds: Thresholds) -> NDArray[np.float64]:
+    """Return where the thresholds are drawn. One of 0 or 1 has no log-odds, and goes at the edge."""
+    lines = np.array([thresholds.review_from, thresholds.match_from], np.float32).astype(np.float64)
+    return np.asarray(logit(lines.clip(1 - SUREST, SUREST)))
+
+
+def _edges(thresholds: Thresholds) -> NDArray[np.float64]:
+    review, match = threshold_odds(thresholds)
+    marks = min(logit(HOPELESS), review - BAR_WIDTH), review, match, logit(SUREST) + BAR_WIDTH
+    stretches = pairwise(marks)
+    return np.unique(
+        np.concatenate([np.linspace(a, b, max(round((b - a) / BAR_WIDTH), 1) + 1) for a, b in stretches])
+    )
+
+
 class _Exact(leather.Linear):  # type: ignore[misc]
-    """Leather's own scale widens itself to round numbers."""
+    """A scale with exactly these ends, since Leather's own widens itself to round numbers."""
 
     def __init__(self, low: float, high: float) -> None:
         super().__init__(low, high)
@@ -36,13 +92,13 @@ class _Exact(leather.Linear):  # type: ignore[misc]
 
 
 class _Marks(leather.Shape):  # type: ignore[misc]
-    """Leather has no histogram, rule or label, but takes any shape."""
+    """A shape that draws itself, since Leather has no histogram, rule or label."""
 
     def __init__(self, draw: Drawing) -> None:
         self._draw = draw
 
     def validate_series(self, series: object) -> None:
-        """The drawing has its own data."""
+        """Accept any series: the drawing has its own data."""
 
     def to_svg(self, width: float, height: float, across: Any, up: Any, *_: object) -> Element:
         group = Element("g")
@@ -144,7 +200,7 @@ def _element(tag: str, style: str, **attributes: object) -> Element:
 
 
 def _drawn(chart: Any, draw: Drawing, inside: Point, description: str) -> Markup:
-    """Leather wants a series, so it is given one point that lies inside the scales."""
+    """Render the chart. Leather needs a series, so it is given one point that lies inside the scales."""
     chart.add_series(leather.Series([inside]), _Marks(draw))
     cropped = f"24 14 {WIDTH - 40} {HEIGHT - 44}"  # Leather's margins are wide
     svg = Element("svg", {"viewBox": cropped, "role": "img", "aria-label": description})

@@ -1,99 +1,51 @@
-"""Why two records are together or apart, and the report."""
+"""The commands that use a project's results: to explain them, and to write them out."""
 
 import json
+import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
-from itertools import accumulate, pairwise
 from pathlib import Path
 from textwrap import wrap
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from rich import box
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 from typer import Argument, Option, Typer
 
 import samewise
 from samewise.cli import options
-from samewise.cli.messages import progress, updated
+from samewise.cli.messages import facts, noted, progress, quoted, updated
 from samewise.errors import SamewiseError
-from samewise.explain.explanation import Explanation
-from samewise.pipeline.results.summary import points
-from samewise.project.labelling.differences import printable
-from samewise.project.labelling.terminal import say
 from samewise.tables.places import locate
+from samewise.wording import counted, printable, say
 
 if TYPE_CHECKING:
     import polars as pl
 
     from samewise.explain.descriptions.description import Description
+    from samewise.explain.explanation import Explanation
 
-LONGEST_VALUE = 200  # characters; --json has the rest
+SHOWN = 20  # entities listed by default: about a screenful
+WIDTH = 100
 WIDEST_NAME = 20
-SCALE = "Points add up: 0 is a score of 50%, +2.2 is 90%, +4.6 is 99%, and -2.2 is 10%."
-
-
-def show(explanation: Explanation) -> None:
-    console = Console()
-    console.print(_text(explanation.verdict, "bold"))
-    console.print(_sentences(explanation), "", _sum(explanation), _text(SCALE, "dim"))
-
-
-def _sentences(explanation: Explanation) -> Table:
-    table = Table.grid(padding=(0, 1))
-    table.add_column()
-    table.add_column(overflow="fold")
-    for reason in explanation.reasons:
-        table.add_row(" -", _text(reason.text))
-        for link in explanation.chain if reason.kind == "chain" else ():
-            table.add_row("", _text(f"  {link.left} with {link.right}: {link.why}"))
-    return table
-
-
-def _sum(explanation: Explanation) -> Table:
-    table = Table(box=box.HORIZONTALS, show_edge=False, pad_edge=False, collapse_padding=True)
-    table.add_column(max_width=WIDEST_NAME, overflow="fold")
-    for header in (explanation.left, explanation.right, "agreement"):
-        table.add_column(_text(str(header)), overflow="fold")
-    table.add_column("points", justify="right", no_wrap=True)
-    start, *others = explanation.others
-    lines = [((start.name, "", "", ""), start.weight)]
-    for each in explanation.fields:
-        agreement = "; ".join(filter(None, (each.agreement, each.note)))
-        if each.left or each.right:
-            lines.append(((each.field, each.left, each.right, agreement), each.weight))
-    lines += [((each.name, "", "", ""), each.weight) for each in others]
-    # Each is the step between two rounded running totals, so that the printed figures add up too.
-    totals = [round(total, 1) for total in accumulate((weight for _, weight in lines), initial=0.0)]
-    for (cells, _), (before, after) in zip(lines, pairwise(totals), strict=True):
-        colour = "green" if after > before else "red" if after < before else ""
-        table.add_row(*map(_cell, cells), Text(points(after - before), colour))
-    table.add_section()
-    table.add_row("total", "", "", "", points(totals[-1]))
-    if explanation.score != explanation.model_score:
-        table.add_row("model's score", "", "", "", _score(explanation.model_score))
-    table.add_row("score", "", "", "", _score(explanation.score), style="bold")
-    return table
-
-
-def _score(score: float) -> str:
-    return f"{score:.2%}"
-
-
-def _cell(value: str) -> Text:
-    value = " ".join(value.split())
-    return _text(value[:LONGEST_VALUE] + "..." * (len(value) > LONGEST_VALUE))
-
-
-def _text(text: str, style: str = "") -> Text:
-    return Text(printable(text), style)
-
-
-app = Typer()
+RULES = "common, longest, complete, newest:COL, oldest:COL, source:NAME, min, max, sum or all"
+SURVIVOR_RULES = "complete, newest:COL, oldest:COL or source:NAME"
+TABLES = "entities, pairs, changes, survivors, review, joined, unmatched_left or unmatched_right"
+# A header may hold "=", and so may the column or the source that a rule names.
+COLUMN_AND_RULE = re.compile(r"(.+?)=(\s*(?:(?:newest|oldest|source):.*|[^=]*))", re.DOTALL)
 
 Record = Annotated[str, Argument(metavar="ID", help="A record: its id, or source:id.")]
+Subject = Annotated[str, Argument(metavar="DIR", help="The project folder; or a table, with --by.")]
+By = Annotated[str | None, Option(metavar="COL", help="Rows go together if they agree in this column.")]
+Limit = Annotated[
+    int | None, Option(metavar="N", min=1, help=f"How many entities to show; else {SHOWN}, or all as JSON.")
+]
+Output = Annotated[
+    str, Option("--output", "-o", metavar="FILE", help="A .csv, .parquet or .xlsx file, or a database URL.")
+]
+Replace = Annotated[bool, Option("--replace", help="Replace a database's table, or a file of another kind.")]
+BestGuess = Annotated[bool, Option("--best-guess", help="Also join rows that are still under review.")]
+
+app = Typer()
 
 
 @app.command()
@@ -101,18 +53,47 @@ def explain(
     folder: options.ProjectFolder,
     left: Record,
     right: Record,
-    as_json: Annotated[bool, Option("--json", help="Print it for a program to read.")] = False,
+    as_json: options.Json = False,
 ) -> None:
     """Say why two records are together, or why not."""
-
     explanation = updated(folder).explain(left, right)
     if as_json:
         print(json.dumps(asdict(explanation), indent=1))
     else:
-        show(explanation)
+        _show(explanation)
+
+
+def _show(explanation: "Explanation") -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    from samewise.explain.explanation import SCALE
+
+    reasons = Table.grid(padding=(0, 1))
+    reasons.add_column()
+    reasons.add_column(overflow="fold")
+    for sentence in explanation.sentences():
+        reasons.add_row(" -", Text(printable(sentence)))
+    header, *rows = explanation.table()
+    table = Table(box=box.HORIZONTALS, show_edge=False, pad_edge=False, collapse_padding=True)
+    table.add_column(max_width=WIDEST_NAME, overflow="fold")
+    for name in header[1:-1]:
+        table.add_column(Text(printable(name)), overflow="fold")
+    table.add_column(header[-1], justify="right", no_wrap=True)
+    for *cells, figure in rows:
+        if cells == ["total", "", "", ""]:
+            table.add_section()
+        colour = {"+": "green", "-": "red"}.get(figure[0], "")
+        table.add_row(*(Text(printable(cell)) for cell in cells), Text(figure, colour))
+    console = Console()
+    console.print(Text(printable(explanation.verdict), "bold"))
+    console.print(reasons, "", table, Text(SCALE, "dim"))
 
 
 @app.command()
+@options.with_json
 def report(
     folder: options.ProjectFolder,
     output: Annotated[
@@ -121,24 +102,15 @@ def report(
     no_values: Annotated[
         bool, Option("--no-values", help="Leave out values, ids, files and reviewers: safe to share.")
     ] = False,
-) -> None:
+) -> options.Facts:
     """Write the result up as one web page that opens offline."""
-    path = updated(folder).report(output, values=not no_values)
+    project = updated(folder)
+    path = project.report(output, values=not no_values)
     holds = (
         "It holds no record values." if no_values else "It shows record values; --no-values leaves them out."
     )
     say(f"Report in {output or folder / path.name}", holds)
-
-
-SHOWN = 20  # about a screenful
-WIDTH = 100
-
-Subject = Annotated[str, Argument(metavar="DIR", help="The project folder; or a table, with --by.")]
-By = Annotated[str | None, Option(metavar="COL", help="Rows go together if they agree in this column.")]
-Limit = Annotated[
-    int | None, Option(metavar="N", min=1, help=f"How many entities to show; else {SHOWN}, or all as JSON.")
-]
-Json = Annotated[bool, Option("--json", help="Print JSON.")]
+    return facts(project, folder) | {"output": path}
 
 
 @app.command()
@@ -163,7 +135,7 @@ def describe(
     ] = None,
     by: By = None,
     limit: Limit = None,
-    as_json: Json = False,
+    as_json: options.Json = False,
     **reading: Any,
 ) -> None:
     """Say in a line what each entity is, or what is odd in it."""
@@ -184,13 +156,13 @@ def describe(
 @app.command()
 @options.adding(options.READING)
 def suspicious(
-    subject: Subject, by: By = None, limit: Limit = None, as_json: Json = False, **reading: Any
+    subject: Subject, by: By = None, limit: Limit = None, as_json: options.Json = False, **reading: Any
 ) -> None:
     """List the entities that may be wrong, worst first."""
     if _is_table(subject, by, reading):
         with progress() as report:
             project = samewise.dedupe(subject, ignore=[str(by)], progress=report, **reading)
-        say(*(f"Note: {note}" for note in project.notes), file=sys.stderr)
+        say(*noted(project.notes), file=sys.stderr)
     else:
         project = updated(subject)
     listed = project.suspicious(limit if as_json else limit or SHOWN, by=by)
@@ -251,3 +223,65 @@ def _suspected(listed: "pl.DataFrame") -> Iterator[str]:
 
 def _indented(text: str) -> list[str]:
     return wrap(text, WIDTH, initial_indent="    ", subsequent_indent="    ", break_on_hyphens=False)
+
+
+@app.command()
+@options.with_json
+def merge(
+    folder: options.ProjectFolder,
+    output: Output,
+    rule: Annotated[
+        options.Texts, Option(metavar="COL=RULE", help=f"Which value a column gets: {RULES}. Repeatable.")
+    ] = None,
+    default: Annotated[str, Option(metavar="RULE", help="The rule for the other columns.")] = "common",
+    best_guess: BestGuess = False,
+    origins: Annotated[bool, Option(help="Say which record supplied each value.")] = True,
+    replace: Replace = False,
+) -> options.Facts:
+    """Write one fused row an entity."""
+    rules = dict(map(_column_and_rule, rule or ()))
+    project = samewise.open(folder, update=False)
+    with progress() as report:
+        merged = project.merge(
+            output, rules, best_guess, default=default, origins=origins, replace=replace, progress=report
+        )
+    say(
+        f"Merged {counted(merged.rows, 'row')} into {merged.table.height:,}, in {locate(output)}.",
+        *noted(merged.notes),
+    )
+    if merged.rows_held_apart:
+        say(
+            f"Rows that stay apart from their entity until a pair is reviewed: {merged.rows_held_apart:,}, "
+            f"in {merged.entities_in_parts:,} of the entities.",
+            f"Review them with samewise label {quoted(folder)} --review, or fuse them with --best-guess.",
+        )
+    counts = {name: value for name, value in vars(merged).items() if name != "table"}
+    return counts | {"merged_rows": merged.table.height, "output": locate(output)}
+
+
+@app.command()
+@options.with_json
+def export(
+    folder: options.ProjectFolder,
+    output: Output,
+    what: Annotated[str, Option(metavar="TABLE", help=f"Which table: {TABLES}.")] = "entities",
+    survivor: Annotated[
+        options.Texts, Option(metavar="RULE", help=f"Which row survives: {SURVIVOR_RULES}. Repeatable.")
+    ] = None,
+    best_guess: BestGuess = False,
+    replace: Replace = False,
+) -> options.Facts:
+    """Write one table of the results to a file or a database."""
+    project = samewise.open(folder, update=False)
+    with progress() as report:
+        written = project.export(
+            output, what, survivor=survivor or (), best_guess=best_guess, replace=replace, progress=report
+        )
+    say(f"Wrote {counted(written.rows, 'row')} of {what} to {locate(output)}.", *noted(written.notes))
+    return asdict(written) | {"what": what, "output": locate(output)}
+
+
+def _column_and_rule(text: str) -> tuple[str, str]:
+    if not (found := COLUMN_AND_RULE.fullmatch(text)):
+        raise SamewiseError(f"--rule {text!r} must be COLUMN=RULE; for all columns, use --default")
+    return found[1], found[2]

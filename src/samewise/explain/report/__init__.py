@@ -1,1 +1,0 @@
-"""The report: a run on one page, for the person who signs it off."""
