@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from functools import cache
+from functools import cache, wraps
 from hashlib import blake2b
-from inspect import getfile
+from importlib.resources import files
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, cast
 
@@ -15,7 +15,7 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, event
-from numba.extending import intrinsic
+from numba.extending import intrinsic, overload
 from numpy.typing import NDArray
 
 Bytes: TypeAlias = NDArray[np.uint8]
@@ -34,30 +34,42 @@ Result = TypeVar("Result")
 AHEAD = 8  # how many steps early a kernel asks for memory
 BATCH = 8192  # pairs or records a task: small enough to stay in cache, large enough to hide Python
 
-COMPILING = "Compiling for this machine, once: about half a minute"
-COMPILING_AGAIN = "Compiling: half a minute on every run, unless NUMBA_CACHE_DIR names a folder to keep it in"
+COMPILING = "Compiling for this machine, once: about a quarter of a minute"
+COMPILING_AGAIN = "Compiling, as on every run, unless NUMBA_CACHE_DIR names a folder to keep the result in"
 
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "fastmath": {"contract"}}
 _ROOT = Path(__file__).parents[1]
 _IMPORT = re.compile(r"\nfrom (samewise[\w.]*) import (\([^)]*|.*)")
 _uncached: list[str] = []  # kernels that are kept only in memory
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first use, cache on disk and release the GIL.
+    """Compile a function on first use, cache it on disk, and release the GIL while it runs.
 
     A kernel allocates nothing: its caller passes the buffers. That lets it run without reference counts,
     which would cost more than the work in the small kernels.
     """
-    options: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-    options |= {"nogil": True, "fastmath": {"contract"}}
+
+    @wraps(function)
+    def call(*arguments: Any) -> Any:
+        return _for_python(function)(*arguments)
+
+    # A kernel that another kernel calls needs no Python wrapper, which is slow to compile, and no cache file.
+    overload(call, jit_options=_OPTIONS, strict=False)(lambda *_: function)
+    return cast(Function, call)
+
+
+@cache
+def _for_python(function: Callable[..., Any]) -> Any:
+    options = _OPTIONS | {"nogil": True, "no_cfunc_wrapper": True}
     # numba notices only changes to a kernel's own file, yet compiles in the kernels and constants of others.
     # It names its files after the function, so with this name no stale one is ever opened.
-    function.__qualname__ += f"_{_stamp(Path(getfile(function)))}"
+    function.__qualname__ = f"{function.__name__}_{_stamp(function.__module__)}"
     if not _homeless():
         with suppress(RuntimeError):  # numba found no folder that it may write to
-            return cast(Function, numba.njit(cache=True, **options)(function))
+            return numba.njit(cache=True, **options)(function)
     _uncached.append(function.__name__)
-    return cast(Function, numba.njit(**options)(function))
+    return numba.njit(**options)(function)
 
 
 @cache
@@ -68,8 +80,8 @@ def _homeless() -> bool:
 
 
 @cache
-def _stamp(module: Path) -> str:
-    """A hash of a module and of all ours that it imports, directly or not."""
+def _stamp(module: str) -> str:
+    """Hash the source of a module and of all of ours that it imports, directly or not."""
     digest, modules = blake2b(digest_size=6), [module]
     for each in modules:
         text, imported = _source(each)
@@ -79,16 +91,18 @@ def _stamp(module: Path) -> str:
 
 
 @cache
-def _source(module: Path) -> tuple[bytes, list[Path]]:
-    text, imported = module.read_bytes(), []
+def _source(module: str) -> tuple[bytes, list[str]]:
+    """Return a module's source, from a folder or a zip file, and the names that may be modules it imports."""
+    file = files("samewise").joinpath("/".join(module.split(".")[1:]) + ".py")
+    text, imported = file.read_bytes() if file.is_file() else b"", []
     for name, members in _IMPORT.findall(text.decode()):
-        place = _ROOT.joinpath(*name.split("."))
-        imported += [place / member for member in re.findall(r"\w+", members)] if place.is_dir() else [place]
-    return text, [file for place in imported if (file := place.with_suffix(".py")).is_file()]
+        is_package = files("samewise").joinpath("/".join(name.split(".")[1:])).is_dir()
+        imported += [f"{name}.{member}" for member in re.findall(r"\w+", members)] if is_package else [name]
+    return text, imported
 
 
 def inlined(function: Function) -> Function:
-    """A helper of kernels that is pasted in where it is called, and so may return part of an array."""
+    """Mark a helper of kernels to be pasted in where it is called, so it may return part of an array."""
     return cast(Function, numba.njit(inline="always")(function))
 
 
@@ -111,7 +125,7 @@ def noting_compilation(progress: Callable[[str], None]) -> Iterator[Callable[[st
 
 
 def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    """The results in the items' order. NUMBA_NUM_THREADS limits the threads."""
+    """Map `work` over the items on all cores, in order. NUMBA_NUM_THREADS limits the threads."""
     items = list(items)
     if len(items) < 2:
         return [work(item) for item in items]
@@ -125,7 +139,7 @@ def in_batches(work: Callable[[slice], Result], count: int, size: int = BATCH) -
 
 
 def take_rows(array: Any, rows: Flags | Ints | Longs | slice) -> Any:
-    """As `array[rows]`, which is several times slower for a list of rows."""
+    """Return `array[rows]`, but several times faster for a list of rows."""
     return array[rows] if isinstance(rows, slice) or rows.dtype == np.bool_ else array.take(rows, axis=0)
 
 
