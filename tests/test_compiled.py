@@ -8,6 +8,8 @@ import pytest
 
 import samewise
 
+pytestmark = pytest.mark.slow
+
 PROGRAM = """
 from samewise.caller import answer
 from samewise.compiled import noting_compilation
@@ -47,6 +49,14 @@ def test_a_kernel_is_compiled_once_and_again_when_anything_that_it_imports_chang
     assert run(package) == [first] == ["1"]
     (package / "constant.py").write_text("VALUE = 2\n")
     assert run(package) == [notice, "2"]
+
+
+def test_kernels_compile_and_are_cached_when_the_package_is_in_a_zip_file(package, tmp_path):
+    archive = shutil.make_archive(tmp_path / "packed", "zip", tmp_path, "samewise")
+    shutil.rmtree(package)
+    environment = {"PYTHONPATH": archive, "XDG_CACHE_HOME": str(tmp_path / "cache")}
+    assert run(package, **environment)[1:] == ["1"]
+    assert run(package, **environment) == ["1"]
 
 
 @pytest.mark.skipif(os.name == "nt", reason="there the user's cache folder does not follow the environment")

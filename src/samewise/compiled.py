@@ -72,6 +72,11 @@ def _for_python(function: Callable[..., Any]) -> Any:
     return numba.njit(**options)(function)
 
 
+def can_compile_in_parallel() -> bool:
+    """Whether there is a second core, and a cache through which another process can hand its work over."""
+    return numba.config.NUMBA_NUM_THREADS > 1 and not _uncached  # type: ignore[attr-defined]
+
+
 @cache
 def _homeless() -> bool:
     """Whether numba, for want of a home, would keep its files in a folder named "~" in the working one."""

@@ -187,6 +187,16 @@ def lookup(
         say("No entity is like it.")
 
 
+@app.command("compile")
+def compile_ahead() -> None:
+    """Compile the matching code now, as when building a container image, so that no run waits for it."""
+    from samewise.project.starting import compile_kernels
+
+    with progress() as report:
+        compile_kernels(report)
+    say("Compiled for this machine.")
+
+
 def _finish_change(project: "samewise.Project", folder: Path, seen: int) -> options.Facts:
     if changes := Counter(project.changes["change"][seen:]):
         counts = ", ".join(f"{count:,} {change}" for change, count in changes.items())

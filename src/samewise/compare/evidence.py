@@ -158,7 +158,8 @@ class Corpus:
             _compare(self.records, layout, weights, nicknames, a, b, work, part)
             self._listen(part)
 
-        in_batches(compare_batch, pairs, 4096)
+        if pairs:  # so that pipeline.run can compile every other kernel while a second process compiles this
+            in_batches(compare_batch, pairs, 4096)
         return evidence
 
     def _listen(self, evidence: Evidence) -> None:

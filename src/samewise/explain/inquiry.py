@@ -1,4 +1,4 @@
-"""Two rows of a run, and each fact that bears on their being together or apart."""
+"""Gather the facts that bear on whether two rows of a run are together or apart."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from samewise.clustering.constraints import Constraints, allowed_answers
+from samewise.clustering.constraints import Constraints
 from samewise.clustering.identical import blank, identifying
 from samewise.clustering.rules import DecisionPolicy
 from samewise.clustering.thresholds import EVEN
@@ -18,12 +18,13 @@ from samewise.compiled import Longs
 from samewise.explain.contributions import Contributions, contributions
 from samewise.learning.label_store import LabelStore, Rows
 from samewise.model.protocol import probability
+from samewise.pipeline.lookup import RowPairs
 from samewise.pipeline.matcher import Matcher, one_blas_thread
-from samewise.pipeline.results.decisions import ruling
 from samewise.pipeline.results.run import Run
 
 HOP = 0.05  # what one more link costs, in nats: a chain takes a detour only for clearly surer links
 FAINTEST = 1e-6  # a score of 0 has no logarithm
+ROUNDING = 1e-3  # log-odds by which a learner's sums may vary with the size of the batch
 
 
 class Listed(NamedTuple):
@@ -39,16 +40,17 @@ class Listed(NamedTuple):
 
 
 def members(run: Run, row: int) -> Longs:
+    """Return the rows of this row's entity."""
     return np.flatnonzero(run.resolution.entity == run.resolution.entity[row])
 
 
 def copies(run: Run, row: int) -> Longs:
-    """The rows identical to this one, itself included. Only one of them need be listed with each partner."""
+    """Return the rows identical to this one, itself included. Only one need be listed with each partner."""
     return np.flatnonzero(run.resolution.record == run.resolution.record[row])
 
 
 def between(run: Run, ones: Longs, others: Longs | None = None) -> list[Listed]:
-    """The listed pairs of one of `ones`, on the left, with one of `others` or with any row; best first."""
+    """Return the listed pairs of `ones` with `others`, or with any row: best first, `ones` on the left."""
     found = _between(run, ones, others).sort("score", descending=True, maintain_order=True)
     return [Listed(*pair) for pair in found.iter_rows()]
 
@@ -67,7 +69,7 @@ def were_compared(run: Run, one: int, other: int) -> bool:
 
 
 def chain(run: Run, start: int, end: int) -> list[Listed]:
-    """The surest way from one row of an entity to another that is not their own pair; empty if none is."""
+    """Return the surest chain of pairs between two rows of an entity, other than their own pair, if any."""
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import dijkstra
 
@@ -87,7 +89,7 @@ def chain(run: Run, start: int, end: int) -> list[Listed]:
 
 
 def _to_first_copies(run: Run, rows: Longs) -> pl.DataFrame:
-    """Both ways between each row and the first that is identical to it, which need not be listed."""
+    """Pair each row, both ways round, with the first row identical to it. Such pairs need not be listed."""
     _, first, copy_of = np.unique(run.resolution.record[rows], return_index=True, return_inverse=True)
     firsts = rows[first[copy_of]]
     both_ways = pl.DataFrame({"left": np.append(rows, firsts), "right": np.append(firsts, rows)})
@@ -95,29 +97,28 @@ def _to_first_copies(run: Run, rows: Longs) -> pl.DataFrame:
 
 
 class LabelProvenance:
+    """The answers that a run has taken in: what they imply, and who gave them."""
+
     def __init__(self, run: Run, matcher: Matcher, label_store: LabelStore) -> None:
-        self._ledger, self._seen_up_to = label_store, run.metadata.last_answer
+        self._label_store, self._seen_up_to = label_store, run.metadata.last_answer
         seen = [each for each in label_store.standing() if self.is_seen(each.left, each.right)]
-        if rules := ruling(run).rules:
-            never = rules.split(matcher.rule_keys)[0]
-            self.constraints = Constraints(allowed_answers(seen, never[run.resolution.record]))
-        else:
-            self.constraints = Constraints(seen)
+        self.pairs = RowPairs(run, matcher, seen)
+        self.constraints: Constraints = self.pairs.constraints
 
     def is_seen(self, one: int, other: int) -> bool:
         """Whether the pair has an answer that the results have taken in."""
-        entry = self._ledger.case(one, other).in_force
+        entry = self._label_store.case(one, other).in_force
         return entry is not None and entry.number <= self._seen_up_to
 
     def quote(self, one: int, other: int) -> str:
-        """Who gave which answer, and when; empty if nobody has."""
-        entry = self._ledger.case(one, other).in_force
+        """Say who gave which answer about the pair, and when. The text is empty if nobody has answered."""
+        entry = self._label_store.case(one, other).in_force
         if entry is None:
             return ""
         return f'{entry.who} answered "{entry.verdict.value}" on {entry.when[:10]} at {entry.when[11:16]} UTC'
 
     def route(self, start: int, end: int) -> tuple[bool | None, list[Rows]]:
-        """Whether the answers make the two the same, if they say; and the fewest answers that show it."""
+        """Return whether the answers make two rows the same (None if they do not say), and which say so."""
         near = defaultdict(list)
         for pairs, same in ((self.constraints.yes, True), (self.constraints.no, False)):
             for a, b in pairs:
@@ -135,11 +136,10 @@ class LabelProvenance:
         return None, []
 
 
-ROUNDING = 1e-3  # log-odds by which a learner's sums may vary with the size of the batch
-
-
 @dataclass(frozen=True)
 class Inquiry:
+    """The facts about one pair of rows, each worked out when it is first needed."""
+
     run: Run
     matcher: Matcher
     provenance: LabelProvenance
@@ -150,8 +150,8 @@ class Inquiry:
         return f"{source}:{id}"
 
     @cached_property
-    def ruling(self) -> DecisionPolicy:
-        return ruling(self.run)
+    def policy(self) -> DecisionPolicy:
+        return self.run.resolution.policy
 
     @cached_property
     def records(self) -> Longs:
@@ -168,7 +168,7 @@ class Inquiry:
 
     @cached_property
     def odds(self) -> float:
-        """The model's, as the run has them. A pair is not scored again when rows around it are changed."""
+        """The log-odds that the run saved, if it did. They stand even after nearby rows have changed."""
         left, right, odds = self.matcher.links
         saved = odds[(left == self.records.min()) & (right == self.records.max())]
         now = float(self.parts.total[0])
@@ -180,14 +180,8 @@ class Inquiry:
 
     @cached_property
     def score(self) -> float:
-        """As pairs.csv has it, or would have."""
-        if self.listed:
-            return self.listed.score
-        if self.answered[0] is not None:
-            return float(self.answered[0])
-        if self.is_identical and (self.together or self.is_identifying):
-            return 1.0
-        return 0.0 if self.blank_rows else self.model_score
+        """The score as pairs.csv has it, or would have."""
+        return float(self.provenance.pairs.score(*np.array(self.rows)[:, None])[0])
 
     @cached_property
     def listed(self) -> Listed | None:
@@ -200,12 +194,12 @@ class Inquiry:
 
     @cached_property
     def members(self) -> list[Longs]:
-        """By side: the rows of its entity."""
+        """For each of the two rows, the rows of its entity."""
         return [members(self.run, row) for row in self.rows]
 
     @cached_property
     def partners(self) -> list[list[Listed]]:
-        """By side: its pairs with any third record, best first."""
+        """For each of the two rows, its pairs with any third record, best first."""
         record = self.run.resolution.record
         found = (between(self.run, copies(self.run, row)) for row in self.rows)
         return [[pair for pair in pairs if record[pair.right] not in self.records] for pairs in found]
@@ -237,8 +231,8 @@ class Inquiry:
         return [row for row, is_blank in zip(self.rows, found, strict=True) if is_blank]
 
     def rules(self, ones: Longs, others: Longs) -> tuple[str | None, str | None]:
-        """The columns of a rule that forbids these rows to join those, and of one that demands it."""
-        if not (rules := self.ruling.rules):
+        """Return the columns of a rule that forbids joining two sets of rows, and of one that demands it."""
+        if not (rules := self.policy.rules):
             return None, None
         rule_keys, record = self.matcher.rule_keys, self.run.resolution.record
         held = (
@@ -255,7 +249,7 @@ class Inquiry:
 
     @cached_property
     def chain(self) -> list[Listed]:
-        """Empty unless the two are together only through other rows."""
+        """The pairs that connect the two rows, if they are together only through other rows."""
         on_their_own = self.parts.start[0] + self.parts.fields[0].sum()
         is_scored = self.was_compared and self.score > EVEN and on_their_own > 0
         is_direct = self.is_identical or self.own_rules[1] or len(self.answered[1]) == 1

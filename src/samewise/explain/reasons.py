@@ -198,7 +198,7 @@ def _place_taken(pair: Inquiry) -> str | None:
 
 
 def _shortfall(pair: Inquiry) -> str:
-    needed = pair.ruling.thresholds.match_from
+    needed = pair.policy.thresholds.match_from
     if pair.listed and pair.listed.rule == NATIONAL_IDS:
         return "their national ids clearly differ"
     if np.float32(pair.score) < np.float32(needed):
@@ -207,7 +207,7 @@ def _shortfall(pair: Inquiry) -> str:
 
 
 def _review(pair: Inquiry) -> Vote:
-    listed, thresholds = pair.listed, pair.ruling.thresholds
+    listed, thresholds = pair.listed, pair.policy.thresholds
     if not listed or listed.settled:
         return
     if listed.decision == "match" and EVEN < listed.score < np.float32(thresholds.match_from):

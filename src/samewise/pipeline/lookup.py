@@ -1,81 +1,204 @@
-"""Which entities a record may belong to."""
+"""Put questions to a finished run: are these two rows the same, and which entities may this record be in?
+
+Both are decided by the run's own thresholds, rules and answers, through `clustering.decisions`.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from samewise.blocking.pairs import union
+from samewise.blocking.pairs import among, pack, union
 from samewise.blocking.terms import MOST_NEIGHBOURS
-from samewise.clustering.constraints import held_by
-from samewise.clustering.decisions import DECISIONS
+from samewise.clustering.constraints import Answer, Constraints, allowed_answers, held_by
+from samewise.clustering.decisions import (
+    APART,
+    DECISIONS,
+    DISTINCT,
+    MATCH,
+    OPEN,
+    REVIEW,
+    SAME,
+    Codes,
+    decide,
+    settle,
+)
+from samewise.clustering.identical import blank, identifying
+from samewise.clustering.rule_keys import clearly_different
 from samewise.clustering.rules import RuleKeys
-from samewise.clustering.thresholds import HOPELESS
+from samewise.clustering.thresholds import EVEN, HOPELESS
 from samewise.compare.levels import FAINT, LEVELS, MISSING, SIMILAR
-from samewise.compiled import Bytes, Floats, Ints, Longs
+from samewise.compiled import Bytes, Flags, Floats, Ints, Longs
 from samewise.errors import SamewiseError
 from samewise.fields.kinds import Kind
 from samewise.model.fellegi_sunter import first_weighting
-from samewise.model.guard import differ
-from samewise.model.protocol import probability
+from samewise.model.protocol import probability, score
 from samewise.pipeline.incremental import Finder
-from samewise.pipeline.matcher import Matcher
+from samewise.pipeline.matcher import Matcher, one_blas_thread
 from samewise.pipeline.queries import Query, Reader, Record
+from samewise.pipeline.results.decisions import sure_groups
 from samewise.pipeline.results.frames import DECIMALS, Directory
 from samewise.pipeline.results.run import Run
+from samewise.pipeline.scoring import Scoring
 
-DISTINCT, REVIEW, MATCH = range(3)  # places in DECISIONS
+BATCH = (
+    500  # records looked up together: more would save little, and their candidates would outgrow the cache
+)
 
 
-class Judge:
+class DecidedPairs(NamedTuple):
+    score: Floats
+    decision: Codes
+    best_guess: Flags  # whether the pair is a match, if what is up for review had to be decided now
+
+
+class RowPairs:
+    """Scores and decides any pairs of a run's rows, whether or not the run compared them."""
+
+    def __init__(self, run: Run, matcher: Matcher, answers: Sequence[Answer]) -> None:
+        self._run, self._matcher, self._rules = run, matcher, run.resolution.policy.rules
+        never = self._rules.split(matcher.rule_keys)[0]
+        self._never = never[run.resolution.record] if never.size else never
+        self.constraints = Constraints(allowed_answers(answers, self._never))
+
+    def decide(self, left: Longs, right: Longs) -> DecidedPairs:
+        """A listed pair keeps the run's score and decision, unless a later answer settles it."""
+        resolution, answer = self._run.resolution, self.constraints.answer(left, right)
+        scores, listed = self.score(left, right), self._listed(left, right)
+        apart = resolution.entity[left] != resolution.entity[right]
+        forbidden = demanded = np.zeros(len(left), np.bool_)
+        if self._rules:
+            keys = (self._matcher.rule_keys[resolution.record[side]] for side in (left, right))
+            forbidden, demanded = (rule >= 0 for rule in self._rules.touching(*keys))
+        settled = settle(answer, forbidden=forbidden, blocked=apart, demanded=demanded)
+        group = sure_groups(self._run)
+        is_sure = group[left] == group[right]
+        decision = decide(np.where(is_sure, 1, scores), resolution.policy.thresholds, settled, ~is_sure)
+        stands = listed["decision"].is_not_null().to_numpy() & (answer == OPEN)
+        decision[stands] = listed["decision"].filter(stands).cast(pl.Enum(DECISIONS)).to_physical().to_numpy()
+        # The entities are the best guess, except for a likely pair that the search never found.
+        is_likely = ~apart | (~stands & (scores > EVEN) & ~self._kept_apart(left, right))
+        return DecidedPairs(scores, decision, np.where(decision == REVIEW, is_likely, decision == MATCH))
+
+    @one_blas_thread
+    def score(self, left: Longs, right: Longs) -> Floats:
+        """Return the scores as the run listed them, or as it would have."""
+        scores = self._listed(left, right)["score"].to_numpy(writable=True)
+        unlisted = np.flatnonzero(np.isnan(scores))
+        scores[unlisted] = self._unlisted_score(left[unlisted], right[unlisted])
+        answer = self.constraints.answer(left, right)
+        return np.where(answer == OPEN, scores, answer == SAME)
+
+    def _listed(self, left: Longs, right: Longs) -> pl.DataFrame:
+        """Return the run's `score` and `decision` for each pair, which are null if it is not listed."""
+        pairs, asked = self._run.resolution.pairs, pack(left, right)
+        packed = pack(pairs["left"].to_numpy(), pairs["right"].to_numpy())
+        listed = pairs.select("score", "decision", pair=packed).filter(among(packed, union(asked)))
+        return pl.DataFrame({"pair": asked}).join(
+            listed.unique("pair"), "pair", "left", maintain_order="left"
+        )
+
+    def _unlisted_score(self, left: Longs, right: Longs) -> Floats:
+        resolution, context = self._run.resolution, self._matcher.context
+        corpus = context.corpus
+        one, other = np.sort(resolution.record[np.stack((left, right))], axis=0)  # in the order of a run
+        scores = probability(score(self._matcher.passes, context, corpus.compare(one, other)))
+        for side in (one, other):
+            scores[blank(corpus.of(corpus.records.take(side), corpus.frequencies[side]))] = 0
+        identical = np.flatnonzero((corpus.records.hashes[one] == corpus.records.hashes[other]).all(axis=1))
+        together = resolution.entity[left[identical]] == resolution.entity[right[identical]]
+        scores[identical[together | identifying(corpus, one[identical])]] = 1
+        return scores
+
+    def _kept_apart(self, left: Longs, right: Longs) -> Flags:
+        """Return for each pair whether a "no", a rule or a duplicate-free source parts its two entities."""
+        run, entity = self._run, self._run.resolution.entity
+        a, b = entity[left], entity[right]
+        kept_apart = among(pack(a, b), _refused_entities(run))
+        if self._never.size:
+            held = held_by(entity, self._never)
+            kept_apart |= self._rules.touching(held[a], held[b])[0] >= 0
+        for number, source in enumerate(run.sources):
+            if run.resolution.duplicate_free[source.name]:
+                holds = np.bincount(entity, run.source_of_row == number) > 0
+                kept_apart |= holds[a] & holds[b]
+        return kept_apart
+
+
+def _refused_entities(run: Run) -> Longs:
+    """Return the packed pairs of entities that a "no" or a never-merge rule keeps apart."""
+    refused = run.resolution.pairs.filter(pl.col("settled") == APART)
+    return union(pack(*(run.resolution.entity[refused[side].to_numpy()] for side in ("left", "right"))))
+
+
+class _NewPairs:
+    """Decides the pairs of a new record with a run's records, as adding the record would."""
+
     def __init__(self, run: Run, matcher: Matcher) -> None:
-        ruling, resolution, corpus = run.resolution.policy, run.resolution, matcher.context.corpus
-        self.rules, self._thresholds = ruling.rules, ruling.thresholds
-        self._source = corpus.records.source if run.link else None
-        self._ids = [at for at, kind in enumerate(corpus.kinds) if kind is Kind.NATIONAL_ID]
+        self._run, self._corpus, self.rules = run, matcher.context.corpus, run.resolution.policy.rules
+        self._ids = [at for at, kind in enumerate(self._corpus.kinds) if kind is Kind.NATIONAL_ID]
+        self._refused, self._known_keys = _refused_entities(run), matcher.rule_keys
         if self.rules:
             never, always = self.rules.split(matcher.rule_keys)
             # A rule holds for whole entities, so a record that lacks the value takes its entity's.
-            entity = np.empty(len(never), np.int32)
-            entity[resolution.record] = resolution.entity
-            self._rule_keys = np.hstack((held_by(entity, never)[entity], always))
-            self._always = [
-                (np.sort(rule_keys), np.argsort(rule_keys, kind="stable")) for rule_keys in always.T
-            ]
+            self._entity_keys = np.hstack((held_by(self._entity, never)[self._entity], always))
+            self._always = [(np.sort(keys), np.argsort(keys, kind="stable")) for keys in always.T]
+
+    @cached_property
+    def _entity(self) -> Ints:
+        """Each record's entity."""
+        entity = np.empty(self._corpus.records.size, np.int32)
+        entity[self._run.resolution.record] = self._run.resolution.entity
+        return entity
 
     def demanded(self, rule_keys: RuleKeys, source: Ints) -> Longs:
-        """Packed pairs of the new records, numbered on from the known, that an always-merge rule asks for."""
+        """Return packed pairs that always-merge rules ask for. New records are numbered after the known."""
         found = []
-        for (new, rule), mark in np.ndenumerate(self.rules.split(rule_keys)[1]):
+        for (new, rule), key in np.ndenumerate(self.rules.split(rule_keys)[1]):
             known, order = self._always[rule]
-            records = order[known.searchsorted(mark) : known.searchsorted(mark, "right") if mark else 0]
-            if self._source is not None:
-                records = records[self._source[records] != source[new]]
+            records = order[known.searchsorted(key) : known.searchsorted(key, "right") if key else 0]
+            if self._run.link:
+                records = records[self._corpus.records.source[records] != source[new]]
             found.append(records[:MOST_NEIGHBOURS] << 32 | len(known) + new)
         return union(*found)
 
-    def decide(self, score: Floats, level: Bytes, record: Ints, rule_keys: RuleKeys) -> NDArray[np.int8]:
-        """All by pair: `record` is the known one, and `rule_keys` are the new one's."""
-        lines = np.array([self._thresholds.review_from, self._thresholds.match_from], np.float32)
-        decision = lines.searchsorted(score, "right").astype(np.int8)
-        for field in self._ids:
-            decision[differ(level[:, field]) & (decision == MATCH)] = REVIEW
+    def decide(self, scoring: Scoring, record: Ints, new: Ints, rule_keys: RuleKeys) -> Codes:
+        """Decide the pairs in `scoring`, each of a known `record` and a `new` one with these rule keys."""
+        evidence, scores = scoring.evidence, probability(scoring.odds)
+        thresholds, hashes = self._run.resolution.policy.thresholds, scoring.context.corpus.records.hashes
+        identical = (hashes[evidence.left] == hashes[evidence.right]).all(axis=1)
+        forbidden = demanded = np.zeros(len(record), np.bool_)
         if self.rules:
-            forbids, demands = self.rules.touching(self._rule_keys[record], rule_keys)
-            decision[demands >= 0] = MATCH
-            decision[forbids >= 0] = DISTINCT
-        return decision
+            forbidden, demanded = (
+                at >= 0 for at in self.rules.touching(self._entity_keys[record], rule_keys)
+            )
+            identical &= (self._known_keys[record] == rule_keys).all(axis=1)
+        answer = self._answers_of_copies(record, new, identical)
+        if (identical := identical & (scores < thresholds.match_from)).any():  # the rest match by their score
+            identical[identical] = identifying(self._corpus, record[identical])
+        settled = settle(answer, forbidden=forbidden, demanded=demanded, identical=identical)
+        return decide(
+            scores, thresholds, settled, clearly_different(evidence.level[:, self._ids]).any(axis=1)
+        )
 
-
-BATCH = 500  # records scored together: more would save little, and their scene would outgrow the cache
+    def _answers_of_copies(self, record: Ints, new: Ints, identical: Flags) -> Codes:
+        """A new record that is identical to a known one is bound by the "no" answers about that one."""
+        answer = np.full(len(record), OPEN, np.int8)
+        if len(self._refused) and identical.any():
+            own = np.full(int(new.max()) + 1, -1, np.int32)
+            own[new[identical]] = self._entity[record[identical]]
+            answer[among(pack(own[new], self._entity[record]), self._refused) & ~identical] = APART
+        return answer
 
 
 @dataclass(frozen=True)
 class Agreement:
+    """How one field of a looked-up record compares with that of the row that was found."""
+
     field: str
     given: str
     found: str
@@ -85,8 +208,10 @@ class Agreement:
 
 @dataclass(frozen=True)
 class Match:
+    """An entity that a looked-up record may belong to."""
+
     entity: int
-    score: float  # with the entity's closest row, which the rest is about
+    score: float  # with the entity's closest row, which the other attributes describe
     decision: str
     source: str
     id: str
@@ -103,9 +228,11 @@ class _Candidate(NamedTuple):
 
 
 class Lookups:
+    """Finds the entities that new records may belong to, without adding them."""
+
     def __init__(self, run: Run, matcher: Matcher) -> None:
         self._run, self._reader, self._directory = run, Reader(run), Directory(run)
-        self._finder, self._judge = Finder(matcher), Judge(run, matcher)
+        self._finder, self._pairs = Finder(matcher), _NewPairs(run, matcher)
         self._weighting = first_weighting(matcher.context)
 
     def __call__(self, records: Sequence[Record], limit: int, source: str | None) -> list[list[Match]]:
@@ -126,28 +253,28 @@ class Lookups:
         return found
 
     def _candidates(self, queries: Sequence[Query], side: int | None) -> list[list[_Candidate]]:
-        """A link scores only pairs across its sides, so a record of no stated side takes each in turn."""
+        """Return each query's candidates, best first. In a link, a query of no stated side tries both."""
         sides = [0, 1] if self._run.link and side is None else [queries[0].source]
-        values, rule_keys = self._reader.clean(queries, self._judge.rules)
+        values, rule_keys = self._reader.clean(queries, self._pairs.rules)
         if len(sides) > 1:
             values, rule_keys = pl.concat([values, values]), np.concatenate([rule_keys, rule_keys])
         source = np.array(sides, np.int32).repeat(len(queries))
-        scoring, near = self._finder.score(values, source, self._judge.demanded(rule_keys, source))
-        evidence, score = scoring.evidence, probability(scoring.odds)
+        scoring, near = self._finder.score(values, source, self._pairs.demanded(rule_keys, source))
+        evidence, scores = scoring.evidence, probability(scoring.odds)
         record, new = near[evidence.left], evidence.right - len(near) - 1
-        decision = self._judge.decide(score, evidence.level, record, rule_keys[new])
+        decision = self._pairs.decide(scoring, record, new, rule_keys[new])
         weight = self._weighting.weights(scoring.context, evidence)
         # A few values cannot single anyone out of a large table, but those who have them are worth showing.
         missing = evidence.level == MISSING
         partly = (
             missing.any(axis=1) & ~missing.all(axis=1) & (missing | (evidence.level >= SIMILAR)).all(axis=1)
         )
-        shown = np.flatnonzero(
-            ((score >= HOPELESS) & (evidence.level >= FAINT).any(axis=1)) | partly | (decision > 0)
-        )
+        possible = (scores >= HOPELESS) & (evidence.level >= FAINT).any(axis=1)
+        shown = np.flatnonzero(possible | partly | (decision > DISTINCT))
+        best_first = np.lexsort([key[shown] for key in (record, -weight.sum(axis=1), -scores, -decision)])
         found: list[list[_Candidate]] = [[] for _ in queries]
-        for at in shown[np.lexsort([key[shown] for key in (record, -weight.sum(axis=1), -score, -decision)])]:
-            one = _Candidate(record[at], float(score[at]), decision[at], evidence.level[at], weight[at])
+        for at in shown[best_first]:
+            one = _Candidate(record[at], float(scores[at]), decision[at], evidence.level[at], weight[at])
             found[new[at] % len(queries)].append(one)
         return found
 

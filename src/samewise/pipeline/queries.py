@@ -1,4 +1,4 @@
-"""From a record as a caller gives it to a row that the project's schema can clean."""
+"""Turn a record as a caller gives it into a row that the project's schema can clean."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -19,6 +19,10 @@ from samewise.tables.columns import plain_name, unknown_name
 from samewise.tables.frames import cell_text
 from samewise.tables.limits import check_cell
 from samewise.tables.source import Source
+
+Record = Mapping[str, object] | str
+NAME = "\x00name"  # the column of a name that no column of the project holds whole; no header can be this
+NAMING_KINDS = (Kind.TITLE, Kind.COMPANY, Kind.TEXT)  # where no person is named, in order of preference
 
 
 class Spellings:
@@ -42,7 +46,7 @@ def _by_plain_name(columns: Sequence[str]) -> dict[str, str]:
 
 
 def text_of(cell: object) -> str | None:
-    """A command line in another encoding brings text that is not Unicode."""
+    """Return a cell as text. Refuse invalid Unicode, which a command line in another encoding can bring."""
     text = cell_text(cell)
     try:
         (text or "").encode()
@@ -51,17 +55,14 @@ def text_of(cell: object) -> str | None:
     return text
 
 
-Record = Mapping[str, object] | str
-NAME = "\x00name"  # the column of a name that no column of the project holds whole; no header can be this
-NAMING_KINDS = (Kind.TITLE, Kind.COMPANY, Kind.TEXT)  # where no person is named, in order of preference
-
-
 class Query(NamedTuple):
-    source: int  # the one whose columns it uses
+    source: int  # the source whose columns it uses
     values: dict[str, str]  # by that source's columns, or NAME; none is empty
 
 
 class Reader:
+    """Reads and cleans the records that are looked up in one run."""
+
     def __init__(self, run: Run) -> None:
         self._names = [source.name for source in run.sources]
         self._spellings = [Spellings(source) for source in run.sources]
@@ -69,7 +70,7 @@ class Reader:
         self._plain = run.schema
 
     def read(self, record: Record, source: int | None) -> Query:
-        """Text alone is a name. With no source, it is taken for the one with most of its columns."""
+        """Read a mapping, or text as a name. With no `source`, use the one that has most of its columns."""
         if isinstance(record, str):
             record = {NAME: record}
         if not isinstance(record, Mapping):
@@ -87,7 +88,7 @@ class Reader:
         return Query(source, {column: text for column, text in given if text and not text.isspace()})
 
     def clean(self, queries: Sequence[Query], rules: Rules) -> tuple[pl.DataFrame, RuleKeys]:
-        """They must be all of one source, and all with a NAME or all without."""
+        """Return normal forms and rule keys. The queries must share one source and one `schema_of`."""
         columns = dict.fromkeys(column for query in queries for column in query.values) or [NAME]
         cells = [
             pl.Series(name, [query.values.get(name) for query in queries], pl.String) for name in columns
@@ -109,7 +110,7 @@ class Reader:
 
 
 def _taking_a_name(schema: Schema, sources: Sequence[str]) -> Schema:
-    """The schema, with NAME cut into a person's names, or else read as the field that names a record."""
+    """Return the schema with NAME split into a person's names, or else read as the record's title."""
     kinds = [field.kind for field in schema.fields]
     if Kind.FAMILY_NAME in kinds:
         places = [kinds.index(kind) for kind in NAME_PARTS if kind in kinds]

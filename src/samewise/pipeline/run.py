@@ -1,20 +1,30 @@
-"""Run every stage on a table that fits in memory."""
+"""Run every stage on a table that fits in memory, having compiled the kernels if this is the first run."""
 
+import os
+import subprocess
+import sys
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
 
 import numpy as np
+import polars as pl
 
-from samewise.compiled import mix
-from samewise.pipeline.job import Job, Resolution
+from samewise.compiled import COMPILING, can_compile_in_parallel, mix, noting_compilation
+from samewise.fields.kinds import Kind
+from samewise.pipeline.job import Job, Resolution, Table
+from samewise.pipeline.scoring import gather
 from samewise.pipeline.stages import conclude, score_without_answers
 
-
-def warm_up() -> None:
-    """Have numba set itself up, which it otherwise does on the first kernel that a run calls."""
-    mix(np.uint64(0))
+SAMPLE_RECORD = {Kind.GIVEN_NAME: "ada", Kind.FAMILY_NAME: "byron", Kind.POSTCODE: "w1j8aj"}
 
 
 def resolve(job: Job, progress: Callable[[str], None] = lambda _: None) -> Resolution:
+    """Match the job's tables, learning from its answers if it has any."""
+    if warm_up() and can_compile_in_parallel():
+        progress(COMPILING)
+        _compile_in_parallel()
+        warm_up.cache_clear()
     if job.answers or job.examples:
         from samewise.pipeline.active_learning import ActiveLearner
 
@@ -24,3 +34,35 @@ def resolve(job: Job, progress: Callable[[str], None] = lambda _: None) -> Resol
     work = score_without_answers(job, progress)
     progress("Forming entities")
     return conclude(job, *work)
+
+
+@cache
+def warm_up() -> bool:
+    """Have numba set itself up by running the smallest kernel. Return whether that had to be compiled."""
+    notices: list[str] = []
+    with noting_compilation(notices.append):
+        mix(np.uint64(0))
+    return bool(notices)
+
+
+def _compile_in_parallel() -> None:
+    """Compile the comparison, which is half of the work, in a second process, and the rest in this one.
+
+    numba compiles one function at a time in a process. If the other fails, the run compiles what it left.
+    """
+    command = [sys.executable, "-P", "-c", f"import {__name__} as run; run._compile_comparison()"]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    quiet = subprocess.DEVNULL
+    with suppress(OSError), subprocess.Popen(command, env=environment, stdin=quiet, stderr=quiet):
+        job = _one_record()  # it has no pair to compare
+        conclude(job, *score_without_answers(job, lambda _: None))
+
+
+def _compile_comparison() -> None:
+    first = np.zeros(1, np.int32)
+    gather(_one_record())[0].compare(first, first)
+
+
+def _one_record() -> Job:
+    values = pl.DataFrame({kind.value: [value] for kind, value in SAMPLE_RECORD.items()})
+    return Job((Table("sample", pl.Series(["1"]), values),), {kind.value: kind for kind in SAMPLE_RECORD})

@@ -1,4 +1,7 @@
-"""The two halves of a run. Answers are learnt between them."""
+"""The two halves of a run in memory: score the candidate pairs, then form entities and decide the pairs.
+
+A learner's pass comes between them. Additions and partitioned runs end with the same `conclude`.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -17,11 +20,11 @@ from samewise.pipeline import grouping, rows
 from samewise.pipeline.dominant import set_surplus_aside, with_surplus
 from samewise.pipeline.job import Job, Resolution
 from samewise.pipeline.matcher import Matcher, ScoredLinks
-from samewise.pipeline.rows import apply_rules
 from samewise.pipeline.scoring import Scoring, begin, gather
 
 
 def score_without_answers(job: Job, progress: Callable[[str], None]) -> tuple[Scoring, Copies, Hashes]:
+    """Count values, find candidates and fit the model. Also return what `conclude` needs of the rows."""
     model = model_named(job.model)
     with noting_compilation(progress) as step:
         step("Counting values")
@@ -39,6 +42,7 @@ def score_without_answers(job: Job, progress: Callable[[str], None]) -> tuple[Sc
 
 
 def conclude(job: Job, scoring: Scoring, copies: Copies, keys: Hashes) -> Resolution:
+    """Cluster the scored records under the answers and rules, and decide every pair worth listing."""
     passes = untaught(scoring.passes)
     odds = scoring.odds * np.float32(trust_of(passes) / trust_of(scoring.passes))
     scoring = replace(scoring, passes=passes, odds=odds)
@@ -47,7 +51,7 @@ def conclude(job: Job, scoring: Scoring, copies: Copies, keys: Hashes) -> Resolu
         np.empty((len(record), 0), np.uint64) if job.rule_keys is None else job.rule_keys
     )[0]
     constraints = Constraints(allowed_answers(job.answers, never))
-    # Identical rows are one record, so the records can obey only so far; the rows obey in full.
+    # An answer may part two identical rows, which are one record. `enforce` sees to that afterwards.
     verdicts = (
         (a, b, same) for pairs, same in ((constraints.no, False), (constraints.yes, True)) for a, b in pairs
     )
@@ -62,13 +66,13 @@ def conclude(job: Job, scoring: Scoring, copies: Copies, keys: Hashes) -> Resolu
     (left, right, score, said), root = groups.links, groups.root
     listed = (score >= faintest_listed(job.targets)) | (root[left] == root[right]) | (said > 0)
     pairs = rows.list_pairs(job, groups, listed, copies, together, entity, constraints)
-    pairs = apply_rules(job, pairs, entity, constraints, groups.ids, record)
+    pairs = rows.apply_rules(job, pairs, entity, constraints, groups.ids, record)
     left_rows = len(job.tables[0].ids) if job.link else None
     unlisted = float(score[~listed].sum(dtype=np.float64))
-    pairs, sure, ruling = decide_pairs(
+    pairs, sure, policy = decide_pairs(
         ScoredPairs(pairs, record, left_rows, unlisted), job.targets, job.rules
     )
-    if ruling.thresholds.strict:
+    if policy.thresholds.strict:
         entity = rows.renumber(sure, entity, copies, keys)
         root = entity[copies.first]
 
@@ -86,5 +90,5 @@ def conclude(job: Job, scoring: Scoring, copies: Copies, keys: Hashes) -> Resolu
         matcher=Matcher(job.model, scoring.context, scoring.search, fitted, links, groups.rule_keys),
         contradictions=constraints.contradictions,
         overruling=rows.overruling(job, constraints),
-        policy=ruling,
+        policy=policy,
     )

@@ -303,7 +303,12 @@ class Project:
         given, rows = read_pairs(pairs, self._state.run, "pairs")
         if not len(rows):
             return given.with_columns(score=pl.Series(dtype=pl.Float64), match=pl.Series(dtype=pl.Boolean))
-        scores, match = self._state.background_learner().active_learner().score(rows)
+        from samewise.pipeline.lookup import RowPairs
+
+        matcher = self._state.matcher()
+        scores, _, match = RowPairs(self._state.run, matcher, self._state.label_store.standing()).decide(
+            *rows.T
+        )
         return given.with_columns(score=frames.rounded(scores), match=pl.Series(match, dtype=pl.Boolean))
 
     def import_labels(

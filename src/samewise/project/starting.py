@@ -6,6 +6,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Unpack, cast
 
+import polars as pl
+
 from samewise.errors import SamewiseError
 from samewise.evaluation.synthetic.people import make_people
 from samewise.pipeline.prepare import Progress
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
     from samewise.explain.descriptions.partitions import Level
 
 ENGINES = ("local", "spark")
+COMPILING_ROWS = 200  # enough to reach every stage
 Folder = str | os.PathLike[str]
 
 
@@ -136,6 +139,22 @@ def run_demo(folder: Path, rows: int, seed: int, progress: Progress) -> Project:
         people.records.write_csv(change.staging / PEOPLE)
         people.truth.write_csv(change.staging / TRUTH)
     return dedupe(folder / PEOPLE, id="id", folder=folder, progress=progress)
+
+
+def compile_kernels(progress: Progress) -> None:
+    """Fill the cache of compiled code, by putting small made-up tables through every kind of run."""
+    people = make_people(COMPILING_ROWS).records
+    titles = people.select("id", title=pl.concat_str(pl.exclude("id"), separator=" ", ignore_nulls=True))
+    half, (one, other, third) = COMPILING_ROWS // 2, people["id"][[0, -1, -2]]
+    for rows, kinds in ((people, {}), (titles, {"title": "title"})):
+        options: Options = {"id": "id", "kinds": kinds}
+        for project in (
+            dedupe(rows, progress=progress, **options),
+            link(rows.head(half), rows.tail(-half), progress=progress, **options),
+        ):
+            project.import_labels([(one, other, "no"), (one, third, "yes")])
+            project.lookup(rows.drop("id").row(0, named=True))
+            project.explain(one, other)
 
 
 def describe(
