@@ -147,3 +147,12 @@ def test_a_need_is_kept_replaced_by_its_rival_and_taken_back(tmp_path):
 def test_an_impossible_need_is_refused_by_name(targets, cause):
     with pytest.raises(samewise.SamewiseError, match=cause):
         samewise.dedupe(ROWS, **targets)
+
+
+@pytest.mark.parametrize("precision", [0.6, 0.9, 0.99])
+def test_asking_for_a_precision_never_merges_more_than_the_default_does(precision):
+    project = samewise.dedupe(make_people(300, seed=3).records, id="id")
+    default = project.preview()
+    asked = project.decide(precision=precision).preview()
+    assert asked.match_from >= default.match_from
+    assert asked.matches <= default.matches

@@ -141,9 +141,11 @@ def tally(given: "Tally") -> Iterator[str]:
     total = counted(given.yes + given.no + given.unsure, "answer")
     yield f"Saved {total}: {given.yes:,} yes, {given.no:,} no, {given.unsure:,} unsure."
     if given.nothing_left:
-        yield "There is nothing left to ask."
+        yield f"There is nothing left to ask{' you' * bool(given.backlog.waiting)}."
     elif given.stopped_helping:
         yield "More answers have stopped helping."
+    elif given.backlog.questions:
+        yield f"Still in the queue: {counted(given.backlog.questions, 'question')}."
 
 
 def imported(counts: "Imported") -> Iterator[str]:

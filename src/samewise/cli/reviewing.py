@@ -1,4 +1,4 @@
-"""Bounding a project's error."""
+"""The commands that improve and check a result: label, decide and audit."""
 
 import json
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option, Typer
+from typer import Exit, Option, Typer
 
 import samewise
 from samewise.cli import messages as wording
@@ -14,12 +14,13 @@ from samewise.cli import options
 from samewise.cli.messages import expected, progress, quoted, results, tradeoff
 from samewise.errors import SamewiseError
 from samewise.tables.places import locate
-from samewise.wording import say
+from samewise.wording import counted, say
 
 if TYPE_CHECKING:
     from samewise.evaluation.audit.audit import Audit
 
 BUDGET = 100  # about ten minutes of answering, and most of what answers can gain
+UNDONE = "Took back the {kind} about {left_id} and {right_id}, of {when:%Y-%m-%d %H:%M} UTC."
 
 app = Typer()
 
@@ -29,9 +30,15 @@ app = Typer()
 def label(
     folder: options.ProjectFolder,
     budget: Annotated[
-        int | None, Option(metavar="N", min=0, help=f"Ask at most this many questions; {BUDGET} by default.")
+        int | None,
+        Option(metavar="N", min=0, help=f"Ask at most this many; in training, {BUDGET} by default."),
     ] = None,
     review: Annotated[bool, Option("--review", help="Work through the review queue.")] = False,
+    unsure: Annotated[bool, Option("--unsure", help='Look again at the pairs answered "unsure".')] = False,
+    undo: Annotated[bool, Option("--undo", help="Take back your last answer, import or edit.")] = False,
+    undo_update: Annotated[
+        bool, Option("--undo-update", help="Take back all the answers that the results last took in.")
+    ] = False,
     who: Annotated[
         str | None, Option(metavar="NAME", help="Who answers; your login name by default.")
     ] = None,
@@ -48,19 +55,32 @@ def label(
     seed: Annotated[int, Option(metavar="N", min=0, help="Another seed gives other questions.")] = 0,
 ) -> options.Facts:
     """Answer a few questions, to make the results better."""
+    from samewise.learning.answer_log import reviewer
+
     project = samewise.open(folder, update=False)
     answer = project.oracle(truth) if truth else None
     if reviewers:
         project.reviewers = reviewers
+    if undo_update:
+        with progress() as report:
+            say(f"Took back {counted(project.undo_update(who), 'action')}.")
+            project.update(report)
+    if undo:
+        last = project.actions(reviewer(who)).head(1).to_dicts()
+        project.undo(who)
+        say(UNDONE.format_map(last[0]) if last else f"{reviewer(who)} has nothing to undo.")
+        with progress() as report:
+            project.update(report)
     if labels:
         with progress() as report:
             say(*wording.imported(project.import_labels(labels, learner=learner, who=who, progress=report)))
-    if truth or review or budget is not None or not (labels or export):
+    if truth or review or unsure or budget is not None or not (labels or export or undo or undo_update):
         with progress() as report:
             tally = project.label(
                 answer,
-                BUDGET if budget is None else budget,
+                BUDGET if budget is None and not (review or unsure) else budget,
                 review=review,
+                unsure=unsure,
                 strategy=strategy,
                 learner=learner,
                 seed=seed,
@@ -90,15 +110,8 @@ def decide(
             project.decide(progress=report, **targets)
     if as_json:
         now = asdict(project.preview()) | {"strict": project.thresholds.strict}
-        say(
-            json.dumps(
-                {
-                    "rows": sum(project.summary.rows.values()),
-                    "now": now,
-                    "tradeoff": project.tradeoff().to_dicts(),
-                }
-            )
-        )
+        rows = sum(project.summary.rows.values())
+        say(json.dumps({"rows": rows, "now": now, "tradeoff": project.tradeoff().to_dicts()}))
     elif applying:
         say(*expected(project), *results(project, folder))
     else:
@@ -109,7 +122,7 @@ def decide(
 def audit(
     folder: options.ProjectFolder,
     precision: Annotated[
-        float | None, Option(metavar="P", help="Certify this precision, with a higher threshold if need be.")
+        float | None, Option(metavar="P", help="Certify this precision, or else exit with status 1.")
     ] = None,
     truth: Annotated[str | None, Option(metavar="FILE", help="Answer from a known truth.")] = None,
     budget: Annotated[int, Option(metavar="N", help="Ask at most this many questions.")] = 300,
@@ -137,13 +150,14 @@ def audit(
             certificates = [project.audit(answer, budget, precision, seed=seed, who=who, progress=report)]
     if as_json:
         say(*(json.dumps(asdict(each)) for each in certificates))
-        return
-    for each in certificates:
-        say("", *each.lines())
-    if not certificates:
-        say(f"{folder} has had no audit.")
-    if unfinished := project.audit_in_progress:
-        say(*_next_steps(unfinished, f"samewise audit {quoted(folder)}"))
+    else:
+        say(*(line for each in certificates for line in ("", *each.lines())))
+        if not certificates:
+            say(f"{folder} has had no audit.")
+        if unfinished := project.audit_in_progress:
+            say(*_next_steps(unfinished, f"samewise audit {quoted(folder)}"))
+    if not (close or show) and (goal := certificates[0].goal) and not goal.certified:
+        raise Exit(1)
 
 
 def _next_steps(audit: "Audit", command: str) -> Iterator[str]:

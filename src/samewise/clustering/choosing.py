@@ -1,4 +1,4 @@
-"""The thresholds that meet a user's needs."""
+"""Choosing the two thresholds that meet a user's targets, going by the errors that the scores expect."""
 
 from bisect import bisect_left
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ LADDER = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 0.995, 0.999)  # upper thre
 
 
 def choose(targets: Targets, scored: ScoredPairs) -> Thresholds:
-    """Where they cannot all be met, the upper threshold comes first, and then the review budget."""
+    """Return the thresholds. If the targets clash, the upper threshold wins, and then the review budget."""
     match_from = (
         targets.match_from if targets.precision is None else _for_precision(scored, targets.precision)
     )
@@ -34,11 +34,12 @@ def choose(targets: Targets, scored: ScoredPairs) -> Thresholds:
 
 
 def trade(scored: ScoredPairs) -> list[Preview]:
-    """Ever wider bands of review around even odds."""
-    return [scored.preview(Thresholds(round(max(1 - rung, 0.01), 4), rung)) for rung in LADDER]
+    """Preview ever wider bands of review around even odds."""
+    return [scored.preview(Thresholds(round(max(1 - upper, 0.01), 4), upper)) for upper in LADDER]
 
 
 def unmet(targets: Targets, outcome: Preview) -> Iterator[str]:
+    """Yield a note for each target that the outcome misses."""
     if targets.review_budget is not None and outcome.to_review > targets.review_budget:
         yield f"the review budget of {targets.review_budget:,} is exceeded by pairs that no threshold decides"
     if targets.recall is not None and outcome.recall < targets.recall:
@@ -49,32 +50,36 @@ def unmet(targets: Targets, outcome: Preview) -> Iterator[str]:
 
 
 def _for_precision(scored: ScoredPairs, precision: float) -> float:
-    """At 1 only what answers, rules and identical rows settle is merged, so every precision can be had."""
-    steps = range(int(EVEN * STEPS), STEPS)
+    """Return the lowest `match_from` at which this precision is expected, but never under the default.
+
+    The scores can be too bold, so only an audit may loosen the threshold for a precision. Every precision
+    can be had, since at 1 only what answers, rules and identical rows settle is merged.
+    """
+    steps = range(round(HIGH * STEPS), STEPS)
     at = bisect_left(steps, True, key=lambda step: scored.cut(step / STEPS).precision >= precision)
     return (steps.start + at) / STEPS
 
 
 def _lower(cut: SureGroups, targets: Targets) -> float:
-    """The lower threshold to go with this upper one."""
+    """Return the lower threshold to go with this upper one."""
     may_miss = [] if targets.recall is None else [(1 - targets.recall) * cut.true_pairs]
     may_miss += [] if targets.error_budget is None else [targets.error_budget - cut.merged[1]]
     order = np.argsort(cut.review_score[cut.open])
-    standing, missed = cut.review_score[cut.open][order], np.cumsum(cut.left_out[cut.open][order])
+    scores, missed = cut.review_score[cut.open][order], np.cumsum(cut.left_out[cut.open][order])
     review_from = FAINTEST
     if targets.review_from is not None:
         review_from = targets.review_from
     elif may_miss:  # at most even odds: what the best guess merges in doubt is always worth a look
-        needed = standing[missed + cut.scored.unlisted > min(may_miss)].min(initial=EVEN)
+        needed = scores[missed + cut.scored.unlisted > min(may_miss)].min(initial=EVEN)
         review_from = max(floor(float(needed) * STEPS) / STEPS, FAINTEST)
-    if targets.review_budget is not None and len(standing) > targets.review_budget:
-        too_many = float(standing[-targets.review_budget - 1])
+    if targets.review_budget is not None and len(scores) > targets.review_budget:
+        too_many = float(scores[-targets.review_budget - 1])
         review_from = max(review_from, floor(too_many * STEPS + 1.01) / STEPS)  # 0.01 for rounding
     return min(review_from, cut.match_from if targets.strict else EVEN)
 
 
 def _faults(outcome: Preview, targets: Targets) -> tuple[float, ...]:
-    """The gravest first."""
+    """Return how far an outcome falls short of each target, the gravest first."""
     return (
         0 if targets.review_budget is None else max(outcome.to_review - targets.review_budget, 0),
         0 if targets.review_from is None else abs(outcome.review_from - targets.review_from),
@@ -85,10 +90,11 @@ def _faults(outcome: Preview, targets: Targets) -> tuple[float, ...]:
 
 
 def faintest_listed(targets: Targets | Thresholds) -> float:
-    """The lowest score that may come up for review."""
-    if isinstance(targets, Targets) and {targets.recall, targets.review_budget, targets.error_budget} != {
-        None
-    }:
+    """Return the lowest score that may come up for review."""
+    needs = (
+        (targets.recall, targets.review_budget, targets.error_budget) if isinstance(targets, Targets) else ()
+    )
+    if any(need is not None for need in needs):
         return FAINTEST
     return HOPELESS if targets.review_from is None else min(targets.review_from, HOPELESS)
 
@@ -96,17 +102,17 @@ def faintest_listed(targets: Targets | Thresholds) -> float:
 def decide_pairs(
     scored: ScoredPairs, targets: Targets | Thresholds, rules: Rules
 ) -> tuple[pl.DataFrame, Numbers, DecisionPolicy]:
-    """The pairs with their `decision`, each row's sure group, and how they were come by."""
-    ruling = (
+    """Return the pairs with their `decision`, each row's sure group, and the policy that was applied."""
+    policy = (
         DecisionPolicy(choose(targets, scored), rules, targets)
         if isinstance(targets, Targets)
         else DecisionPolicy(targets, rules)
     )
-    cut = scored.cut(ruling.thresholds.match_from)
-    pairs = scored.pairs.clone().insert_column(3, in_words(cut.decide(ruling.thresholds.review_from)))
+    cut = scored.cut(policy.thresholds.match_from)
+    pairs = scored.pairs.clone().insert_column(3, in_words(cut.decide(policy.thresholds.review_from)))
     unlisted = scored.unlisted
     if faintest_listed(targets) < HOPELESS:
-        faint = (scored.clustered_score < min(HOPELESS, ruling.thresholds.review_from)) & cut.open
+        faint = (scored.clustered_score < min(HOPELESS, policy.thresholds.review_from)) & cut.open
         faint &= (pairs["decision"] == "distinct").to_numpy()
         pairs, unlisted = pairs.filter(~faint), unlisted + float(cut.left_out[faint].sum())
-    return pairs, cut.group, replace(ruling, unlisted=unlisted)
+    return pairs, cut.group, replace(policy, unlisted=unlisted)

@@ -4,7 +4,7 @@ With no answers it is the model. An answer moves the pairs that resemble the ans
 networks see, in how each field agrees, and in the very words and values that differ.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import cast
 
 import numpy as np
@@ -97,6 +97,9 @@ TRUST = 0.8  # the share of the model's log-odds that is believed: real tables s
 # Answers that are all alike show that the line is misplaced but not where it lies, so they move a pair only
 # this far. Each answer of the rarer kind allows as much again.
 ONE_SIDED_REACH = 1.5
+# A few answers say little about other pairs, and are often the mistakes that someone happened to see. So in
+# the results, n answers move a pair by at most (n / FEW) ** EASING. A smaller FEW learns sooner but errs.
+FEW, EASING = 16, 4
 MOST_EXAMPLES = 1500  # fitting is cubic; the answers left out are those that would change least
 COMMON = 5  # records that must hold a value for it to get a weight of its own
 VALUE_FIELDS = 12
@@ -141,6 +144,9 @@ class Correction:
     frame: Frame
     posterior: Posterior
     most: float  # that it may move a pair, in log-odds
+
+    def cautious(self) -> "Correction":
+        return replace(self, most=min(self.most, (len(self.posterior.pull) / FEW) ** EASING))
 
     def odds(self, features: Floats) -> Floats:
         parts = in_batches(lambda at: self.posterior.odds(self.frame.points(features[at])), len(features))

@@ -1,4 +1,4 @@
-"""How much each field counts in a lesson."""
+"""Permutation importance: how much each field matters to a fitted learner, or to the whole model."""
 
 from collections.abc import Sequence
 
@@ -17,7 +17,7 @@ SEED = 0
 def field_importance(
     fitted_learner: FittedLearner, features: Floats, feature_fields: Ints, n_fields: int
 ) -> Doubles:
-    """Each field's share of how far the scores move when its features are shuffled among the pairs.
+    """Return each field's share of how far the scores move when its features are shuffled among the pairs.
 
     It needs no labels. Features of no field stay in place, and the shares are equal if nothing moves.
     """
@@ -34,7 +34,7 @@ def field_importance(
 
 
 def evidence_importance(passes: Sequence[Pass], context: ScoringContext, evidence: Evidence) -> Doubles:
-    """The same for a whole model: each field's evidence is shuffled, and the pairs are scored again."""
+    """Return each field's share of how far the model's scores move when its evidence is shuffled."""
     random, fields = np.random.default_rng(SEED), evidence.level.shape[1]
     sample = evidence.take(random.permutation(evidence.size)[: SHUFFLES * ROWS_OF_EACH])
     before, donors = probability(score(passes, context, sample)), sample.take(random.permutation(sample.size))
@@ -52,7 +52,7 @@ def evidence_importance(passes: Sequence[Pass], context: ScoringContext, evidenc
 
 
 def own_importance(fitted_learner: FittedLearner, feature_fields: Ints, n_fields: int) -> Doubles | None:
-    """Shares by the learner's own measure, such as coefficients or impurity; None if it has none."""
+    """Return shares by the learner's own measure, such as coefficients or impurity, if it has one."""
     weights = fitted_learner.feature_weights() if hasattr(fitted_learner, "feature_weights") else None
     if weights is None:
         return None
@@ -61,7 +61,7 @@ def own_importance(fitted_learner: FittedLearner, feature_fields: Ints, n_fields
 
 
 def _both_sides(fitted_learner: FittedLearner, features: Floats, random: np.random.Generator) -> Floats:
-    """As many matches as others. Matches are rare, and shuffling among the others alone changes nothing."""
+    """Sample as many matches as non-matches, since shuffling among non-matches alone changes nothing."""
     match = fitted_learner.odds(features) > 0
     sides = [np.flatnonzero(side) for side in (match, ~match) if side.any()]
     return np.concatenate([random.choice(features[side], ROWS_OF_EACH) for side in sides])

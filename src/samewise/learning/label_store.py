@@ -24,10 +24,10 @@ Verdicts = Iterable[tuple[Rows, Verdict]]
 
 
 class ImpliedAnswer(Answer):
-    """An answer that only spells out a split, a join or a confirmation. It binds, but does not teach.
+    """One of the answers that spell out a split, a join or a confirmation. It binds, but does not teach.
 
-    One such judgement is written as an answer for every record of an entity. A learner that counted each
-    would take it for dozens of independent labels.
+    People correct the mistakes that they see and pass over the rest. A learner that was fitted to such
+    answers would conclude that pairs like them are always wrong, and break entities that were right.
     """
 
 
@@ -122,6 +122,11 @@ class Adjudication:
         return self.settled.entry.verdict is said.entry.verdict and self.settled.is_stale == said.is_stale
 
 
+def teaching(answers: Iterable[Answer]) -> list[Answer]:
+    """Return the answers that a learner is fitted to."""
+    return [each for each in answers if each.same is not None and not isinstance(each, ImpliedAnswer)]
+
+
 def unordered(left: int, right: int) -> Rows:
     return min(left, right), max(left, right)
 
@@ -177,6 +182,10 @@ class LabelStore:
 
     def case(self, left: int, right: int) -> Adjudication:
         return self._cases.get(unordered(left, right)) or Adjudication()
+
+    def case_of(self, entry: Entry) -> Adjudication:
+        left, right = self.rows(entry)
+        return Adjudication() if left is None or right is None else self.case(left, right)
 
     def verdict(self, left: int, right: int) -> Verdict:
         """Return the verdict in force, or WITHDRAWN if there is none."""
@@ -273,8 +282,7 @@ class LabelStore:
         self._unfinished.pop(rows, None)
         if entry := case.in_force:
             left, right = self._row_of[entry.left.identity], self._row_of[entry.right.identity]
-            is_implied = entry.kind in ENTITY_EDITS and entry.number != entry.action
-            answer = (ImpliedAnswer if is_implied else Answer)(left, right, MEANINGS[entry.verdict])
-            self._standing[rows] = entry, answer
+            answer_type = ImpliedAnswer if entry.kind in ENTITY_EDITS else Answer
+            self._standing[rows] = entry, answer_type(left, right, MEANINGS[entry.verdict])
         if case.opinions or case.flagged:
             self._unfinished[rows] = case

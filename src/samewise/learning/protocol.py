@@ -1,8 +1,8 @@
-"""What every learner and every way of choosing questions is, ours and the papers' alike."""
+"""The protocols of learners and of strategies for choosing questions, ours and the papers' alike."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -24,7 +24,7 @@ class Pairs:
         return Pairs(self.context, self.evidence.take(which), self.odds[which], self.passes)
 
     def values(self, field: int) -> tuple[list[str], list[str]]:
-        """The left and the right values of a field, in normal form; "" is missing."""
+        """Return the left and the right values of a field, in normal form; "" is missing."""
         value = self.context.corpus.records.value
         left, right = ([value(at, field) for at in side.tolist()] for side in self.evidence[:2])
         return left, right
@@ -32,20 +32,31 @@ class Pairs:
 
 class FittedLearner(Protocol):
     def odds(self, features: Floats) -> Floats:
-        """Log-odds of a match, for each row."""
+        """Return the log-odds of a match for each row of features."""
+
+
+@runtime_checkable
+class ModelCorrection(FittedLearner, Protocol):
+    """A fitted learner that corrects the model's scores, rather than replacing them."""
+
+    def covariance(self, features: Floats) -> Floats:
+        """Return the posterior covariance of these pairs' log-odds."""
+
+    def cautious(self) -> FittedLearner:
+        """Return it as it should score the results, where a few answers must not move other pairs far."""
 
 
 class Learner(Protocol):
-    """A lesson is never saved. It is fitted again from the answered pairs' features, so fitting is seeded."""
+    """Fitting must be seeded: a fitted learner is never saved, but fitted again from the same examples."""
 
     def features(self, pairs: Pairs) -> Floats:
-        """A row for each pair, which depends on that pair alone."""
+        """Return a row for each pair, which depends on that pair alone."""
 
     def feature_fields(self, pairs: Pairs) -> Ints:
-        """For each feature, the field that it describes, or -1."""
+        """Return, for each feature, the field that it describes, or -1."""
 
     def fit(self, features: Floats, labels: Flags, unlabelled: Floats) -> FittedLearner | None:
-        """None if the answers are too few, or all alike, to learn from: the scores then stay as they were."""
+        """Fit to the answers. Return None if they are too few or all alike, and the scores then stay."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +65,7 @@ class Turn:
 
     pairs: Pairs
     features: Floats  # the learner's
-    odds: Floats  # with the lesson, if there is one
+    odds: Floats  # the fitted learner's, if there is one
     fitted_learner: FittedLearner | None
     answered: Longs  # places in the pool, in the order answered
     labels: Flags  # of those
@@ -66,4 +77,4 @@ class Turn:
 
 class Strategy(Protocol):
     def choose(self, turn: Turn) -> Sequence[int]:
-        """Askable places in the pool. All are asked, in order, before the learner is fitted again."""
+        """Return askable places in the pool. All are asked, in order, before the learner is fitted again."""

@@ -12,11 +12,10 @@ from samewise.clustering.constraints import Answer, Constraints, sides
 from samewise.clustering.identical import identifying
 from samewise.compiled import Flags, Floats, Ints, Longs, in_batches
 from samewise.errors import SamewiseError
-from samewise.learning.default import Correction
 from samewise.learning.importance import evidence_importance, field_importance
-from samewise.learning.label_store import ImpliedAnswer, Rows
+from samewise.learning.label_store import Rows, teaching
 from samewise.learning.named import learner_named, strategy_named
-from samewise.learning.protocol import FittedLearner, Pairs, Turn
+from samewise.learning.protocol import FittedLearner, ModelCorrection, Pairs, Turn
 from samewise.learning.questions import WINDOW, stopped_helping
 from samewise.model.default import StatisticsPass
 from samewise.model.protocol import probability, score, trust_of, untaught
@@ -24,6 +23,7 @@ from samewise.model.statistics import fit_statistics
 from samewise.pipeline.grouping import group_records
 from samewise.pipeline.job import Examples, Job, Resolution
 from samewise.pipeline.matcher import LearnerPass, doubtful_pairs, one_blas_thread
+from samewise.pipeline.scoring import Scoring
 from samewise.pipeline.stages import conclude, score_without_answers
 
 UNMATCHED = 2000  # records with no match for which the search is made again, more widely
@@ -43,7 +43,7 @@ class ActiveLearner:
         self._job, self._answers, self._seed, self._among = job, list(job.answers), seed, among
         self._learner, self._strategy = learner_named(job.learner), strategy_named(strategy)
         self._scoring, self._copies, self._keys = score_without_answers(job, progress)
-        self._look_further()
+        self._untaught = self._look_further()
         scoring = self._scoring
         scoring.passes.append(StatisticsPass(fit_statistics(scoring.context, scoring.evidence, scoring.odds)))
         self._known: dict[int, Floats] = {}  # features, by packed pair of records
@@ -62,7 +62,7 @@ class ActiveLearner:
         if not self._queue:
             if not askable.any():
                 return None
-            fitted_learner, sure = self._fitted_learner(), _teaching(self._answers)
+            fitted_learner, sure = self._fitted_learner(), teaching(self._answers)
             pooled = among(self._packed(sure), keys)
             turn = Turn(
                 pairs=pool,
@@ -92,7 +92,7 @@ class ActiveLearner:
     @one_blas_thread
     def stopped_helping(self) -> bool:
         """Whether the latest answers have changed almost no decision."""
-        if len(answers := _teaching(self._answers)) < WINDOW:
+        if len(answers := teaching(self._answers)) < WINDOW:
             return False
         pool, features, _ = self._pool
         learners = self._fit(answers[:-WINDOW]), self._fitted_learner()
@@ -120,7 +120,7 @@ class ActiveLearner:
         (pool, features, _), fitted_learner = self._pool, self._fitted_learner()
         if fitted_learner is None:
             raise SamewiseError('this learner needs more answers, both "yes" and "no", to weigh the fields')
-        if isinstance(fitted_learner, Correction):  # it only corrects the model, whose share counts too
+        if isinstance(fitted_learner, ModelCorrection):  # the model's own share counts too
             shares = evidence_importance([*pool.passes, self._taught()], pool.context, self._scoring.evidence)
         else:
             shares = field_importance(
@@ -132,23 +132,26 @@ class ActiveLearner:
     def conclude(self) -> Resolution:
         """Finish the run with the answers so far. More questions can be asked afterwards."""
         job = replace(self._job, answers=tuple(self._answers))
-        scoring = replace(self._scoring, passes=list(self._scoring.passes))
         features, labels = self._examples(self._answers)
+        scoring = self._scoring if len(labels) else self._untaught
+        scoring = replace(scoring, passes=list(scoring.passes))
         if len(labels):
             scoring.advance(self._taught())
         resolution = conclude(job, scoring, self._copies, self._keys)
         examples = Examples(features, labels, self._unlabelled) if len(labels) else None
         return replace(resolution, examples=examples)
 
-    def _look_further(self) -> None:
-        """Bring in likely matches that the search missed, so that they can be asked about and learnt."""
-        scoring = self._scoring
+    def _look_further(self) -> Scoring:
+        """Bring in likely matches that the search missed, and return the scoring as it was without them."""
+        scoring, candidates, scored = self._scoring, self._scoring.candidates, slice(len(self._scoring.odds))
         corpus, likely = scoring.context.corpus, scoring.odds > 0
         matched = np.zeros(corpus.records.size, np.bool_)
         matched[scoring.evidence.left[likely]] = matched[scoring.evidence.right[likely]] = True
         seekers = np.flatnonzero(~matched)[:UNMATCHED].astype(np.int32)
         pairs = further_neighbours(corpus, Scope(corpus.records.source, self._job.link), seekers)
         scoring.include(pairs[~among(pairs, scoring.candidates)], hopeful_only=True)
+        evidence, odds = scoring.evidence.take(scored), scoring.odds[scored]  # views, so nothing is copied
+        return replace(scoring, candidates=candidates, evidence=evidence, odds=odds, passes=[*scoring.passes])
 
     @cached_property
     def _pool(self) -> tuple[Pairs, Floats, Longs]:
@@ -208,7 +211,7 @@ class ActiveLearner:
 
     def _examples(self, answers: list[Answer]) -> tuple[Floats, Flags]:
         """Return the features and labels of another run's examples, then of these answers."""
-        sure = _teaching(answers)
+        sure = teaching(answers)
         keys = self._packed(sure).tolist()
         new = np.array([key for key in dict.fromkeys(keys) if key not in self._known], np.int64)
         found = self._features(self._compare(new))
@@ -237,7 +240,7 @@ class ActiveLearner:
         return doubtful_pairs(self._scoring.evidence, self._scoring.odds)
 
     def _fitted_learner(self) -> FittedLearner | None:
-        answers = _teaching(self._answers)
+        answers = teaching(self._answers)
         if self._last_fit is None or self._last_fit[0] != answers:
             self._last_fit = answers, self._fit(answers)
         return self._last_fit[1]
@@ -247,8 +250,3 @@ class ActiveLearner:
         return LearnerPass(
             self._learner, self._fitted_learner() if taught else None, tuple(self._scoring.passes)
         )
-
-
-def _teaching(answers: Sequence[Answer]) -> list[Answer]:
-    """Return the answers that the learner is fitted to."""
-    return [each for each in answers if each.same is not None and not isinstance(each, ImpliedAnswer)]

@@ -14,7 +14,7 @@ from samewise.blocking.search import Search
 from samewise.compare.evidence import Evidence
 from samewise.compiled import Floats, Function, Hashes, Ints, Longs, in_batches
 from samewise.learning.named import learner_named
-from samewise.learning.protocol import FittedLearner, Learner, Pairs
+from samewise.learning.protocol import FittedLearner, Learner, ModelCorrection, Pairs
 from samewise.model.default import StatisticsPass
 from samewise.model.graph import GraphChange
 from samewise.model.named import model_named
@@ -55,6 +55,8 @@ class LearnerPass:
         fitted_learner, pairs = self.fitted_learner, Pairs(context, evidence, before, self.passes)
         if fitted_learner is None or not len(before):
             return before.copy()
+        if isinstance(fitted_learner, ModelCorrection):
+            fitted_learner = fitted_learner.cautious()
         parts = in_batches(
             lambda at: fitted_learner.odds(self.learner.features(pairs.take(at))), len(before), LEARNER_BATCH
         )

@@ -49,7 +49,7 @@ def brief_for(
         active_learner = ProjectState.opening(Path(settings.taught_by).expanduser())
         run, theirs = active_learner.current(), active_learner.settings
         inherited = replace(Settings(), **{name: getattr(theirs, name) for name in REVOCABLE})
-        taught = transfer_from(run, settings.taught_by) if run.metadata.answers else None
+        taught = transfer_from(run, settings.taught_by) if run.resolution.examples else None
         config = RunConfig((inherited if taught else theirs).overruled_by(settings), taught)
     samples = [source.sample(INFERRED_FROM) for source in sources]
     if any(source.rows > INFERRED_FROM for source in sources) and not config.taught:

@@ -110,6 +110,40 @@ def test_reviewers_get_their_own_questions_and_answers_count_up_to_the_first_gap
     assert set(project.answers["who"]) == {"Bob"}
 
 
+@pytest.mark.parametrize("answers", [10, 60])
+def test_a_colleague_who_only_looks_at_a_question_costs_the_audit_no_answers(project, answers):
+    audit = project.open_audit(100, seed=0)
+    answer_audit(audit, truly, 4, "Ann")
+    audit.ask("Bob")
+    answer_audit(audit, truly, answers - 4, "Ann")
+    closed = audit.close()
+    assert (closed.answers, closed.unsure, closed.auditors) == (answers, 0, ("Ann",))
+    assert closed.skipped == (answers < store.OVERTAKEN)
+    assert f"by Ann on {closed.when[:10]}" in str(closed)
+
+
+def test_one_undo_after_an_audit_takes_back_one_answer(project):
+    project.audit(truly, 20, seed=0, who="Ann")
+    assert project.undo("Ann")
+    assert project.answers.height == 19
+
+
+def test_with_two_reviewers_the_answers_of_an_audit_are_said_to_wait(project):
+    project.reviewers, session = 2, project.session("audit", "Ann")
+    audit = project.open_audit(3, seed=0)
+    while question := session.ask():
+        assert session.answer(question.pair, truly(question.pair)) == "waiting"
+    assert "wait for a second reviewer (3)" in str(audit.close())
+    assert "went to the project" not in str(audit.bounds)
+    project.label(truly, 2, who="Bob")
+    assert audit.bounds.waiting == 1
+
+
+def test_the_command_fails_unless_the_precision_is_certified(project, command):
+    command(["audit", project.folder, "--precision", "0.9", "--budget", "3"], status=1, typed="y\n" * 3)
+    assert "Certified" in command(["audit", project.folder, "--budget", "90"], typed="y\n" * 90)
+
+
 def test_only_a_pair_that_was_drawn_can_be_answered(project):
     audit = project.open_audit(1, seed=0)
     with pytest.raises(SamewiseError, match="has not asked"):

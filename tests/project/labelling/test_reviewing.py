@@ -151,6 +151,71 @@ def test_a_review_goes_on_until_no_pair_is_left_for_review(doubtful, people):
     assert doubtful.summary.pairs_to_review == 0
 
 
+def test_a_page_that_runs_out_of_questions_gets_those_that_its_answers_bring_up(doubtful, people):
+    session, oracle = doubtful.session("review", "ann"), doubtful.oracle(people.truth)
+    left = session.backlog.questions
+    assert left == doubtful.review_queue.height > 1
+    session.answer(pair := session.ask().pair, oracle(pair))
+    assert session.backlog.questions < left
+    while pair := doubtful.question("review", "ann"):
+        doubtful.tell(pair, oracle(pair), "ann")
+    assert (doubtful.unseen_answers, doubtful.summary.pairs_to_review) == (0, 0)
+
+
+def test_a_review_that_may_not_update_the_results_does_not_claim_to_be_finished(doubtful):
+    held = samewise.open("out", update="manual")
+    tally = held.label(lambda pair: False, None, review=True)
+    assert (tally.nothing_left, tally.backlog.needs_update) == (False, True)
+
+
+def test_the_pairs_behind_an_unsure_are_asked_and_the_unsure_are_counted_apart(doubtful):
+    doubtful.decide(match_from=0.99, review_from=0.01)
+    to_review, questions, asked = doubtful.summary.pairs_to_review, doubtful.review_queue.height, []
+    tally = doubtful.label(asked.append, None, review=True)
+    distinct = {frozenset(tuple(side.values())[1:] for side in (pair.left, pair.right)) for pair in asked}
+    assert questions < len(distinct) == len(asked) <= to_review
+    assert (tally.nothing_left, tally.backlog.questions, tally.backlog.unsure) == (True, 0, len(asked))
+    assert doubtful.review_queue.is_empty()
+    assert f'"unsure" ({len(asked)})' in doubtful.notes[-1]
+
+
+def test_unsure_pairs_can_be_looked_at_again_each_once_a_session(project, strangers, command):
+    a, b, c = strangers
+    project.import_labels([(a, b, "?"), (a, c, "?")])
+    shown = command("label out --unsure", typed="n\nu\ny\n")
+    assert "Question 1; 2 in the queue" in shown
+    assert "nothing left to ask" in shown
+    assert project.answers["label"].to_list() == ["no", "unsure"]
+
+
+def test_the_command_says_how_many_questions_remain(doubtful, command):
+    shown = command("label out --review", typed="u\nq\n")
+    assert f"Still in the queue: {doubtful.review_queue.height} questions." in shown
+
+
+@pytest.mark.parametrize("kind", ["train", "review", "contradiction"])
+def test_every_session_asks_about_a_contradiction_first_until_an_answer_changes(project, strangers, kind):
+    a, b, c = strangers
+    project.import_labels([(a, b, 1), (b, c, 1), (a, c, 0)])
+    session = project.session(kind, "ann")
+    first = session.ask()
+    assert (ids(first.pair), first.reason, first.earlier) == ({a, c}, "contradiction", "no")
+    assert [verdict for _, _, verdict in first.contradiction] == ["no", "yes", "yes"]
+    session.answer(first.pair.references, False)
+    second = session.ask()
+    assert second.earlier == "yes"
+    session.answer(second.pair, False)
+    assert session.ask(new=False) is None
+    assert session.undo() == second.pair == session.ask().pair
+
+
+def test_a_function_is_asked_about_a_contradiction_within_its_budget(project, strangers):
+    a, b, c = strangers
+    project.import_labels([(a, b, 1), (b, c, 1), (a, c, 0)])
+    assert project.label(lambda pair: True, budget=1).yes == 1
+    assert project.contradictions.is_empty()
+
+
 def test_an_answer_by_row_numbers_is_refused_once_they_have_passed_to_other_rows(people, tmp_path):
     rows = people.records[:, 1:4]
     project = samewise.dedupe(rows, folder=tmp_path)

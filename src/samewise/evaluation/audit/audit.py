@@ -48,24 +48,24 @@ class Audit:
     """A random sample of pairs from one snapshot of the entities, and the answers about it."""
 
     def __init__(self, store: AuditStore, number: int, project: AuditedProject) -> None:
-        self._store, self._number, self._project = store, number, project
+        self._store, self.number, self._project = store, number, project
 
     def _repr_html_(self) -> str:
         return self.bounds._repr_html_()
 
     @property
     def plan(self) -> Plan:
-        with self._store.transaction(self._number) as audit:
+        with self._store.transaction(self.number) as audit:
             return Plan.from_json(audit.saved.plan)
 
     @property
     def budget(self) -> int:
-        with self._store.transaction(self._number) as audit:
+        with self._store.transaction(self.number) as audit:
             return audit.saved.budget
 
     @property
     def answered(self) -> int:
-        with self._store.transaction(self._number) as audit:
+        with self._store.transaction(self.number) as audit:
             return audit.counts()[1]
 
     @property
@@ -77,7 +77,7 @@ class Audit:
     def bounds(self) -> Certificate:
         """The certificate for the answers so far. Looking at it does not make it any less valid."""
         current = self._project.view(Fingerprints).current
-        with self._store.transaction(self._number) as audit:
+        with self._store.transaction(self.number) as audit:
             saved, answers = audit.saved, audit.answers()
             plan = Plan.from_json(saved.plan)
             sample, first_gap = _sample(audit, plan)
@@ -95,7 +95,7 @@ class Audit:
         """Return this reviewer's question, until they answer it, or None once the budget is answered."""
         name = reviewer(who)
         self._project.reload()
-        with self._store.transaction(self._number, writing=True) as audit:
+        with self._store.transaction(self.number, writing=True) as audit:
             _check_is_open(audit)
             # At the very end, a question that another reviewer holds is better shared than left open.
             while waiting := audit.free_for(name) or _draw(audit, name) or audit.unanswered():
@@ -110,7 +110,7 @@ class Audit:
         self._project.reload()
         verdict, rows = verdict_of(same), placed(pair, self._project.run)
         ends = set(self._project.label_store.identities.of(rows))
-        with self._store.transaction(self._number, writing=True) as audit:
+        with self._store.transaction(self.number, writing=True) as audit:
             _check_is_open(audit)
             if asked := [each for each in audit.unanswered() if {each.left, each.right} == ends]:
                 audit.answer(asked[0].number, verdict, reviewer(who), self._hash(rows))
@@ -121,7 +121,7 @@ class Audit:
         """Take back this reviewer's last answer. Its pair is their next question, and is returned."""
         name = reviewer(who)
         self._project.reload()
-        with self._store.transaction(self._number, writing=True) as audit:
+        with self._store.transaction(self.number, writing=True) as audit:
             _check_is_open(audit)
             last = [each for each in audit.unlogged() if (each.who or "").casefold() == name.casefold()][-1:]
             if not last or not (rows := self._rows(last)[0]):
@@ -138,7 +138,7 @@ class Audit:
     def end(self) -> None:
         """Close the audit, and leave it to the caller to update the results."""
         self._project.reload()
-        with self._store.transaction(self._number, writing=True) as audit:
+        with self._store.transaction(self.number, writing=True) as audit:
             answers = audit.unlogged()
             self._log(answers)
             for answer in answers:

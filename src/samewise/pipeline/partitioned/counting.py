@@ -22,7 +22,6 @@ from samewise.pipeline.partitioned.plan import (
     Brief,
     Census,
     Plan,
-    TaggedAnswer,
     corpus_of,
     encoded,
     field_columns,
@@ -49,7 +48,7 @@ def tagged(brief: Brief, schema: Schema, source: int, rows: pl.DataFrame, ids: p
 
 def tagged_answers(
     brief: Brief, schema: Schema, sources: Sequence[tuple[pl.DataFrame, pl.Series]], answers: Sequence[Answer]
-) -> tuple[TaggedAnswer, ...]:
+) -> tuple[Answer, ...]:
     """From answers about these rows and ids, by source. They then hold only for the same ids and values."""
     answered, first = np.unique([answer[:2] for answer in answers]).astype(np.int64), 0
     tags: dict[int, int] = {}
@@ -59,7 +58,7 @@ def tagged_answers(
             found = tagged(brief, schema, at, rows[own - first], ids.gather(own - first))
             tags |= dict(zip(own.tolist(), found["tag"], strict=True))
         first += rows.height
-    return tuple((tags[left], tags[right], same) for left, right, same in answers)
+    return tuple(each._replace(left=tags[each.left], right=tags[each.right]) for each in answers)
 
 
 def sent_home(parts: int, rows: pl.DataFrame) -> Iterator[ShuffleBlock]:

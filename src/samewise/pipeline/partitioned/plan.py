@@ -9,6 +9,7 @@ import polars as pl
 
 from samewise.blocking.pairs import pack, union
 from samewise.blocking.search import Search
+from samewise.clustering.constraints import Answer
 from samewise.compare.counts import Counts
 from samewise.compare.evidence import Corpus
 from samewise.compare.records import Records, encode, lay_out
@@ -22,7 +23,6 @@ from samewise.pipeline.partitioned.shuffle import Inbox, ShuffleBlock, scatter
 SAMPLE = 100_000  # records of each source, and half the pairs, that the model is fitted on
 # A part's memory is about 3 kB a row and 20 times its text. Larger parts would send fewer, larger letters.
 PART_ROWS, PART_BYTES = 100_000, 10_000_000
-TaggedAnswer = tuple[int, int, bool | None]  # two rows, each known by a hash of its source, id and values
 
 
 def parts_for(rows: int, row_bytes: int) -> int:
@@ -34,7 +34,7 @@ class Brief:
     """What is known before any row is read."""
 
     job: Job  # its tables have names and no rows
-    answers: tuple[TaggedAnswer, ...] = ()
+    answers: tuple[Answer, ...] = ()  # each row is known by its tag, a hash of its source, id and values
     learns: bool = (
         True  # from the answers; if not they are only obeyed, as the job's examples hold their lesson
     )

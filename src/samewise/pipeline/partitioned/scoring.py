@@ -13,6 +13,7 @@ from samewise.blocking.search import partners_of_partners
 from samewise.compare.evidence import Evidence
 from samewise.compare.overlap import COSINE
 from samewise.compiled import Floats, Longs
+from samewise.learning.label_store import teaching
 from samewise.learning.named import learner_named
 from samewise.learning.protocol import Pairs
 from samewise.model.default import StatisticsPass
@@ -200,11 +201,7 @@ def _examples(part: Part, sample: _Sample, inbox: Inbox) -> Examples:
         return learner.features(Pairs(context, evidence, score(part.passes, context, evidence), part.passes))
 
     number = dict(inbox["tags"].select("tag", "number").iter_rows()) if brief.learns and inbox else {}
-    sure = [
-        (number[a], number[b], same)
-        for a, b, same in brief.answers
-        if same is not None and {a, b} <= number.keys()
-    ]
+    sure = [(number[a], number[b], same) for a, b, same in teaching(brief.answers) if {a, b} <= number.keys()]
     left, right, labels = np.array(sure, np.int64).reshape(-1, 3).T
     examples, labels = features(pack(part.place(left), part.place(right))), labels.astype(np.bool_)
     if earlier := brief.job.examples:

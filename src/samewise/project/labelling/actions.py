@@ -1,7 +1,6 @@
 """Judgements about whole entities, written as answers about pairs, and what they did to the results.
 
-The first pair of a split, a join or a confirmation stands for it when the model learns. The others only
-bind (see `ImpliedAnswer`).
+These answers bind their own rows, and change no other pair's score (see `ImpliedAnswer`).
 """
 
 from collections.abc import Collection, Sequence

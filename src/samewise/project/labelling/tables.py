@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from math import inf
 from pathlib import Path
 
 import polars as pl
@@ -57,6 +58,8 @@ def actions(run: Run, label_store: LabelStore, who: str | None, rows: Collection
         if rows is None or not rows_named(label_store, entries).isdisjoint(rows)
     ]
     firsts = [entries[0] for entries in listed]
+    cases = [label_store.case_of(entry) for entry in firsts]
+    settled_at = [case.settled.entry.number if case.settled and not case.opinions else inf for case in cases]
     return pl.DataFrame(
         [
             pl.Series("action", [entry.action for entry in firsts], pl.Int64),
@@ -64,6 +67,8 @@ def actions(run: Run, label_store: LabelStore, who: str | None, rows: Collection
             *_names(run, label_store, firsts),
             *_details(firsts),
             pl.Series("pairs", map(len, listed), pl.Int64),
+            pl.Series("status", [case.status.value for case in cases], pl.String),
+            pl.Series("in_results", [at <= run.metadata.last_answer for at in settled_at], pl.Boolean),
         ]
     )
 
