@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 import polars as pl
+import zstandard
 
 from samewise.fields.kinds import Kind
 from samewise.fields.schema import Field, Schema
@@ -17,6 +18,17 @@ PAIRS = {"left": pl.Int32, "right": pl.Int32, "score": pl.Float32, "decision": p
 
 def numbered(count: int) -> dict[str, list[str]]:
     return {"id": [str(n) for n in range(count)], "name": [f"name {n}" for n in range(count)]}
+
+
+def unpacked(folder):
+    """Every file under the folder, decompressed so that it can be searched for a value."""
+    found = {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    for path, data in found.items():
+        if path.suffix == ".zst":
+            found[path] = zstandard.ZstdDecompressor().stream_reader(data).read()
+        elif path.suffix == ".parquet":
+            found[path] = data + pl.read_parquet(data).write_csv().encode()
+    return found
 
 
 def make_run(

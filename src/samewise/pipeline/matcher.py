@@ -1,6 +1,6 @@
 """The fitted model of one run, which scores further records and is saved as plain arrays."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, is_dataclass, replace
 from types import NoneType
 from typing import Any, NamedTuple, cast, get_args, get_origin, get_type_hints
@@ -21,11 +21,10 @@ from samewise.model.named import model_named
 from samewise.model.protocol import Pass, ScoringContext
 from samewise.pipeline.job import Examples
 from samewise.pipeline.scoring import Scoring
+from samewise.tables.disk import Arrays
 
 DOUBTFUL, OTHERS = 3000, 500  # the sizes of the two parts of `doubtful_pairs`
 LEARNER_BATCH = 4096  # pairs whose features are held in memory at once
-
-Arrays = Mapping[str, NDArray[Any]]
 
 
 def doubtful_pairs(evidence: Evidence, odds: Floats) -> Longs:

@@ -50,8 +50,9 @@ class RunConfig:
 
     @property
     def digest(self) -> str:
-        """Tells whether the settings have changed since a run."""
-        text = json.dumps(asdict(self.settings), sort_keys=True, default=lambda _: None)
+        """A hash that tells whether the settings have changed. A setting that is not stated is left out."""
+        stated = {name: value for name, value in asdict(self.settings).items() if value or value == 0}
+        text = json.dumps(stated, sort_keys=True, default=sorted)
         return blake2b(text.encode(), digest_size=12).hexdigest()
 
     @property

@@ -16,6 +16,7 @@ from samewise.fields.readings import with_habits_of
 from samewise.learning.answer_log import Identity
 from samewise.learning.identity import Identities
 from samewise.learning.label_store import LabelStore
+from samewise.pipeline.memory import fits_whole
 from samewise.pipeline.prepare import Progress, RunConfig, job_for, schema_for
 from samewise.pipeline.queries import Spellings, text_of
 from samewise.pipeline.results.references import blaming, by_record, lacking, read_table, rows_of
@@ -150,19 +151,21 @@ def add(
         unfitted = run.metadata.unfitted + len(fresh)
 
         def take_in(config: RunConfig, label_store: LabelStore) -> Run | None:
-            schema = with_habits_of(source.rows[fresh], old.rows, source.name, run.schema)
+            with_habits_of(source.rows[fresh], old.rows, source.name, run.schema)
             came_from = np.full(len(moved_to) + edit.added, GONE)
             is_stale = config.digest != run.metadata.settings or unfitted > MOST_UNFITTED * len(came_from)
-            if is_stale or not (run.resolution.matcher or state._arrays):
+            if is_stale or not fits_whole(sources, config.settings.memory_limit):
                 return None
             from samewise.pipeline.incremental import amend
 
             progress("Matching the new rows")
+            matcher = state.matcher()
+            schema = with_habits_of(source.rows[fresh], old.rows, source.name, state.run.schema)
             came_from[moved_to] = np.arange(len(moved_to))
             came_from[first + fresh] = GONE
             job = replace(job_for(sources, run.link, config, schema), answers=label_store.standing())
             values = clean(source.rows[fresh], source.name, schema)
-            resolution = amend(job, state.matcher(), run.resolution, came_from, values)
+            resolution = amend(job, matcher, state.run.resolution, came_from, values)
             return Run(sources, run.link, schema, resolution, replace(run.metadata, unfitted=unfitted))
 
         if len(fresh):

@@ -288,7 +288,7 @@ class Project:
         rows = None if among is None else read_pairs(among, state.run, "among")[1]
         options = QuestionOptions.checked(strategy, seed, rows)
         if learner is not None:
-            state.configs.learn_with(learner)
+            state.learn_with(learner)
         kind = "review" if review else "unsure" if unsure else "train"
         session = LabellingSession(state, lambda: self._auditor, kind, who, options, progress)
         try:
@@ -322,7 +322,7 @@ class Project:
         """Take `left_id,right_id,label` rows as answers, all of them or none, and learn from them."""
         self._state.reload()
         if learner is not None:
-            self._state.configs.learn_with(learner)
+            self._state.learn_with(learner)
         imported = import_labels(table, self._state.run, self._state.label_store, who)
         self._state.current(progress or silent)
         return imported
@@ -461,7 +461,8 @@ class Project:
     def _lookups(self, run: Run) -> "Lookups":
         from samewise.pipeline.lookup import Lookups
 
-        return Lookups(run, self._state.matcher())
+        matcher = self._state.matcher()
+        return Lookups(self._state.run, matcher)
 
     def add(
         self,
@@ -580,7 +581,12 @@ class Project:
             matcher = self._state.matcher()
         suspicious = self.suspicious(SUSPECTS) if matcher else None
         found = Findings(
-            run, self._state.label_store, self._state.remarks, self.certificates, matcher, suspicious
+            self._state.run,
+            self._state.label_store,
+            self._state.remarks,
+            self.certificates,
+            matcher,
+            suspicious,
         )
         write_report(found, file, values)
         return file
@@ -634,7 +640,8 @@ class Project:
         from samewise.explain.suspicious import rank
 
         keys = None if by is None else self._state.view(Subject.of_run).keys(by)
-        return rank(run, self._state.matcher(), self._state.label_store.standing(), keys)
+        matcher = self._state.matcher()
+        return rank(self._state.run, matcher, self._state.label_store.standing(), keys)
 
     @property
     def catalogue(self) -> Catalogue:

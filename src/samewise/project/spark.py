@@ -30,7 +30,6 @@ from samewise.pipeline.settings import REVOCABLE, Settings
 from samewise.pipeline.spark import frames as result
 from samewise.pipeline.spark.frames import SparkResult, SparkSource, send_rows
 from samewise.pipeline.spark.shuffle import SparkShuffle
-from samewise.project.config import transfer_from
 from samewise.project.folder.transaction import OWNER_ONLY_FOLDER
 from samewise.project.state import ProjectState, silent
 from samewise.tables.columns import distinct_names
@@ -49,7 +48,10 @@ def brief_for(
         active_learner = ProjectState.opening(Path(settings.taught_by).expanduser())
         run, theirs = active_learner.current(), active_learner.settings
         inherited = replace(Settings(), **{name: getattr(theirs, name) for name in REVOCABLE})
-        taught = transfer_from(run, settings.taught_by) if run.resolution.examples else None
+        has_learned = run.taught or any(
+            each.same is not None for each in active_learner.label_store.standing()
+        )
+        taught = active_learner.lend(settings.taught_by) if has_learned else None
         config = RunConfig((inherited if taught else theirs).overruled_by(settings), taught)
     samples = [source.sample(INFERRED_FROM) for source in sources]
     if any(source.rows > INFERRED_FROM for source in sources) and not config.taught:

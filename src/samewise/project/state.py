@@ -1,4 +1,4 @@
-"""A project's present run: taking it up from the folder, replacing it, and what is made from it."""
+"""A project's present run: reading it, replacing it, and keeping it up to date with the answers."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
@@ -7,100 +7,173 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
+from samewise.clustering.constraints import Answer
 from samewise.errors import SamewiseError
 from samewise.learning.answer_log import AnswerLog
 from samewise.learning.label_store import LabelStore
 from samewise.learning.named import learner_named
 from samewise.pipeline.memory import check_fits_whole, fits_whole
 from samewise.pipeline.prepare import Progress, RunConfig, job_for, prepare, schema_for
-from samewise.pipeline.results.run import Places, Run, RunMetadata, succeeding
+from samewise.pipeline.results.run import Places, Run, Transfer, succeeding
 from samewise.pipeline.settings import Settings
 from samewise.project.amendments import all_amended
-from samewise.project.config import ConfigStore
 from samewise.project.folder.destination import Destination
-from samewise.project.folder.manifest import Manifest
-from samewise.project.folder.state import DamagedError, load_engine, load_run, load_sources, load_taught
+from samewise.project.folder.manifest import Manifest, SavedRun
+from samewise.project.folder.settings_file import SettingsFile
 from samewise.project.folder.transaction import BusyError, locked, undisturbed
 from samewise.project.labelling.actions import save_side_effects
 from samewise.project.labelling.questions import BackgroundLearner, QuestionOptions
-from samewise.tables.disk import MANIFEST, SETTINGS
+from samewise.tables.disk import MANIFEST, SETTINGS, DamagedError
 from samewise.tables.source import Source
 
 if TYPE_CHECKING:
     from samewise.pipeline.matcher import Matcher
 
+NO_INDEX = "a run that spills to the disk keeps no index; for this, raise --memory-limit"
+
+T = TypeVar("T")
+Work = Callable[[RunConfig, LabelStore], Run | None]
+
 
 def silent(phrase: str) -> None:
-    """The progress of a caller who did not ask for it."""
+    """Report no progress."""
 
 
 def whole_run(
-    sources: Sequence[Source], link: bool, config: RunConfig, label_store: LabelStore, progress: Progress
+    sources: Sequence[Source], link: bool, config: RunConfig, answers: Sequence[Answer], progress: Progress
 ) -> Run:
+    """Run every stage: in memory if the rows fit there, and otherwise in partitions."""
     if fits_whole(sources, config.settings.memory_limit):
         schema, job = prepare(sources, link, config, progress)
         # Imported last, so that a mistake in the input is reported without waiting for the compiler to load.
         from samewise.pipeline.run import resolve
 
-        resolution = resolve(replace(job, answers=label_store.standing()), progress)
+        resolution = resolve(replace(job, answers=answers), progress)
     else:
         schema = schema_for(sources, link, config, progress)
         from samewise.pipeline.partitioned.run import resolve_spilling
 
-        job = replace(job_for(sources, link, config, schema), answers=label_store.standing())
+        job = replace(job_for(sources, link, config, schema), answers=answers)
         resolution = resolve_spilling(job, schema, [source.rows for source in sources], progress)
     return Run(tuple(sources), link, schema, resolution)
 
 
-T = TypeVar("T")
-Work = Callable[[RunConfig, LabelStore], Run | None]
-
-DAMAGED_INDEX = "the project's index is missing or damaged; samewise run --saved-rows makes it again"
-NO_INDEX = "a run that spills to the disk keeps no index; for this, raise --memory-limit"
-
-
 class ProjectState:
+    """The run, the settings and the answers of one project. Without a folder they live only in memory."""
+
     run: Run  # as last worked out; `current` also takes in the answers given since
     label_store: LabelStore
 
     def __init__(self, folder: Path | None) -> None:
         self.folder = folder.absolute() if folder else None
-        self.remarks: list[str] = []
-        self.held = False  # new answers wait for `update`
-        self.configs = ConfigStore(self.folder, lambda other: ProjectState.opening(other).current())
+        self.remarks: list[str] = []  # about the last save
+        self.held = False  # whether new answers wait for `update`
         self._log = AnswerLog(folder)
-        self._arrays: dict[str, Any] = {}
         self._has_run = False
-        self._manifest: Manifest | None = None  # tells whether another process has saved a run since
+        self._saved: SavedRun | None = None
+        self._unsaved = Settings()  # what settings.toml does not hold yet; with no folder, everything
+        self._taught: Transfer | None = None
+        self._classifier: object = None  # the user's own learner, which cannot be saved
+        self._learner_changed = False  # since the last run
         self._background_learner: tuple[RunConfig, BackgroundLearner] | None = None
         self._views: dict[object, Any] = {}
 
     @classmethod
     def opening(cls, folder: Path) -> Self:
-        keeper = cls(folder)
-        keeper.reload()
-        return keeper
+        state = cls(folder)
+        state.reload()
+        return state
+
+    def reload(self) -> None:
+        """Read the folder's run, unless it is the one in hand."""
+        if self.folder and not self._is_as_saved(Manifest.of_project(self.folder)):
+            self._saved, run = undisturbed(self.folder / MANIFEST, partial(_read_run, self.folder))
+            self.remarks, self._background_learner = [], None
+            self._take(run, LabelStore(self._log, run.sources))
+
+    def writing(self) -> AbstractContextManager[None]:
+        """Lock the folder. Hold this from reading the saved run until it is replaced."""
+        return locked(self.folder) if self.folder and Manifest.read(self.folder) else nullcontext()
+
+    def current(self, progress: Progress = silent) -> Run:
+        """Return the run, brought up to date with the answers unless it is `held`."""
+        if self.held:
+            self.reload()
+            return self.run
+        return self.update(progress)
+
+    def view(self, make: Callable[[Run], T]) -> T:
+        """Return `make(run)` for the current run, computing it only once for each run."""
+        run = self.current()
+        if make not in self._views:
+            self._views[make] = make(run)
+        return cast(T, self._views[make])
+
+    # Settings
 
     @property
     def settings(self) -> Settings:
-        return self.configs.current().settings
+        if self.folder is None:
+            return self._unsaved
+        saved = undisturbed(self.folder / MANIFEST, partial(_read_settings, self.folder))
+        return saved.overruled_by(self._unsaved)
 
-    @property
-    def unseen_answers(self) -> int:
-        return abs(self._log.latest - self.run.metadata.last_answer)
+    def config(self) -> RunConfig:
+        """Return what the next run would follow."""
+        return self._config(self.settings)
 
-    def reload(self) -> None:
-        """Take up what another process has saved, if one has."""
-        if self.folder and Manifest.of_project(self.folder) != self._manifest:
-            self._manifest, run = undisturbed(self.folder / MANIFEST, partial(_saved_run, self.folder))
-            self._arrays = load_engine(self.folder, self._manifest)
-            self.remarks = [DAMAGED_INDEX] if self._manifest.arrays and not self._arrays else []
-            self._take(run, LabelStore(self._log, run.sources))
-            self._background_learner = None
+    def learn_with(self, learner: object) -> None:
+        """Choose the learner. A name goes into the settings; an object serves only this process."""
+        is_name = isinstance(learner, str)
+        unsaved = self._unsaved.overruled_by(Settings.parse({"learner": learner if is_name else None}))
+        learner_named(learner)  # refuses now what would fail after the first answer
+        classifier = None if is_name else learner
+        before = self.config()
+        after = replace(before, settings=before.settings.overruled_by(unsaved), classifier=classifier)
+        self._unsaved, self._classifier = unsaved, classifier
+        self._learner_changed |= after != before
 
-    def writing(self) -> AbstractContextManager[None]:
-        """Held from reading the saved run to replacing it, so that no other writer's work is lost."""
-        return locked(self.folder) if self.folder and Manifest.read(self.folder) else nullcontext()
+    def _config(self, remembered: Settings, given: Settings | None = None) -> RunConfig:
+        given = given or Settings()
+        if given.taught_by:
+            given = replace(given, taught_by=str(Path(given.taught_by).expanduser().absolute()))
+        settings = remembered.overruled_by(self._unsaved).overruled_by(given)
+        taught = None
+        if origin := settings.taught_by:
+            own = None if given.taught_by else self._taught
+            taught = (
+                self._up_to_date(own, remembered) if own and own.origin == origin else self._borrow(origin)
+            )
+        return RunConfig(settings, taught, None if given.learner else self._classifier)
+
+    # Teaching one project by another
+
+    def lend(self, origin: str) -> Transfer:
+        """Return this project's answers and columns, for another project that knows it as `origin`."""
+        run = self.current()
+        if not run.resolution.examples and run.metadata.learner and (run.metadata.answers or run.taught):
+            self._rebuild_cache()
+        return Transfer.of(self.run, self.label_store.standing(), origin)
+
+    def _borrow(self, origin: str) -> Transfer:
+        folder = (self.folder or Path()) / Path(origin).expanduser()
+        if self.folder and folder.resolve() == self.folder.resolve():
+            raise SamewiseError(f"{origin} cannot teach itself; write the new results to another folder")
+        return ProjectState.opening(folder).lend(origin)
+
+    def _up_to_date(self, taught: Transfer, settings: Settings) -> Transfer:
+        """Compute the borrowed examples again if the model has changed, or the cache has lost them."""
+        if taught.examples is None and taught.pairs:
+            sources, answers = taught.among(self.run.sources)
+            run = whole_run(sources, self.run.link, RunConfig(settings, taught), answers, silent)
+            taught = replace(taught, examples=run.resolution.examples)
+        elif taught.examples is None:
+            with suppress(SamewiseError):  # the run's notes say that the teaching folder is needed
+                taught = self._borrow(taught.origin)
+        self._taught = taught
+        return taught
+
+    # New runs
 
     def match(
         self,
@@ -110,19 +183,20 @@ class ProjectState:
         given: Settings,
         progress: Progress,
     ) -> None:
-        """A whole run. The folder is checked first, so that a refusal never comes after a long wait."""
+        """Make a whole run of the sources that `read` gives. The folder is checked before they are read."""
         if given.learner:
             learner_named(given.learner)
         with self.writing():
             destination = Destination(self.folder, link, paths) if self.folder else None
-            before, remarks = self._sources_before(destination)
+            remarks = self._reload_or_salvage() if destination and destination.previous else []
+            before = self.run.sources if self._has_run else ()
             remembered = destination.settings_file.settings if destination else Settings()
-            config = self.configs.made_of(remembered, given)
+            config = self._config(remembered, given)
             progress("Reading")
             sources = all_amended(read(), before)
             label_store = LabelStore(self._log, sources)
             try:
-                run = whole_run(sources, link, config, label_store, progress)
+                run = whole_run(sources, link, config, label_store.standing(), progress)
             except SamewiseError as error:
                 if self.folder and remembered != Settings():  # the cause may be an option given long ago
                     raise SamewiseError(f"{error} (Your settings are in {self.folder / SETTINGS}.)") from None
@@ -139,7 +213,7 @@ class ProjectState:
     def match_again(
         self, given: Settings, progress: Progress, reread: Callable[[Source], Source] | None = None
     ) -> None:
-        """A whole run of the project's own sources, as they are once no other writer has the folder."""
+        """Make a whole run of the project's own sources, as they are once no other writer has the folder."""
         with self.writing():
             self.reload()
             sources = self.run.sources
@@ -156,8 +230,10 @@ class ProjectState:
         """Replace the run with one that `work` makes of these rows, or else a whole one. Hold `writing`."""
         destination, config = self._plan()
         label_store = LabelStore(self._log, sources)
-        run = work(config, label_store) or whole_run(sources, self.run.link, config, label_store, progress)
-        self._keep(run, config, label_store, destination, progress, moved_to)
+        run = work(config, label_store)
+        patching = run is not None
+        run = run or whole_run(sources, self.run.link, config, label_store.standing(), progress)
+        self._keep(run, config, label_store, destination, progress, moved_to, patching)
         self._background_learner = None
 
     def adopt(self, run: Run, config: RunConfig) -> None:
@@ -165,12 +241,11 @@ class ProjectState:
         destination = Destination(self.folder, run.link) if self.folder else None
         self._keep(run, config, LabelStore(self._log, run.sources), destination, silent)
 
-    def current(self, progress: Progress = silent) -> Run:
-        """The run, brought up to date with the answers unless it is `held`."""
-        if self.held:
-            self.reload()
-            return self.run
-        return self.update(progress)
+    # Answers
+
+    @property
+    def unseen_answers(self) -> int:
+        return abs(self._log.latest - self.run.metadata.last_answer)
 
     @contextmanager
     def holding(self) -> Iterator[None]:
@@ -182,6 +257,7 @@ class ProjectState:
             self.held = was_held
 
     def update(self, progress: Progress = silent) -> Run:
+        """Take in the unseen answers, and return the run."""
         if self.folder and not (self.folder / MANIFEST).exists():
             return self.run  # results in memory outlive their folder
         if self._is_behind():
@@ -190,20 +266,9 @@ class ProjectState:
                     self._learn(progress)
         return self.run
 
-    def view(self, make: Callable[[Run], T]) -> T:
-        """Something made from the current run, and made only once."""
-        run = self.current()
-        if make not in self._views:
-            self._views[make] = make(run)
-        return cast(T, self._views[make])
-
-    def matcher(self) -> "Matcher":
-        """The current run's model, lesson included, from its saved arrays."""
-        return self.view(self._load_matcher)
-
     def background_learner(self, options: QuestionOptions | None = None) -> BackgroundLearner:
         """Return the cached learner if its options match, or if none are given. Otherwise build one."""
-        config = self.configs.current()
+        config = self.config()
         if self._background_learner and self._background_learner[0] == config:
             background_learner = self._background_learner[1]
             if options is None or options.same_as(background_learner.options):
@@ -216,21 +281,9 @@ class ProjectState:
         )
         return self._background_learner[1]
 
-    def _load_matcher(self, run: Run) -> "Matcher":
-        from samewise.pipeline.matcher import Matcher
-
-        if run.resolution.matcher:
-            return run.resolution.matcher
-        if not self._arrays:
-            raise SamewiseError(DAMAGED_INDEX if DAMAGED_INDEX in self.remarks else NO_INDEX)
-        learner = run.metadata.learner or self.configs.classifier
-        if learner is None:
-            raise SamewiseError("the scores come from a classifier object, which is not saved; run again")
-        return Matcher.from_arrays(self._arrays, learner, run.resolution.examples)
-
     def _is_behind(self) -> bool:
         self.reload()
-        return self.configs.learner_changed or self.unseen_answers > 0
+        return self._learner_changed or self.unseen_answers > 0
 
     def _learn(self, progress: Progress) -> None:
         destination, config = self._plan()
@@ -240,7 +293,7 @@ class ProjectState:
             and self._background_learner[0] == config
             and self._background_learner[1].is_started
         )
-        # Whoever holds back answers will update again, and a ActiveLearner that is kept spares most of a run.
+        # Whoever holds back answers will update again, and a learner that is kept spares most of a run.
         if has_learner or (self.held and fits_whole(self.run.sources, config.settings.memory_limit)):
             background_learner = self.background_learner()
             run = Run(
@@ -250,31 +303,84 @@ class ProjectState:
                 background_learner.active_learner().conclude(),
             )
         else:
-            run = whole_run(self.run.sources, self.run.link, config, self.label_store, progress)
+            run = whole_run(self.run.sources, self.run.link, config, self.label_store.standing(), progress)
         before = self.run
-        self._keep(run, config, self.label_store, destination, progress)
+        self._keep(run, config, self.label_store, destination, progress, patching=True)
         save_side_effects(before, self.run, self.label_store)
+
+    # The cache
+
+    def matcher(self) -> "Matcher":
+        """Return the run's fitted model. Read `run` afterwards, since rebuilding the cache replaces it."""
+        return self.view(self._load_matcher)
+
+    def _load_matcher(self, run: Run) -> "Matcher":
+        from samewise.pipeline.matcher import Matcher
+
+        if run.resolution.matcher:
+            return run.resolution.matcher
+        learner = run.metadata.learner or self._classifier
+        if learner is None:
+            raise SamewiseError("the scores come from a classifier object, which is not saved; run again")
+        if self._saved and (arrays := self._saved.matcher_arrays()):
+            return Matcher.from_arrays(arrays, learner, run.resolution.examples)
+        if self.folder and (manifest := Manifest.read(self.folder)) and not self._is_as_saved(manifest):
+            self.reload()  # another process has just replaced the files
+            return self._load_matcher(self.run)
+        if fits_whole(run.sources, self.settings.memory_limit):
+            self._rebuild_cache()
+        if self.run.resolution.matcher is None:
+            raise SamewiseError(NO_INDEX)
+        return self.run.resolution.matcher
+
+    def _rebuild_cache(self) -> None:
+        """Infer the columns and fit the model again. The entities, ids and pairs stay as they are."""
+        run, config, rules = self.run, self.config(), self.run.resolution.policy.rules
+        # The settings may have been edited since the run, and the matcher must suit the results.
+        settings = replace(
+            config.settings,
+            model=run.metadata.model,
+            learner=run.metadata.learner,
+            never_merge=list(rules.never),
+            always_merge=list(map(list, rules.always)),
+        )
+        config = RunConfig(
+            settings, run.taught and config.taught, None if settings.learner else self._classifier
+        )
+        fresh = whole_run(run.sources, run.link, config, self.label_store.standing(), silent)
+        cached = {
+            name: getattr(fresh.resolution, name) for name in ("record", "candidates", "matcher", "examples")
+        }
+        run = replace(
+            run, schema=fresh.schema, resolution=replace(run.resolution, **cached), taught=config.taught
+        )
+        self._take(run, self.label_store)
+        if self.folder and (self.folder / MANIFEST).exists():
+            # A reader must not wait or fail, so the cache of a busy or read-only folder stays in memory.
+            with suppress(SamewiseError), locked(self.folder, wait=0):
+                if self._is_as_saved((destination := Destination(self.folder, run.link)).previous):
+                    self._saved, _ = destination.save(run, None, self._saved)
+
+    # Saving
 
     def _plan(self) -> tuple[Destination | None, RunConfig]:
         destination = Destination(self.folder, self.run.link) if self.folder else None
-        return destination, self.configs.made_of(
-            destination.settings_file.settings if destination else Settings()
-        )
+        return destination, self._config(destination.settings_file.settings if destination else Settings())
 
-    def _sources_before(self, destination: Destination | None) -> tuple[tuple[Source, ...], list[str]]:
-        """Those of the run that a new one replaces; and if that is damaged, what the user should know."""
-        if destination and (manifest := destination.previous):
-            try:
-                self.reload()
-            except DamagedError:
-                lost = "the earlier run was damaged, so the entity ids start afresh"
-                self._has_run = False
-                with suppress(DamagedError):
-                    self.configs.taught = load_taught(destination.folder, manifest)
-                with suppress(DamagedError):
-                    return load_sources(destination.folder, manifest), [lost]
-                return (), [f"{lost}, and any add or remove must be done again"]
-        return self.run.sources if self._has_run else (), []
+    def _is_as_saved(self, manifest: Manifest | None) -> bool:
+        return self._saved is not None and self._saved.manifest == manifest
+
+    def _reload_or_salvage(self) -> list[str]:
+        """Take up the run that a new one will replace. If it is damaged, return a note on what is lost."""
+        try:
+            self.reload()
+            return []
+        except DamagedError:
+            run, lost = SavedRun.of_project(cast(Path, self.folder)).salvaged()
+        self._has_run, self._saved = False, None
+        if run:
+            self._take(run, LabelStore(self._log, run.sources))
+        return [f"the earlier run was damaged, which cost {' and '.join(dict.fromkeys(lost)) or 'nothing'}"]
 
     def _keep(
         self,
@@ -284,34 +390,41 @@ class ProjectState:
         destination: Destination | None,
         progress: Progress,
         moved_to: Places | None = None,
+        patching: bool = False,
     ) -> None:
-        basis = RunMetadata(
-            config.model,
-            config.learner if isinstance(config.learner, str) else None,
-            label_store.read_up_to,
-            len(label_store),
-            label_store.gone,
-            config.digest,
-            run.metadata.unfitted,
+        """Make this the project's run, with the entity ids of the last one, and save it."""
+        metadata = replace(
+            run.metadata,
+            model=config.model,
+            learner=config.learner if isinstance(config.learner, str) else None,
+            last_answer=label_store.read_up_to,
+            answers=len(label_store),
+            answers_gone=label_store.gone,
+            settings=config.digest,
         )
-        run = replace(run, metadata=basis, taught=config.taught)
+        run = replace(run, metadata=metadata, taught=config.taught)
         if self._has_run:
             run = succeeding(self.run, run, moved_to)
         self.remarks = []
         if destination:
             progress("Writing the results")
-            state, self.remarks = destination.save(run, config.settings)
-            saved = Manifest.of_project(destination.folder)
-            self._manifest = saved if saved.state == state else None  # a first run may be overtaken at once
-        self._arrays = {}
-        self.configs.followed(config)
+            self._saved, self.remarks = destination.save(
+                run, config.settings, self._saved if patching else None
+            )
+        self._unsaved = Settings() if self.folder else config.settings
+        self._classifier, self._learner_changed = config.classifier, False
         self._take(run, label_store)
 
     def _take(self, run: Run, label_store: LabelStore) -> None:
         self.run, self.label_store, self._views, self._has_run = run, label_store, {}, True
-        self.configs.taught = run.taught
+        self._taught = run.taught
 
 
-def _saved_run(folder: Path) -> tuple[Manifest, Run]:
-    manifest = Manifest.of_project(folder)
-    return manifest, load_run(folder, manifest)
+def _read_run(folder: Path) -> tuple[SavedRun, Run]:
+    saved = SavedRun.of_project(folder)
+    return saved, saved.run()
+
+
+def _read_settings(folder: Path) -> Settings:
+    manifest = Manifest.read(folder)
+    return SettingsFile.read(folder, manifest.inferred).settings if manifest else Settings()

@@ -1,26 +1,35 @@
-"""Writing a file, having it kept through a power cut, and telling afterwards whether it was."""
+"""Files that must last: flushed to the disk, verified by checksum, and safe from our own exports.
+
+A stored table or set of arrays is a base file and any patches, so that a small change writes little.
+"""
 
 import errno
+import io
 import os
 import sys
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO, TypeAlias
+
+import numpy as np
+import polars as pl
+import zstandard
+from msgspec import Struct
+from numpy.lib import format as npy
+from numpy.typing import NDArray
 
 from samewise.errors import SamewiseError
+from samewise.tables.columns import distinct_names
 from samewise.tables.places import check_is_no_url
 
 LOCK_WAIT_SECONDS = 30  # outlasts another process's run on a large table, without seeming to hang for good
-
-
 OWNER_ONLY_FILE = 0o600
-
-
-# Of a file, at each end. A crash or a broken copy spoils the end, and all of a large file is slow to read.
-FINGERPRINT_BYTES = 32_768
-CANNOT_FLUSH = (errno.EINVAL, errno.ENOTSUP)  # some network disks
+CANNOT_FLUSH = (errno.EINVAL, errno.ENOTSUP)  # what some network disks answer
+COMPRESSION_LEVEL = 1  # of Zstandard; higher levels save a few percent and take twice as long
+MOST_PATCHED = 0.25  # when a greater share of the rows or elements has changed, a patch saves too little
+CHUNK_BYTES = 2**22
 
 # The names of a project folder's own files, which no export may overwrite.
 MANIFEST = "project.json"
@@ -33,15 +42,30 @@ STATE_PREFIX = "state-"
 RESULT_FILES = ("entities", "pairs", "changes", "joined", "unmatched_left", "unmatched_right")
 PROJECT_FILES = (MANIFEST, SETTINGS, ANSWERS, AUDITS, LOCK, *(f"{name}.csv" for name in RESULT_FILES))
 
+Arrays: TypeAlias = Mapping[str, NDArray[Any]]
+Content: TypeAlias = pl.DataFrame | Arrays | bytes  # stored as Parquet, as compressed .npy arrays, or as JSON
+
+
+class DamagedError(SamewiseError):
+    """A stored file is missing, or is not as it was written."""
+
+
+class Part(Struct, frozen=True):
+    """One stored file. The names of these attributes are part of the folder's format."""
+
+    path: str  # relative to the project folder
+    size: int
+    crc32: int
+
 
 def write_to(path: Path, write: Callable[[BinaryIO], object]) -> None:
-    """polars takes no path that is not UTF-8."""
+    """Call `write` with the open file, since polars takes no path that is not UTF-8."""
     with path.open("wb") as file:
         write(file)
 
 
 def flush(path: Path) -> None:
-    """A file's content, or a folder's names."""
+    """Make a file's content, or the names in a folder, survive a power cut."""
     if sys.platform == "win32" and path.is_dir():
         return  # it cannot be opened there
     descriptor = os.open(path, os.O_RDWR if sys.platform == "win32" else os.O_RDONLY)
@@ -58,12 +82,131 @@ def flush(path: Path) -> None:
         os.close(descriptor)
 
 
-def fingerprint(path: Path) -> str:
-    """Its size, and a checksum of its two ends."""
-    with path.open("rb") as file:
-        start, size = file.read(FINGERPRINT_BYTES), file.seek(0, os.SEEK_END)
-        file.seek(max(len(start), size - FINGERPRINT_BYTES))
-        return f"{size}:{zlib.crc32(start + file.read()):08x}"
+def part_of(folder: Path, path: str) -> Part:
+    """Measure a file as it is now."""
+    crc32 = 0
+    with (folder / path).open("rb") as file:
+        while chunk := file.read(CHUNK_BYTES):
+            crc32 = zlib.crc32(chunk, crc32)
+        return Part(path, file.tell(), crc32)
+
+
+def store(content: Content, folder: Path, stem: str) -> Part:
+    """Write a new file, with the suffix that suits the content."""
+    suffix = (
+        "json" if isinstance(content, bytes) else "parquet" if isinstance(content, pl.DataFrame) else "zst"
+    )
+    with (folder / f"{stem}.{suffix}").open("wb") as file:
+        if isinstance(content, bytes):
+            file.write(content)
+        elif isinstance(content, pl.DataFrame):
+            buffer = io.BytesIO()  # given a file, polars would hide a full disk behind an error of its own
+            content.write_parquet(buffer, compression_level=COMPRESSION_LEVEL, statistics=False)
+            file.write(buffer.getbuffer())
+        else:
+            with zstandard.ZstdCompressor(COMPRESSION_LEVEL).stream_writer(file, closefd=False) as stream:
+                for array in (np.array(list(content), str), *content.values()):
+                    npy.write_array(stream, array, allow_pickle=False)
+    return part_of(folder, f"{stem}.{suffix}")
+
+
+def verified(folder: Path, part: Part) -> bytes:
+    """Read a whole file, and raise DamagedError unless it has its recorded size and checksum."""
+    data = read_stored(folder / part.path)
+    if data is None or (len(data), zlib.crc32(data)) != (part.size, part.crc32):
+        raise damaged(folder, part.path)
+    return data
+
+
+def read_stored(path: Path) -> bytes | None:
+    """Return None if the file is missing. A file that is there and cannot be read is not called damaged."""
+    try:
+        return path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise SamewiseError(f"cannot read {path}: {error.strerror or error}") from error
+
+
+def damaged(folder: Path, path: str) -> DamagedError:
+    return DamagedError(
+        f"{folder / path} is missing or damaged; restore it, or run dedupe or link into {folder} again, "
+        "which keeps the answers and settings"
+    )
+
+
+def load(folder: Path, parts: Sequence[Part]) -> Content:
+    """Read a base file and apply its patches."""
+    base, *patches = (verified(folder, part) for part in parts)
+    if parts[0].path.endswith(".parquet"):
+        return _patched_frame(pl.read_parquet(base), [pl.read_parquet(each) for each in patches])
+    if parts[0].path.endswith(".zst"):
+        return _patched_arrays(_read_arrays(base), [_read_arrays(each) for each in patches])
+    return base
+
+
+def patch_between(old: Content, new: Content) -> Content | None:
+    """Return what turns `old` into `new`, or None if `new` is better stored whole."""
+    if isinstance(old, pl.DataFrame) and isinstance(new, pl.DataFrame):
+        return _frame_patch(old, new)
+    if isinstance(old, Mapping) and isinstance(new, Mapping) and len(old) == len(new) == 1:
+        return _array_patch(*old.values(), *new.values())
+    return b"" if isinstance(new, bytes) and isinstance(old, bytes) and old == new else None
+
+
+def _frame_patch(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame | None:
+    """The changed and the appended rows, after a column of their positions."""
+    if old.schema != new.schema or new.height < old.height or not new.width:
+        return None
+    differs = np.arange(new.height) >= old.height
+    for was, now in zip(old, new, strict=True) if old is not new else ():
+        differs[: old.height] |= now.head(old.height).ne_missing(was).to_numpy()
+    if len(positions := np.flatnonzero(differs)) > MOST_PATCHED * new.height:
+        return None
+    [name] = distinct_names(["position"], reserved=new.columns)
+    return pl.DataFrame({name: positions}).hstack(new[positions])
+
+
+def _patched_frame(base: pl.DataFrame, patches: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    if not patches:
+        return base
+    both = pl.concat([base, *(pl.DataFrame(each.get_columns()[1:]) for each in patches)])
+    positions = np.concatenate([np.arange(base.height), *(each.to_series().to_numpy() for each in patches)])
+    latest = np.zeros(positions.max() + 1, np.int64)
+    np.maximum.at(latest, positions, np.arange(len(positions)))
+    return both if len(latest) == both.height else both[latest]
+
+
+def _array_patch(old: NDArray[Any], new: NDArray[Any]) -> Arrays | None:
+    """The changed elements with their flat positions, and the appended rows."""
+    if old is new:
+        return {}
+    if (old.dtype, old.shape[1:]) != (new.dtype, new.shape[1:]) or len(new) < len(old):
+        return None
+    bits, kept = f"u{new.itemsize}", new[: len(old)].ravel()  # compared as bits, so that NaN equals itself
+    differs = old.ravel().view(bits) != kept.view(bits)
+    if not (changes := np.count_nonzero(differs) + new.size - old.size):
+        return {}
+    if changes > MOST_PATCHED * new.size:
+        return None
+    return {"positions": np.flatnonzero(differs), "values": kept[differs], "appended": new[len(old) :]}
+
+
+def _patched_arrays(base: Arrays, patches: Sequence[Arrays]) -> Arrays:
+    if not patches:
+        return base
+    [(name, array)] = base.items()
+    array = np.ascontiguousarray(np.concatenate([array, *(each["appended"] for each in patches)]))
+    for each in patches:
+        array.put(each["positions"], each["values"])
+    return {name: array}
+
+
+def _read_arrays(data: bytes) -> Arrays:
+    """The first array holds the names of the others."""
+    with zstandard.ZstdDecompressor().stream_reader(data) as stream:
+        names = npy.read_array(stream, allow_pickle=False).tolist()
+        return {name: npy.read_array(stream, allow_pickle=False) for name in names}
 
 
 def check_is_spare(path: Path, folder: Path | None, inputs: Iterable[Path | None]) -> None:
@@ -87,7 +230,7 @@ def _is_project(folder: Path) -> bool:
 
 
 def _is_same(path: Path, other: Path) -> bool:
-    """Many disks are blind to case, so names alone cannot tell."""
+    """Whether two paths are one file. Many disks ignore case, so comparing the names is not enough."""
     try:
         return path.samefile(other)
     except OSError:

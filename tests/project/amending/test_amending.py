@@ -8,6 +8,9 @@ import pytest
 
 import samewise
 from samewise import SamewiseError
+from tests.runs import unpacked
+
+pytestmark = pytest.mark.slow
 
 
 def entity_of(project):
@@ -140,11 +143,11 @@ def test_a_removed_row_leaves_no_trace_in_the_folder(file, people, stranger):
     corpus, record = project._state.matcher().context.corpus, project._state.run.resolution.record[-1]
     held = corpus.records.hashes[record][corpus.frequencies[record] == 1]
     traces = [value.lower().encode() for value in stranger.values()] + [b"zwolinska", b"412903377"]
-    before = entity_of(project)
+    before, saved = entity_of(project), b"".join(unpacked(project.folder).values())
+    assert b"412903377" in saved
 
     assert project.remove("x7741").removed == 1
-    for path in filter(lambda each: each.is_file(), project.folder.rglob("*")):
-        data = path.read_bytes()
+    for path, data in unpacked(project.folder).items():
         assert [trace for trace in traces if trace in data.lower()] == [], path.name
         assert [each for each in held if each.tobytes() in data] == [], path.name
     assert len(held) >= 4
@@ -163,7 +166,7 @@ def test_long_values_of_removed_rows_are_not_saved_with_the_others(people, stran
     project = samewise.dedupe(tables, id="id", folder=tmp_path / "out")
     project.add({"id": "x7741", "address": "9 Ottoline Crescent"}, list(tables)[-1])
     project.remove("x7741")
-    saved = b"".join(path.read_bytes() for path in project.folder.rglob("*") if path.is_file())
+    saved = b"".join(unpacked(project.folder).values())
     assert [word for word in (b"Xanthic", b"Ottoline") if word in saved] == []
 
 

@@ -5,6 +5,7 @@ import pytest
 
 import samewise
 from samewise import SamewiseError
+from tests.runs import unpacked
 
 
 @pytest.fixture
@@ -160,7 +161,7 @@ def test_another_file_name_is_refused_while_there_are_amendments(rows, odd, expo
 def test_rows_that_were_filtered_out_beforehand_are_not_saved(people, odd, start):
     whole = pl.concat([people.records, odd], how="diagonal", rechunk=True)
     project = start(whole.filter(pl.col("id") != "x7741"), id="id")
-    assert b"Xanthic" not in next(project.folder.glob("state-*/rows-0.arrow")).read_bytes()
+    assert b"Xanthic" not in b"".join(unpacked(project.folder).values())
 
 
 def test_a_file_whose_ids_lost_their_zeros_is_refused_and_brings_no_removed_row_back(rows, export, start):

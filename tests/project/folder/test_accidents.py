@@ -11,20 +11,24 @@ import pytest
 
 import samewise
 from samewise.evaluation.synthetic.people import make_people
+from samewise.project.folder.manifest import Manifest
 
-pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs signals and limits on the size of a file")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(os.name == "nt", reason="needs signals and limits on the size of a file"),
+]
 
 # Saves a run over another, as the last step of any command does. It needs no engine, so it is quick.
 SAVING = """
 import contextlib, itertools, os, resource, signal, sys
 from pathlib import Path
 from samewise import SamewiseError
-from samewise.keeper import Keeper
-from samewise.settings import Settings
-from samewise.store.answer_log import AnswerLog, Seen, Verdict
-from samewise.store.destination import Destination
+from samewise.project.state import ProjectState
+from samewise.pipeline.settings import Settings
+from samewise.learning.answer_log import AnswerLog, Seen, Verdict
+from samewise.project.folder.destination import Destination
 
-runs = {name: Keeper.opening(Path(name)).run for name in ("old", "new")}
+runs = {name: ProjectState.opening(Path(name)).run for name in ("old", "new")}
 def save(folder, name="new"):
     Destination(Path(folder), link=False).save(runs[name], Settings())
 """
@@ -45,24 +49,21 @@ for folder in Path().glob("room-*"):
             print(error)
 """
 ONE_BYTE_SHORT = """
-from samewise.store.state import state_writes
+from samewise.project.folder.manifest import contents_of
+from samewise.tables.disk import store
 
-state = Path("state")
-state.mkdir()
-for write in state_writes(runs["new"], state):
-    write()
-    for path in state.iterdir():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (path.stat().st_size - 1, resource.RLIM_INFINITY))
-        with contextlib.suppress(OSError):
-            write()
-            print(path.name)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
-        path.unlink()
+for name, content in contents_of(runs["new"]):
+    size = store(content, Path(), name).size
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size - 1, resource.RLIM_INFINITY))
+    with contextlib.suppress(OSError):
+        store(content, Path(), name)
+        print(name)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
 """
 ANSWERING_UNTIL_KILLED = """
 import os, sys
 from pathlib import Path
-from samewise.store import answer_log
+from samewise.learning import answer_log
 
 def state(log, real=answer_log._state):  # enough is written by then for SQLite to have begun on the file
     log.execute("pragma cache_size = 1")
@@ -102,7 +103,10 @@ def state_of(folder):
     assert project.pairs.equals(samewise.open(name).pairs)
     for file in ("entities.csv", "pairs.csv", "settings.toml"):
         assert Path(folder, file).read_bytes() == Path(name, file).read_bytes()
-    assert len(list(Path(folder).glob("state-*"))) == 1
+    listed = {
+        Path(folder, part.path) for parts in Manifest.read(Path(folder)).files.values() for part in parts
+    }
+    assert set(Path(folder).glob("state-*/*")) == listed
     assert project.answers.height == 1
     return name
 
@@ -123,7 +127,7 @@ def test_a_killed_save_opens_as_the_old_run_or_the_new(event, count, state):
 
 
 def test_with_too_little_room_a_write_fails_in_one_line_and_changes_nothing():
-    limits = (0, 1000, 30_000, 100_000)  # bytes a file
+    limits = (0, 1000, 10_000, 25_000)  # bytes a file
     folders = [shutil.copytree("old", f"room-{limit}") for limit in limits]
     done = python(SAVING + SHORT_OF_ROOM)
     assert (done.returncode, done.stderr) == (0, "")

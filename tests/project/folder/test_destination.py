@@ -5,8 +5,7 @@ from samewise import SamewiseError
 from samewise.pipeline.results import frames
 from samewise.pipeline.settings import Settings
 from samewise.project.folder.destination import Destination
-from samewise.project.folder.manifest import Manifest
-from samewise.project.folder.state import load_run
+from samewise.project.folder.manifest import SavedRun
 from tests.runs import make_run, numbered
 
 
@@ -18,7 +17,7 @@ def save(folder, link=False):
 
 def test_a_saved_run_opens_as_it_was(tmp_path):
     run = save(tmp_path)
-    opened = load_run(tmp_path, Manifest.read(tmp_path))
+    opened = SavedRun.of_project(tmp_path).run()
     assert frames.entities(opened).equals(frames.entities(run))
     assert frames.pairs(opened).equals(frames.pairs(run))
     assert opened.schema == run.schema
@@ -60,14 +59,7 @@ def test_neither_an_input_nor_a_file_of_the_users_is_overwritten(tmp_path):
 
 
 def test_a_newer_format_is_refused_by_name(tmp_path):
-    (tmp_path / "project.json").write_text('{"samewise_format": 2}')
+    (tmp_path / "project.json").write_text('{"samewise_format": 3}')
     for attempt in (save, samewise.open):
-        with pytest.raises(SamewiseError, match="format 2"):
+        with pytest.raises(SamewiseError, match="format 3"):
             attempt(tmp_path)
-
-
-def test_damaged_state_is_reported(tmp_path):
-    save(tmp_path)
-    (tmp_path / "state-1" / "results.arrays").write_text("")
-    with pytest.raises(SamewiseError, match="damaged"):
-        samewise.open(tmp_path)

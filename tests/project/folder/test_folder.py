@@ -16,7 +16,7 @@ posix_only = pytest.mark.skipif(os.name == "nt", reason="needs fork, signals and
 KILLED_WRITERS = """
 import itertools, os, shutil, signal, sys
 from pathlib import Path
-from samewise.store.folder import changing, recover
+from samewise.project.folder.transaction import changing, recover
 
 def is_killed(steps, work, folder):
     if child := os.fork():
@@ -43,7 +43,7 @@ for steps in itertools.count():
 COUNTING_WRITER = """
 import sys
 from pathlib import Path
-from samewise.store.folder import changing, locked
+from samewise.project.folder.transaction import changing, locked
 
 folder = Path(sys.argv[1])
 for _ in range(40):

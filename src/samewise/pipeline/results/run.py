@@ -1,36 +1,103 @@
-"""Everything that one run read and worked out."""
+"""One run of a project: its sources, its results, its lasting entity ids, and what it was taught."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 import polars as pl
+from msgspec import Struct
 from numpy.typing import NDArray
 
+from samewise.clustering.constraints import Answer
 from samewise.clustering.ids import CHANGES, GONE, Ids, carry_over
 from samewise.errors import SamewiseError
 from samewise.fields.schema import Field, Overrides, Schema, column_kinds
-from samewise.model.named import DEFAULT_MODEL
+from samewise.learning.label_store import ImpliedAnswer
+from samewise.model.named import DEFAULT_MODEL, MODEL_VERSION
 from samewise.pipeline.job import Examples, Resolution
 from samewise.tables.columns import column, unknown_name
 from samewise.tables.source import Source
 
+DEFAULT_LEARNER = "default"
+DATED_CHANGES = {"update": pl.Int64, "when": pl.String} | CHANGES
+FEW = 10  # with this many times more known keys than wanted ones, sifting them first is quicker
+
 Headers = Mapping[str, Sequence[str]]  # by source
+Places = NDArray[np.int64]
+
+
+class LentRow(Struct, frozen=True):
+    """A row of a teaching project. These names are part of the folder's format, as are LentPair's."""
+
+    source: str
+    id: str | None  # None if its source has no id column
+    values: tuple[tuple[str, str | None], ...]  # by compared column
+
+
+class LentPair(Struct, frozen=True):
+    left: LentRow
+    right: LentRow
+    same: bool
 
 
 @dataclass(frozen=True, eq=False)
 class Transfer:
+    """What a project takes from the one that teaches it (`taught_by`). It is a copy, so that one may go."""
+
     origin: str  # the teaching project's folder, as the settings name it
     sources: list[str]
     schema: Schema
     model: str
     learner: str
-    examples: Examples | None
+    pairs: tuple[LentPair, ...]  # the answered pairs; format 1 did not keep them
+    examples: Examples | None  # their features; None until they are computed again for a new model
+
+    @classmethod
+    def of(cls, run: "Run", answers: Sequence[Answer], origin: str) -> "Transfer":
+        if (examples := run.resolution.examples) is None:
+            raise SamewiseError(f"{origin} has no answers to learn from; give it some with samewise label")
+        if (learner := run.metadata.learner) is None:
+            raise SamewiseError(
+                f"{origin} was last taught with a classifier object, which is not saved; run it again first"
+            )
+        compared, starts = column_kinds(run.schema), first_rows(run.sources)
+
+        def lent(row: int) -> LentRow:
+            at = run.source_of_row[row]
+            source, place = run.sources[at], int(row - starts[at])
+            values = tuple((name, column(source.rows, name)[place]) for name in compared.get(source.name, ()))
+            return LentRow(source.name, source.origin.id and source.ids[place], values)
+
+        given = (answer for answer in answers if not isinstance(answer, ImpliedAnswer))
+        own = [LentPair(lent(a), lent(b), same) for a, b, same in given if same is not None]
+        pairs = (*(run.taught.pairs if run.taught else ()), *own)
+        names, examples = (
+            [each.name for each in run.sources],
+            examples._replace(unlabelled=examples.features[:0]),
+        )
+        return cls(origin, names, run.schema, run.metadata.model, learner, pairs, examples)
+
+    def among(self, sources: Sequence[Source]) -> tuple[list[Source], list[Answer]]:
+        """Append the answered rows to these sources, so that a run of them computes the examples again."""
+        home = {old: new for new, old in reversed(self._old_names([each.name for each in sources]).items())}
+        rows = dict.fromkeys(row for pair in self.pairs for row in (pair.left, pair.right))
+        grown: list[Source] = []
+        number: dict[LentRow, int] = {}
+        for source in sources:
+            own = [row for row in rows if home.get(row.source, sources[0].name) == source.name]
+            number |= {row: at for at, row in enumerate(own, first_rows(grown)[-1] + source.rows.height)}
+            lent = pl.DataFrame([dict(row.values) for row in own], source.rows.schema)
+            ids = pl.Series("id", [f"{self.origin}:{number[row]}" for row in own], pl.String)
+            grown.append(
+                replace(source, rows=pl.concat([source.rows, lent]), ids=pl.concat([source.ids, ids]))
+            )
+        return grown, [Answer(number[pair.left], number[pair.right], pair.same) for pair in self.pairs]
 
     def schema_for(self, headers: Headers, inferred: Schema, overrides: Overrides) -> Schema:
-        """The teacher's fields on new sources. `inferred` says how each is written now."""
+        """Return the teaching project's fields for new sources. `inferred` says how each is written now."""
         old_name = self._old_names(list(headers))
         fields = [_renamed(field, old_name) for field in self.schema.fields]
         kinds = column_kinds(Schema(tuple(fields)))
@@ -49,9 +116,12 @@ class Transfer:
             }
             for source, columns in headers.items()
         }
-        return Schema(tuple(_as_written_now(field, inferred) for field in fields), aside)
+        return replace(
+            inferred, fields=tuple(_as_written_now(each, inferred) for each in fields), set_aside=aside
+        )
 
     def _old_names(self, names: list[str]) -> dict[str, str]:
+        """Map each new source to the source of the teaching project that it is like."""
         if set(names) <= set(self.sources):
             return {name: name for name in names}
         if len(self.sources) == 1:
@@ -70,7 +140,7 @@ class Transfer:
         clashes += [column for column, kind in overrides.kinds.items() if kinds.get(column) != kind]
         if clashes:
             raise SamewiseError(
-                f"the settings treat {clashes[0]!r} differently from {self.origin}, whose lessons would not "
+                f"the settings treat {clashes[0]!r} differently from {self.origin}, whose answers would not "
                 "fit; change that project too, or leave out --taught-by"
             )
 
@@ -88,13 +158,9 @@ def _as_written_now(field: Field, inferred: Schema) -> Field:
     return replace(next(twins, field), name=field.name)
 
 
-DEFAULT_LEARNER = "default"
-DATED_CHANGES = {"update": pl.Int64, "when": pl.String} | CHANGES
-
-
 @dataclass(frozen=True)
 class RunMetadata:
-    """What a run's scores rest on, besides the rows."""
+    """What a run's scores rest on, besides the rows. These names are part of the folder's format."""
 
     model: str = DEFAULT_MODEL
     learner: str | None = DEFAULT_LEARNER  # None for an object of the user's, which cannot be saved
@@ -103,6 +169,7 @@ class RunMetadata:
     answers_gone: int = 0  # about records that are no longer there
     settings: str = ""  # a hash of them
     unfitted: int = 0  # rows that were added or changed since the model was fitted
+    model_version: int = MODEL_VERSION  # of the last whole run
 
 
 @dataclass(frozen=True)
@@ -148,8 +215,9 @@ class Run:
         return pl.DataFrame({"source": names.gather(self.source_of_row), "id": ids})
 
 
-Places = NDArray[np.int64]
-FEW = 10  # with this many times more known keys than wanted ones, sifting them first is quicker
+def first_rows(sources: Sequence[Source]) -> list[int]:
+    """Return the number of each source's first row, and last the number of all rows."""
+    return [0, *accumulate(source.rows.height for source in sources)]
 
 
 def succeeding(before: Run, run: Run, moved_to: Places | None = None) -> Run:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from samewise.clustering.choosing import unmet
 from samewise.clustering.thresholds import Targets
 from samewise.fields.schema import Schema, column_kinds
+from samewise.model.named import MODEL_VERSION
 from samewise.pipeline.results import decisions
 from samewise.pipeline.results.frames import MOST_ROWS_MULTIPLIED, crowded_entities, has_partner, match_groups
 from samewise.pipeline.results.run import Run
@@ -102,7 +103,17 @@ def _about_decisions(run: Run) -> Iterator[str]:
 
 
 def _about_answers(run: Run) -> Iterator[str]:
-    if run.taught:
+    if run.metadata.model_version != MODEL_VERSION:
+        yield (
+            "these results come from an earlier version's model, while lookups and explanations use this "
+            "version's; samewise run brings the results up to date"
+        )
+    if run.taught and not (run.taught.examples or run.taught.pairs):
+        yield (
+            f"this version's model has not learned from the answers given in {run.taught.origin}, since they "
+            "are kept only in that folder; with it in place, samewise run learns from them again"
+        )
+    elif run.taught:
         yield f"learned from the answers given in {run.taught.origin}, and took its columns"
     if gone := run.metadata.answers_gone:
         yield f"answers about rows that are gone or changed ({gone:,}) are kept, and apply if the rows return"

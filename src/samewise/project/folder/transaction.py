@@ -1,4 +1,4 @@
-"""Owning a folder and changing it all at once.
+"""Lock a project folder, and change its files all at once.
 
 New files are written to a staging folder inside it. One rename commits them, and they are then moved
 into place; whoever opens the folder next finishes that move if it was cut short. Files that a change
@@ -7,17 +7,17 @@ does not name, such as the user's answers, are never touched.
 
 import json
 import shutil
-import sqlite3
-import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
+from filelock import FileLock, Timeout
+
 from samewise.errors import SamewiseError
-from samewise.tables.disk import LOCK, LOCK_WAIT_SECONDS, OWNER_ONLY_FILE, flush
+from samewise.tables.disk import LOCK, LOCK_WAIT_SECONDS, OWNER_ONLY_FILE, STATE_PREFIX, flush
 
 STAGING = ".staging"
 COMMITTED = ".committed"
@@ -27,8 +27,6 @@ IN_USE_SECONDS = 2  # Windows refuses to move or delete a file that a reader or 
 FLUSHED_BYTES = 2**20  # a larger file is a table of results, slow to flush and made again by a run
 OWNER_ONLY_FOLDER = 0o700
 
-_held: set[tuple[int, Path]] = set()  # thread and folder
-
 T = TypeVar("T")
 
 
@@ -37,6 +35,7 @@ class BusyError(SamewiseError):
 
 
 def claim(folder: Path) -> None:
+    """Make the folder if need be, and mark it as ours with the lock file."""
     folder.mkdir(mode=OWNER_ONLY_FOLDER, parents=True, exist_ok=True)
     if not (folder / LOCK).exists():
         with suppress(PermissionError):  # a mounted folder may be writable without being the user's own
@@ -57,6 +56,8 @@ def changing(folder: Path) -> Iterator["Change"]:
             finally:
                 shutil.rmtree(change.staging, ignore_errors=True)
             _move_into_place(folder)
+            for path in created:
+                flush(path.parent)
     except OSError as error:
         raise _unwritable(folder, error) from error
     finally:
@@ -69,6 +70,8 @@ def changing(folder: Path) -> Iterator["Change"]:
 
 
 class Change:
+    """New files, which the caller writes into `staging`, and old ones that go when those are in place."""
+
     def __init__(self, staging: Path) -> None:
         self.staging = staging
         self._obsolete: list[str] = []
@@ -76,23 +79,23 @@ class Change:
         staging.mkdir(mode=OWNER_ONLY_FOLDER)
 
     def remove(self, names: Iterable[str]) -> None:
+        """Name files or subfolders of the folder, or files within a state's subfolder."""
         self._obsolete += names
 
     def commit(self) -> None:
         (self.staging / OBSOLETE).write_text(json.dumps(self._obsolete), encoding="utf-8")
         for path in self.staging.rglob("*"):
             path.chmod(OWNER_ONLY_FOLDER if path.is_dir() else OWNER_ONLY_FILE)
-        # Only a change that removes something can lose it. What is in a subfolder is for its writer to flush.
-        if self._obsolete:
-            for path in (*self.staging.iterdir(), self.staging):
-                if path.is_dir() or path.stat().st_size <= FLUSHED_BYTES:
-                    flush(path)
+        # The files in a subfolder are flushed by their writer, which knows which of them matter.
+        for path in (*self.staging.iterdir(), self.staging):
+            if path.is_dir() or path.stat().st_size <= FLUSHED_BYTES:
+                flush(path)
         _once_free(partial(self.staging.rename, self.staging.with_name(COMMITTED)))
 
 
 def recover(folder: Path) -> None:
-    """Finish a change that was committed but not wholly moved into place, or see its writer do so."""
-    # Not a plain wait for the lock: its next holder may keep it for a whole run.
+    """Finish a change that was committed but not wholly moved into place, or wait until its writer has."""
+    # Waiting for the lock itself would be wrong, since its next holder may keep it for a whole run.
     patience = time.monotonic() + LOCK_WAIT_SECONDS
     while (folder / COMMITTED).exists() and (folder / LOCK).exists():
         try:
@@ -104,14 +107,14 @@ def recover(folder: Path) -> None:
 
 
 def undisturbed(marker: Path, read: Callable[[], T]) -> T:
-    """Read several files as of one state, and make no writer wait. Every change must alter the marker."""
+    """Call `read` until no change is committed meanwhile. Every change must alter the marker file."""
 
     def version() -> bytes | None:
         recover(marker.parent)
         try:
             return marker.read_bytes()
         except OSError:
-            return None  # `read` has the words for it
+            return None  # `read` raises the right error
 
     while True:
         before = version()
@@ -132,14 +135,14 @@ def _move_into_place(folder: Path) -> None:
         return
     if (committed / OBSOLETE).exists():
         obsolete = json.loads((committed / OBSOLETE).read_text(encoding="utf-8"))
-        if obsolete:
-            flush(folder)  # the commit, before anything of the old state goes
+        flush(folder)  # the commit, before anything of the old state goes
         # Folders go first, so that no file in place ever names one that is not.
         for path in sorted(committed.iterdir(), key=Path.is_file):
             if path.name != OBSOLETE:
                 _finish(partial(path.replace, folder / path.name), folder / path.name)
-        if old := [path for path in folder.iterdir() if path.name in obsolete]:
-            flush(folder)  # the new files' names
+        flush(folder)  # the new files' names
+        present = (*folder.iterdir(), *folder.glob(f"{STATE_PREFIX}*/*"))
+        old = [path for path in present if path.relative_to(folder).as_posix() in obsolete]
         for path in old:
             _finish(partial(shutil.rmtree if path.is_dir() else Path.unlink, path), path)
     shutil.rmtree(committed)
@@ -156,6 +159,7 @@ def _finish(step: Callable[[], object], path: Path) -> None:
 
 
 def _once_free(step: Callable[[], object]) -> None:
+    """Retry a step for as long as another program may briefly hold its file."""
     patience = time.monotonic() + IN_USE_SECONDS
     while time.monotonic() < patience:
         with suppress(PermissionError):
@@ -168,25 +172,27 @@ def _once_free(step: Callable[[], object]) -> None:
 @contextmanager
 def locked(folder: Path, wait: float | None = None) -> Iterator[None]:
     """Keep other writers out, from reading a state to committing the next. A thread may nest these."""
-    holder = threading.get_ident(), folder.resolve()
-    with ExitStack() as stack:
+    try:
+        claim(folder)
+        lock = FileLock(
+            folder.resolve() / LOCK,
+            mode=OWNER_ONLY_FILE,
+            is_singleton=True,
+            preserve_lock_file=True,
+            fallback_to_soft=False,
+        )
+        held = lock.acquire(LOCK_WAIT_SECONDS if wait is None else wait, MOVE_WAIT_SECONDS)
+    except Timeout as error:
+        raise BusyError(f"another Samewise is writing to {folder}; wait for it to end") from error
+    except OSError as error:
+        raise _unwritable(folder, error) from error
+    with held:
         try:
-            if holder not in _held:
-                claim(folder)
-                # SQLite's lock works on every platform, and dies with its process.
-                lock = sqlite3.connect(folder / LOCK, timeout=wait or LOCK_WAIT_SECONDS, isolation_level=None)
-                stack.callback(lock.close)
-                lock.execute("pragma journal_mode = off")
-                lock.execute("begin exclusive")
-                _held.add(holder)
-                stack.callback(_held.remove, holder)
             _move_into_place(folder)
-        except (sqlite3.Error, OSError) as error:
-            if isinstance(error, sqlite3.Error) and error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
-                raise BusyError(f"another Samewise is writing to {folder}; wait for it to end") from error
+        except OSError as error:
             raise _unwritable(folder, error) from error
         yield
 
 
-def _unwritable(folder: Path, error: Exception) -> SamewiseError:
-    return SamewiseError(f"cannot write to {folder}: {getattr(error, 'strerror', None) or error}")
+def _unwritable(folder: Path, error: OSError) -> SamewiseError:
+    return SamewiseError(f"cannot write to {folder}: {error.strerror or error}")
