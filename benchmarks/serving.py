@@ -25,10 +25,13 @@ VISITS = 10
 ANSWERS = 60
 READING_SECONDS = 0.5  # between two answers; faster than anyone reads
 WHO = {"who": "benchmark"}
+ANSWER_FORM = re.compile(
+    ".*?".join(f'name="{name}" value="(?P<{name}>[^"]+)"' for name in ("left", "right", "version")), re.DOTALL
+)
 
 
 class Client:
-    """One kept connection, and none of a fuller client's own delay."""
+    """A bare client on one kept connection, so that the timings are the server's."""
 
     def __init__(self, address: str) -> None:
         parts = urlsplit(address)
@@ -62,12 +65,12 @@ def serving(folder: Path) -> Iterator[Client]:
 
 
 def answering(client: Client, kind: str, truth: dict[str, str]) -> Iterator[float]:
-    """Each wait for a question."""
+    """Answer questions truthfully, and yield how long each took to arrive."""
     yield client.milliseconds(f"questions/{kind}/ask", form=WHO)
     for _ in range(ANSWERS):
         time.sleep(READING_SECONDS)
-        pair = dict(re.findall(r'name="(left|right)" value="([^"]+)"', client.reply))
-        left, right = (truth[record.partition(":")[2]] for record in pair.values())
+        pair = ANSWER_FORM.search(client.reply).groupdict()
+        left, right = (truth[pair[side].partition(":")[2]] for side in ("left", "right"))
         verdict = {"verdict": "yes" if left == right else "no"}
         yield client.milliseconds(f"questions/{kind}/answer", form=pair | WHO | verdict)
 

@@ -32,7 +32,7 @@ PAGES = {
 COMMANDS = get_command(app).commands
 # These need a server, a cluster or torch, and have test files of their own. Here only their options are read.
 NOT_RUN = re.compile(r"samewise (serve|train-tagger)|postgresql://|--tagger|spark|/doubtful|/random")
-NEEDS_A_SERVER = "docs/serving.md"  # tests/web/test_api.py runs its Python
+NEEDS_A_SERVER = "docs/review-app.md"  # tests/web/test_api.py runs its Python
 REPLIES = "y\nn\nq\n"
 
 

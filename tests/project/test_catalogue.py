@@ -47,8 +47,8 @@ def test_an_entity_is_found_by_its_number(catalogue):
 
 def test_an_entity_gives_the_records_asked_for(catalogue):
     id = catalogue.find("lee")[0]
-    entity = catalogue.entity(id, 2, first="b3")
-    assert (entity.size, [record.id for record in entity.records]) == (3, ["b3", "b1"])
+    entity = catalogue.entity(id, 1, last=["people:b1"])
+    assert (entity.size, [record.id for record in entity.records]) == (3, ["b2", "b1"])
     assert [record.cells for record in catalogue.entity(id, 1, start=1).records] == [["Anette Lee", "(x)"]]
     assert catalogue.headings == ["name", "*"]
 
@@ -56,3 +56,14 @@ def test_an_entity_gives_the_records_asked_for(catalogue):
 def test_a_lone_record_is_shown_with_its_source_only_if_there_are_several(catalogue):
     two = Catalogue(make_run({"people": TABLE, "others": TABLE}, list(range(14))))
     assert [each.entity(0, 1).records[0].label for each in (two, catalogue)] == ["people:a1", "a1"]
+
+
+def test_an_id_that_two_sources_share_names_a_record_of_each():
+    two = Catalogue(make_run({"people": TABLE, "others": TABLE}, [*range(7), *range(7)]))
+    entity = two.entity(0, 1, last=["people:a1"])
+    assert [record.reference for record in entity.records] == ["others:a1", "people:a1"]
+    assert [member[:2] for member in two.members(["others:a1"])] == [("others", "a1"), ("people", "a1")]
+    assert (two.with_the_id_of("others", {"id": "b1"}).label, two.with_the_id_of("others", {"id": "z"})) == (
+        "others:b1",
+        None,
+    )

@@ -12,6 +12,8 @@ from tests.web.servers import PATIENCE, serving
 
 CLIENTS = 16
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_lookup_gives_what_the_library_gives(server, known):
     entity, record = known
@@ -67,7 +69,7 @@ def test_the_documentation_covers_the_api_and_names_no_other_host(server):
 
 
 def test_the_manuals_example_runs(server, monkeypatch, capsys):
-    manual = (Path(__file__).parents[2] / "docs" / "serving.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs" / "review-app.md").read_text(encoding="utf-8")
     monkeypatch.setenv("SAMEWISE_ADDRESS", server.address)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     exec(re.search("```python\n(.*?)```", manual, re.DOTALL)[1], {})
@@ -99,7 +101,7 @@ def test_sixteen_clients_that_look_up_and_add_at_once_lose_nothing(folder, known
 
 HELD_UP = """
 import pathlib, time
-from samewise.project.whole import Project
+from samewise.project.project import Project
 update = Project.update
 def held_up(project, progress):
     while not (project.folder.parent / "go").exists():
@@ -109,14 +111,20 @@ Project.update = held_up
 """
 
 
+def first_form(reply):
+    """The first value of each hidden field on a page."""
+    return dict(reversed(re.findall(r'type="hidden" name="(\w+)" value="([^"]*)"', reply.text)))
+
+
 def test_answers_pages_and_lookups_go_on_while_the_results_are_updated(folder, known):
-    one, other, *_ = samewise.open(folder).entity(known[0])["_id"]
     with serving(folder, first=HELD_UP) as server:
         client = server.client
         size = client.get(f"entity/{known[0]}").json()["size"]
-        client.post(f"entities/{known[0]}/split", data={"record": one, "who": "Ada"})
-        answer = {"left": one, "right": other, "verdict": "no", "who": "Ada"}
-        assert client.post("questions/review/answer", data=answer).status_code == 200
+        split = first_form(client.get(f"entities/{known[0]}")) | {"verdict": "split", "who": "Ada"}
+        assert client.post(f"entities/{known[0]}", data=split).status_code == 200
+        answer = first_form(client.post("questions/train/ask", data={"who": "Ada"}))
+        answer |= {"verdict": "unsure", "who": "Ada"}
+        assert client.post("questions/train/answer", data=answer).status_code == 200
         assert client.post("lookup", json={"record": known[1]}).json()["matches"][0]["entity"] == known[0]
         assert client.get("entities").status_code == 200
         assert client.get(f"entity/{known[0]}").json()["size"] == size

@@ -20,6 +20,9 @@ PLACES = [
     "static/app.js",
     "download/entities.csv",
 ]
+SHARED = ("reconcile", "static/app.js")  # OpenRefine's page may use these
+
+pytestmark = pytest.mark.slow
 
 
 def test_only_this_computer_can_connect_by_default(server):
@@ -71,12 +74,12 @@ def test_no_reply_is_cached_or_passes_on_the_address(server, place):
     assert headers["content-security-policy"].startswith("default-src 'none'")
     assert "unsafe" not in headers["content-security-policy"]
     assert "set-cookie" not in headers
-    assert ("frame-ancestors 'none'" in headers["content-security-policy"]) == (place != "reconcile")
+    assert ("frame-ancestors 'none'" in headers["content-security-policy"]) == (place not in SHARED)
 
 
 @pytest.mark.parametrize(
     ("place", "kind"),
-    [("lookup", "json"), ("reconcile", "x-www-form-urlencoded"), ("run", "x-www-form-urlencoded")],
+    [("lookup", "json"), ("reconcile", "x-www-form-urlencoded"), ("columns", "x-www-form-urlencoded")],
 )
 def test_a_large_body_is_refused_whether_or_not_its_length_is_declared(server, place, kind):
     chunks = [b"a=" + b"a" * 100_000 + b"&"] * (limits.BODY_BYTES // 100_000 + 1)
@@ -100,7 +103,7 @@ def test_a_large_batch_is_refused_by_its_limit(server):
 
 
 FAULTS = """
-from samewise.project.whole import Project
+from samewise.project.project import Project
 def fail(project, given, *rest):
     raise ValueError(given, "Quibble" + "worth")
 Project.lookup = Project.update = fail

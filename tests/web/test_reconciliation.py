@@ -1,15 +1,24 @@
 import json
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from threading import Thread
 
 import pytest
 from jsonschema import Draft7Validator
+from playwright.sync_api import expect
 from referencing import Registry
 from referencing.jsonschema import DRAFT7
+from starlette.testclient import TestClient
 
 import samewise
+from samewise.web.app import make_app
+from samewise.web.workspace import Workspace
 
 SCHEMAS = Path(__file__).parents[3] / "shared" / "reconciliation-0.2"
 OPENREFINE = {"Origin": "http://127.0.0.1:3333"}
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
@@ -86,10 +95,68 @@ def test_what_ends_up_in_exports_holds_no_token(server, manifest):
     assert server.token not in manifest["identifierSpace"] + manifest["schemaSpace"]
 
 
-@pytest.mark.parametrize("text", ["{", "[]", '{"q0": {"properties": [{}]}}'])
-def test_queries_that_make_no_sense_are_refused(server, text):
+@pytest.mark.parametrize("text", ["{", "[]"])
+def test_a_batch_that_makes_no_sense_is_refused(server, text):
     reply = server.client.post("reconcile", data={"queries": text})
     assert (reply.status_code, reply.json()["detail"][:7]) == (422, "queries")
+
+
+def test_one_bad_query_does_not_fail_the_others(server, queries):
+    bad = {"unknown": {"properties": [{"pid": "phon", "v": "1"}]}, "malformed": {"properties": [{}]}}
+    alone, found = (
+        server.client.post("reconcile", data={"queries": json.dumps(batch)}).json()
+        for batch in (queries, bad | queries)
+    )
+    unknown, malformed = found.pop("unknown"), found.pop("malformed")
+    assert found == alone
+    assert (unknown["result"], malformed["result"]) == ([], [])
+    assert "did you mean 'phone'" in unknown["error"]
+    assert "properties.0.pid" in malformed["error"]
+
+
+@pytest.fixture(scope="module")
+def linked(people, tmp_path_factory):
+    """A link of tables with different headers, and a query with properties of both."""
+    folder, rows = tmp_path_factory.mktemp("linked"), people.records.drop_nulls(["ssn", "date_of_birth"])
+    right = rows.select("id", born="date_of_birth", surname="last_name", tax="ssn", branch="gender")
+    project = samewise.link(rows[:60].drop("gender"), right[:30], id="id", folder=folder)
+    row = rows.row(45, named=True)
+    values = {"first_name": row["first_name"], "last_name": row["last_name"], "phone": row["phone"]}
+    values |= {"born": row["date_of_birth"], "tax": row["ssn"], "branch": "F"}
+    return folder, project.catalogue.record(f"left:{row['id']}").entity, values
+
+
+def test_a_query_may_mix_the_properties_of_a_links_two_sources(linked):
+    folder, entity, values = linked
+    client = TestClient(make_app(Workspace(folder)))
+    suggested = {each["id"] for each in client.get("/reconcile/suggest/property").json()["result"]}
+    assert suggested >= values.keys()
+    query = {"properties": [{"pid": name, "v": value} for name, value in values.items()]}
+    best = client.post("/reconcile", data={"queries": json.dumps({"q": query})}).json()["q"]["result"][0]
+    assert best["id"] == str(entity)
+    assert {"date_of_birth", "ssn"} <= {each["id"] for each in best["features"]}
+
+
+def test_another_page_reads_only_what_openrefine_needs_and_its_preview_is_styled(
+    browser, server, known, tmp_path
+):
+    read = "address => fetch(address).then(reply => reply.text(), () => null)"
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as other:
+        Thread(target=other.serve_forever, daemon=True).start()
+        page = browser.new_page()
+        page.goto(server.address)  # whatever the browser keeps from a visit must be of no use
+        page.goto(f"http://127.0.0.1:{other.server_port}/")
+        other.shutdown()
+    assert page.evaluate(read, f"{server.origin}/reconcile") is None
+    assert page.evaluate(read, f"{server.address}entity/{known[0]}") is None
+    assert "identifierSpace" in page.evaluate(read, f"{server.address}reconcile")
+    places = (f"reconcile/preview?id={known[0]}", f"entities/{known[0]}")
+    page.set_content("".join(f'<iframe sandbox src="{server.address}{place}"></iframe>' for place in places))
+    preview, entity = page.main_frame.child_frames
+    assert [known[1]["last_name"] in frame.content() for frame in (preview, entity)] == [True, False]
+    expect(preview.locator("table")).to_have_css("border-collapse", "collapse")
+    page.close()
 
 
 @pytest.mark.skipif(
@@ -105,7 +172,7 @@ def test_every_reply_fits_the_protocols_schemas(server, manifest, queries, known
         "manifest": manifest,
         "reconciliation-query-batch": queries,
         "reconciliation-result-batch": server.client.post(
-            "reconcile", data={"queries": json.dumps(queries)}
+            "reconcile", data={"queries": json.dumps(queries | {"bad": {"limit": -1}})}
         ).json(),
         "suggest-entities-response": ask(server, manifest["suggest"]["entity"], prefix="m"),
         "suggest-properties-response": ask(server, manifest["suggest"]["property"], prefix="name"),

@@ -1,15 +1,17 @@
-"""The API for programs: lookups, new rows and entities."""
+"""The HTTP API for programs (lookups, new rows and entities), and the page that documents it."""
 
+import secrets
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, HTTPException, Path
+from fastapi import APIRouter, HTTPException, Path, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from samewise.errors import SamewiseError
 from samewise.pipeline.lookup import Match
 from samewise.project.amending import Amended
 from samewise.tables import limits
+from samewise.web.rendering import absolute, page
 from samewise.web.workspace import Space
 
 Record = dict[str, str | int | float | bool | None]
@@ -21,31 +23,24 @@ class Body(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
-class Looking(Body):
+class LookupOptions(Body):
     limit: int = Field(5, ge=1, le=limits.MATCHES, description="The most entities to return for a record.")
     source: str | None = Field(
         None, description="The source whose columns are used; by default, the best fit."
     )
 
 
-class Lookup(Looking):
-    record: Record | str = Field(description="Any of the columns, or a name alone.", examples=["Jon Smyth"])
+class Lookup(LookupOptions):
+    record: Record | str = Field(description="Any of the columns, or a name alone.")
 
 
-class Batch(Looking):
-    records: list[Record | str] = Field(
-        max_length=limits.LOOKUPS,
-        description="Records, as for one lookup.",
-        examples=[["Jon Smyth", "Ann Lee"]],
-    )
+class Batch(LookupOptions):
+    records: list[Record | str] = Field(max_length=limits.LOOKUPS, description="Records, as for one lookup.")
 
 
 class Addition(Body):
-    records: list[Record] = Field(
-        min_length=1,
-        max_length=limits.ADDITIONS,
-        description="New rows. One with a known id changes that row.",
-    )
+    records: list[Record] = Field(min_length=1, max_length=limits.ADDITIONS, description="The new rows.")
+    replace: bool = Field(True, description="Whether a row with a taken id changes that row, or is refused.")
     source: str | None = Field(None, description="Which source they join, if the project has several.")
 
 
@@ -119,3 +114,20 @@ def entity(space: Space, id: Annotated[str, Path(description="As in `_entity`.")
             raise HTTPException(404, str(error)) from None
     rows = [Row(each.source, each.id, each.confidence, dict(each.values)) for each in found.records]
     return Entity(found.id, found.name, found.size, rows)
+
+
+@router.get("/docs", include_in_schema=False)
+def docs(request: Request, space: Space) -> Response:
+    """Show the OpenAPI description, with examples that are made from the project's own columns."""
+    examples = {}
+    if space.has_results:
+        source = space.catalogue().outline[0]
+        record = {each.name: each.examples[0] for each in source.columns if each.kind and each.examples}
+        new = record | ({source.id: f"new-{secrets.token_hex(3)}"} if source.id else {})
+        examples = {
+            "/lookup": {"record": record},
+            "/lookup/batch": {"records": [record]},
+            "/add": {"records": [new], "source": source.name, "replace": False},
+        }
+    root = absolute(request, "")
+    return page(request, "reference.html", api=request.app.openapi(), root=root, examples=examples)

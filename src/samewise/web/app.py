@@ -1,4 +1,4 @@
-"""All the addresses, and how a mistake is told."""
+"""The web application: its routes, and the replies that errors become."""
 
 import mimetypes
 from importlib.metadata import version
@@ -14,9 +14,9 @@ from samewise.errors import SamewiseError
 from samewise.tables import limits
 from samewise.web import api, reconciliation
 from samewise.web.guard import UNEXPECTED
-from samewise.web.pages import auditing, downloads, entities, questions, starting, studies, thresholds
-from samewise.web.rendering import page
-from samewise.web.workspace import NoResults, Workspace
+from samewise.web.pages import entities, questions, records, results, starting
+from samewise.web.rendering import in_app_terms, page
+from samewise.web.workspace import ConflictError, Workspace
 
 # Windows takes these from its registry, which often calls a script plain text. A browser would not run that.
 STATIC_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
@@ -35,26 +35,27 @@ def make_app(workspace: Workspace) -> FastAPI:
         # Traces would hold addresses and error messages, and so the token and records.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         exception_handlers=dict.fromkeys(
-            (SamewiseError, RequestValidationError, HTTPException, Exception), _tell
+            (SamewiseError, RequestValidationError, HTTPException, Exception), _error_reply
         ),
     )
     app.state.workspace = workspace
     app.include_router(api.router)
     app.include_router(reconciliation.router)
-    for pages in (starting, questions, auditing, entities, thresholds, studies, downloads):
+    for pages in (starting, results, questions, entities, records):
         app.include_router(pages.router, include_in_schema=False)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     return app
 
 
-async def _tell(request: Request, error: Exception) -> Response:
-    status, detail = _cause(error)
+async def _error_reply(request: Request, error: Exception) -> Response:
+    status, detail = _status_and_detail(error)
     if "text/html" in request.headers.get("accept", ""):
         return page(request, "error.html", status, detail=detail)
-    return JSONResponse({"detail": detail}, status)
+    is_for_a_program = getattr(request.scope.get("route"), "tags", None)  # only the API's routes have tags
+    return JSONResponse({"detail": detail if is_for_a_program else in_app_terms(detail)}, status)
 
 
-def _cause(error: Exception) -> tuple[int, str]:
+def _status_and_detail(error: Exception) -> tuple[int, str]:
     match error:
         case HTTPException():
             return error.status_code, error.detail
@@ -62,5 +63,5 @@ def _cause(error: Exception) -> tuple[int, str]:
             first = error.errors()[0]
             return 422, f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
         case SamewiseError():
-            return 409 if isinstance(error, NoResults) else 400, str(error)
+            return 409 if isinstance(error, ConflictError) else 400, str(error)
     return 500, UNEXPECTED

@@ -1,4 +1,4 @@
-"""What every request must pass, and what every reply carries.
+"""Access control for every request, and the security headers of every reply.
 
 The token is the first part of each address and never a cookie. A browser sends cookies to every port of a
 host, and on any page's behalf; it sends an address only for a page that knows it.
@@ -17,14 +17,6 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 UNEXPECTED = "Samewise met a fault of its own; the terminal that runs the server shows where"
-
-
-def log_fault(error: BaseException) -> None:
-    """The kind of error and the lines of code. Its message may quote a record, so that is left out."""
-    trace = "".join(format_tb(error.__traceback__))
-    logging.getLogger("samewise").error("%s%s (message withheld)", trace, type(error).__name__)
-
-
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
     "form-action 'self'; base-uri 'none'"
@@ -35,12 +27,22 @@ PRIVATE = ALWAYS | {
     "Cross-Origin-Opener-Policy": "same-origin",
     "Cross-Origin-Resource-Policy": "same-origin",
 }
-# OpenRefine's own page calls these addresses and frames their previews. They change nothing.
 OPENREFINE = "reconcile"
+# OpenRefine's own page calls these addresses, which change nothing. It shows a preview in a sandboxed frame,
+# to which even our style sheets are another site's.
+SHARED_PATHS = (OPENREFINE, "static")
 SHARED = ALWAYS | {"Content-Security-Policy": POLICY, "Access-Control-Allow-Origin": "*"}
 
 
+def log_fault(error: BaseException) -> None:
+    """Log an error's type and traceback. Its message may quote a record, so that is left out."""
+    trace = "".join(format_tb(error.__traceback__))
+    logging.getLogger("samewise").error("%s%s (message withheld)", trace, type(error).__name__)
+
+
 class Guard:
+    """ASGI middleware that refuses an unknown host name, a wrong token and other sites' pages."""
+
     def __init__(self, app: ASGIApp, token: str, names: Iterable[str]) -> None:
         self._app = app
         self._token = token.encode()
@@ -51,7 +53,7 @@ class Guard:
         first, _, rest = scope["path"].removeprefix("/").partition("/")
         scheme, _, bearer = headers.get("authorization", "").partition(" ")
         in_address = self._is_token(first)
-        is_shared = in_address and rest.partition("/")[0] == OPENREFINE
+        is_shared = in_address and rest.partition("/")[0] in SHARED_PATHS
         host, origin = headers.get("host", "").lower(), headers.get("origin")
 
         app = self._app
@@ -76,7 +78,7 @@ class Guard:
         return secrets.compare_digest(given.encode(errors="replace"), self._token)
 
     def _is_ours(self, host: str) -> bool:
-        """Another site can point a name of its own at this computer. It cannot do that with a number."""
+        """Whether the host is an allowed name or an IP address, neither of which DNS rebinding can fake."""
         with suppress(ValueError):
             name = urlsplit(f"//{host}").hostname or ""
             return name in self._names or ip_address(name) is not None

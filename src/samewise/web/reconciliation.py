@@ -14,6 +14,7 @@ from samewise.pipeline.lookup import Match
 from samewise.pipeline.queries import NAME
 from samewise.pipeline.results.outline import Naming
 from samewise.project.catalogue import Catalogue
+from samewise.project.project import Project
 from samewise.tables import limits
 from samewise.web.guard import OPENREFINE
 from samewise.web.rendering import absolute, page
@@ -34,6 +35,7 @@ WHICH_VALUES = {
     "default": "commonest",
     "choices": [{"value": "commonest", "name": "The commonest"}, {"value": "all", "name": "All of them"}],
 }
+BATCH: TypeAdapter[Json] = TypeAdapter(Annotated[Json, Field(max_length=limits.LOOKUPS)])
 
 router = APIRouter(
     prefix=f"/{OPENREFINE}", tags=["OpenRefine"], form_limits={"max_part_size": limits.BODY_BYTES}
@@ -56,6 +58,8 @@ class Property(BaseModel):
 
 
 class Question(BaseModel):
+    """One query of a batch."""
+
     query: str = ""
     limit: int = Field(5, ge=0)
     properties: list[Property] = []
@@ -68,19 +72,14 @@ class Question(BaseModel):
         return record
 
 
-class Wanted(BaseModel):
+class WantedProperty(BaseModel):
     id: str
     settings: Json | None = None
 
 
 class Extension(BaseModel):
     ids: list[str] = Field(max_length=limits.LOOKUPS)
-    properties: list[Wanted] = Field(max_length=limits.LOOKUPS)
-
-
-QUESTIONS: TypeAdapter[dict[str, Question]] = TypeAdapter(
-    Annotated[dict[str, Question], Field(max_length=limits.LOOKUPS)]
-)
+    properties: list[WantedProperty] = Field(max_length=limits.LOOKUPS)
 
 
 @router.get("")
@@ -88,7 +87,7 @@ QUESTIONS: TypeAdapter[dict[str, Question]] = TypeAdapter(
 def reconcile(request: Request, space: Space, queries: str | None = None, extend: str | None = None) -> Json:
     """The manifest; or with `queries`, candidates for each; or with `extend`, values of entities."""
     if queries is not None:
-        return _candidates(space, _parsed(QUESTIONS, queries, "queries"))
+        return _candidates(space, _parsed(BATCH, queries, "queries"))
     if extend is not None:
         return _extension(space.catalogue(), _parsed(TypeAdapter(Extension), extend, "extend"))
     return _manifest(request, space.folder.name)
@@ -171,14 +170,32 @@ def _manifest(request: Request, project: str) -> Json:
     }
 
 
-def _candidates(space: Workspace, questions: dict[str, Question]) -> Json:
-    most = min(limits.MATCHES, max([1, *(each.limit for each in questions.values())]))
+def _candidates(space: Workspace, queries: Json) -> Json:
+    """Answer a batch. A query that cannot be looked up gets an `error`, and the others are answered."""
     with space.live.held() as project:
-        found = project.lookup_many([each.record() for each in questions.values()], most)
-        naming = project.catalogue.naming
+        try:
+            return _results(project, queries)
+        except (SamewiseError, ValidationError):
+            return {key: _result_or_error(project, query) for key, query in queries.items()}
+
+
+def _result_or_error(project: Project, query: object) -> object:
+    try:
+        return _results(project, {"": query})[""]
+    except SamewiseError as error:
+        return {"result": [], "error": str(error)}
+    except ValidationError as error:
+        first = error.errors()[0]
+        return {"result": [], "error": f"{'.'.join(map(str, ('query', *first['loc'])))}: {first['msg']}"}
+
+
+def _results(project: Project, queries: Json) -> Json:
+    questions, catalogue = list(map(Question.model_validate, queries.values())), project.catalogue
+    most = min(limits.MATCHES, max([1, *(each.limit for each in questions)]))
+    found = project.lookup_many([catalogue.in_one_source(each.record()) for each in questions], most)
     return {
-        key: {"result": [_candidate(match, naming) for match in matches[: question.limit or None]]}
-        for (key, question), matches in zip(questions.items(), found, strict=True)
+        key: {"result": [_candidate(match, catalogue.naming) for match in matches[: question.limit or None]]}
+        for key, question, matches in zip(queries, questions, found, strict=True)
     }
 
 

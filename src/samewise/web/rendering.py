@@ -1,5 +1,6 @@
-"""Pages from templates. Every value is escaped."""
+"""Renders pages from templates, with every value escaped, and builds their addresses."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from urllib.parse import urlencode
@@ -10,7 +11,36 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from samewise.project.labelling.differences import marked
 from samewise.tables import limits
+from samewise.web.workspace import version_of
 from samewise.wording import counted, percent, points
+
+# The library's messages are written for a terminal. These phrases name what a page has in their place.
+CONTROLS = {
+    "--sheet": "“Sheet”",
+    "--header-row": "“Header row”",
+    "--encoding": "“Encoding”",
+    "--delimiter": "“Delimiter”",
+    "--source": "“Table”",
+    "leave out --id": "choose no id",
+    "without --id": "without an id column",
+    "with --id": "with the id column",
+    "give --replace": "tick “Replace”",
+    "samewise label --undo-update": "a button under Changes",
+    "samewise label --unsure": "a link under Review",
+    "with samewise label": "under Review",
+    "by samewise label": "under Review",
+    "samewise run --saved-rows": "“Match again” under Columns",
+    "set pairings": "pair them under Columns",
+}
+# Quoted text is the user's own, so it is matched only to be left alone.
+TERMINAL_PHRASE = re.compile(
+    "|".join([r"(?<!\w)(?P<quoted>'[^']*')", *CONTROLS, r" \(Your settings are in .*\)$"])
+)
+
+
+def in_app_terms(message: str) -> str:
+    """Reword a note or an error so that it names the pages' controls, and no flag or settings file."""
+    return TERMINAL_PHRASE.sub(lambda found: found["quoted"] or CONTROLS.get(found[0], ""), message)
 
 
 def _commonest(values: Iterable[str]) -> str:
@@ -26,26 +56,28 @@ _templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.globals["most_bytes"] = limits.UPLOAD_BYTES
+_templates.globals |= {"most_bytes": limits.UPLOAD_BYTES, "version_of": version_of}
 _templates.filters |= {
     "commonest": _commonest,
     "counted": counted,
+    "in_app_terms": in_app_terms,
     "marked": marked,
     "number": "{:,.0f}".format,
     "percent": percent,
     "points": points,
+    "reference": "{0.source}:{0.id}".format,
     "sentence": lambda text: text[:1].upper() + text[1:],
 }
 
 
 def address(request: Request, path: str, **query: object) -> str:
-    """One of ours, with the token."""
+    """Return the path and query of one of this server's pages, with the token."""
     given = {name: value for name, value in query.items() if value not in (None, "")}
     return f"{request.scope['root_path']}/{path}{'?' * bool(given)}{urlencode(given)}"
 
 
 def absolute(request: Request, path: str) -> str:
-    """For use outside our pages."""
+    """Return a whole URL, for use outside our pages."""
     return f"{request.url.scheme}://{request.url.netloc}{address(request, path)}"
 
 
@@ -60,5 +92,5 @@ def page(request: Request, template: str, status: int = 200, /, **values: object
 
 
 def go_to(request: Request, path: str, **query: object) -> JSONResponse:
-    """The reply to a form, which the page's script follows."""
+    """Reply to a form with the page that its script should open next."""
     return JSONResponse({"go": address(request, path, **query)})

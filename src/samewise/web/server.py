@@ -1,4 +1,4 @@
-"""The process that serves a project."""
+"""Starts the server for a project, and prints its address."""
 
 import logging
 import os
@@ -22,7 +22,7 @@ SECONDS_TO_FINISH = 10  # for requests under way at Ctrl-C; the folder is safe e
 
 
 def serve(folder: Path, host: str, port: int, names: Sequence[str], say: Callable[..., None]) -> None:
-    """Returns when it is interrupted."""
+    """Serve the folder until interrupted. `names` are the host names to allow, and `say` prints lines."""
     token = os.environ.get(TOKEN_VARIABLE) or secrets.token_urlsafe(TOKEN_BYTES)
     if not TOKEN.fullmatch(token):
         raise SamewiseError(f"{TOKEN_VARIABLE} must be 16 or more letters, digits, hyphens or underscores")

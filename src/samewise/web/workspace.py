@@ -1,19 +1,21 @@
-"""One project folder, shared by many requests.
+"""One project folder, shared by many requests, and the checks that keep a stale page from changing it.
 
 A Project serves one thread at a time, and some of its calls take seconds. So the folder is opened several
-times over, once for each kind of work, and none of those takes in new answers. That is done on one more,
-in the background, while the others go on showing the results as they were.
+times, once for each kind of work, and none of those takes in new answers. One more does that in the
+background, while the others go on showing the results as they were.
 """
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from hashlib import blake2b
 from pathlib import Path
 from threading import Lock
 from typing import Annotated
 
 from fastapi import Depends, Request
+from starlette.datastructures import FormData
 
 import samewise
 from samewise.errors import SamewiseError
@@ -24,12 +26,22 @@ from samewise.project.project import Project
 from samewise.web.guard import UNEXPECTED, log_fault
 
 
-class NoResults(SamewiseError):
-    """The folder has had no run yet."""
+class ConflictError(SamewiseError):
+    """The request does not fit the project as it is now: it has no results yet, or the page is stale."""
 
 
-class Lane:
-    """`with lane.held() as project` has the project to itself."""
+def version_of(*shown: object) -> str:
+    """Return a digest of what a form shows. The form sends it back, for `check_version`."""
+    return blake2b(repr(shown).encode(), digest_size=12).hexdigest()
+
+
+def check_version(sent: object, current: str, what: str) -> None:
+    if sent != current:
+        raise ConflictError(f"{what} since this page was opened, so nothing was done; reload the page")
+
+
+class SharedProject:
+    """A Project that is opened on first use, and lent to one thread at a time."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -41,14 +53,18 @@ class Lane:
         with self._lock:
             if self._project is None:
                 if not holds_project(self._folder):
-                    raise NoResults("there are no results yet; upload a file and run it first")
+                    raise ConflictError("there are no results yet; upload a file and run it first")
                 self._project = samewise.open(self._folder, update="manual")
             yield self._project
 
 
 @dataclass
 class Task:
+    """Work that saves new results in the background."""
+
     title: str
+    then: str  # the page to open when it succeeds
+    back: str  # the page to return to when it fails
     steps: list[str] = field(default_factory=list)
     error: str | None = None
     done: bool = False
@@ -57,15 +73,16 @@ class Task:
 class Workspace:
     def __init__(self, folder: Path) -> None:
         self.folder = folder.absolute()
-        self.draft: Draft | None = None
+        self.draft: Draft | None = None  # the latest upload, until it has been run
+        self.unapplied: FormData | None = None  # corrections to the columns, until a run with them succeeds
         self.tasks: list[Task] = []  # in the order that they run
         self.finished = 0  # of those; a page that was made when this was lower is out of date
-        self.live = Lane(self.folder)  # lookups and additions
-        self.quick = Lane(self.folder)  # most pages
-        self.asking = Lane(self.folder)  # questions and answers
-        self.slow = Lane(self.folder)  # descriptions, suspicious entities and downloads
+        self.live = SharedProject(self.folder)  # lookups and additions
+        self.quick = SharedProject(self.folder)  # most pages
+        self.asking = SharedProject(self.folder)  # questions and answers
+        self.slow = SharedProject(self.folder)  # descriptions, suspicious entities and downloads
         self.writing = Lock()  # held by whatever saves new results
-        self._changing = Lane(self.folder)  # the background's own
+        self._changing = SharedProject(self.folder)  # the background's own
         self._queueing = Lock()
         self._background = ThreadPoolExecutor(1)
         self.has_results = holds_project(self.folder)
@@ -75,33 +92,39 @@ class Workspace:
 
     @property
     def task(self) -> Task | None:
-        """The one under way, or else the last."""
+        """The task under way, or else the last one."""
         return self.tasks[min(self.finished, len(self.tasks) - 1)] if self.tasks else None
 
     def catalogue(self) -> Catalogue:
-        """It needs no lock, so one person's search holds up nobody else."""
+        """Return the catalogue. Using it needs no lock, so one person's search holds up nobody else."""
         with self.quick.held() as project:
             return project.catalogue
 
-    def start(self, title: str, work: Callable[[Progress], object]) -> "Future[Task]":
+    def start(
+        self, title: str, work: Callable[[Progress], object], then: str = "", back: str = ""
+    ) -> "Future[Task]":
         """Save new results in the background, after any work that was started before."""
         with self._queueing:
-            self.tasks.append(Task(title))
+            self.tasks.append(Task(title, then, back))
             return self._background.submit(self._carry_out, self.tasks[-1], work)
 
-    def change(self, title: str, work: Callable[[Project, Progress], object]) -> "Future[Task]":
+    def change(
+        self, title: str, work: Callable[[Project, Progress], object], then: str = "", back: str = ""
+    ) -> "Future[Task]":
+        """As `start`, for work on the existing project."""
+
         def on_the_project(progress: Progress) -> None:
             with self._changing.held() as project:
                 work(project, progress)
 
-        return self.start(title, on_the_project)
+        return self.start(title, on_the_project, then, back)
 
     def update(self) -> "Future[Task]":
         return self.change("Updating the results", lambda project, progress: project.update(progress))
 
-    def catch_up(self, lane: Lane) -> None:
-        """Wait for the results to take in any new answers, with the lane free meanwhile."""
-        with lane.held() as project:
+    def catch_up(self, shared: SharedProject) -> None:
+        """Wait for the results to take in any new answers, without holding the project meanwhile."""
+        with shared.held() as project:
             is_behind = project.unseen_answers > 0
         if is_behind and (error := self.update().result().error):
             raise SamewiseError(error)
@@ -110,7 +133,7 @@ class Workspace:
         try:
             with self.writing:
                 work(task.steps.append)
-            self.has_results, self.draft = True, None
+            self.has_results = True
         except SamewiseError as error:
             task.error = str(error)
         except BaseException as error:  # polars panics are not Exceptions
@@ -123,7 +146,7 @@ class Workspace:
 
 async def _workspace(request: Request) -> Workspace:
     workspace: Workspace = request.app.state.workspace
-    request.state.finished = workspace.finished  # before anything is read, lest work end in between
+    request.state.finished = workspace.finished  # read first, since a task may end during the request
     return workspace
 
 

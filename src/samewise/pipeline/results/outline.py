@@ -111,10 +111,11 @@ def outline(sources: Sequence[Source], schema: Schema) -> list[SourceOutline]:
 
 
 def _columns(source: Source, schema: Schema) -> list[ColumnOutline]:
-    kinds, reasons = column_kinds(schema).get(source.name, {}), schema.set_aside.get(source.name, {})
+    kinds = column_kinds(schema).get(source.name, {})
+    reasons = {source.origin.id: "it is the id"} | dict(schema.set_aside.get(source.name, {}))
     step = max(1, source.rows.height // ROWS_LOOKED_AT)
     columns = []
-    for name in source.evidence.columns:
+    for name in source.rows.columns:
         values = column(source.rows, name).gather_every(step).replace("", None)
         examples = values.drop_nulls().unique(maintain_order=True).head(EXAMPLES).to_list()
         partners = [

@@ -1,7 +1,6 @@
-"""From an upload to a first run, and the overview of the results."""
+"""The pages that take files and corrections to their columns: a first run, a newer file, a fresh start."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from collections.abc import Sequence
 from typing import Annotated, Any, cast
 
 from fastapi import APIRouter, Depends, Request, Response
@@ -9,47 +8,19 @@ from starlette.datastructures import FormData, UploadFile
 
 from samewise.errors import SamewiseError
 from samewise.fields.kinds import FULL_NAME, Kind
+from samewise.pipeline.prepare import Progress
 from samewise.pipeline.results.outline import SourceOutline
 from samewise.pipeline.settings import Choices
-from samewise.project.drafting import Draft
+from samewise.project.drafting import Corrections, Draft, read_uploads, run_newer_file
+from samewise.project.project import Project
 from samewise.tables import limits
 from samewise.tables.inputs import ReadOptions
+from samewise.tables.source import Source
 from samewise.web.rendering import go_to, page
-from samewise.web.workspace import Space, Workspace
+from samewise.web.workspace import Space, Workspace, check_version, version_of
 
 KINDS = sorted([FULL_NAME, *Kind])
-
-
-def corrections(
-    sources: Sequence[SourceOutline], form: Mapping[str, str]
-) -> tuple[list[str | None], Choices]:
-    """Each source's id column, and the settings. The form knows a column by its place, as "0.3"."""
-    ids = [_chosen(source, form.get(f"id.{at}")) for at, source in enumerate(sources)]
-    kinds: dict[str, str] = {}
-    use: list[str] = []
-    ignore, pairings = [], []
-    for at, source in enumerate(sources):
-        for place, column in enumerate(source.columns):
-            if column.name == ids[at]:
-                continue
-            kind = form.get(f"kind.{at}.{place}", column.kind) or None
-            if kind is None and column.kind:
-                ignore.append(column.name)
-            elif kind and kind != column.kind:
-                kinds[column.name] = kind
-                use += [] if column.kind else [column.name]
-            partner = _chosen(sources[-1], form.get(f"partner.{at}.{place}"))
-            if kind and partner and partner not in column.partners:
-                pairings.append({source.name: [column.name], sources[-1].name: [partner]})
-    return ids, Choices(kinds=kinds, ignore=ignore, use=use, pairings=pairings)
-
-
-def _chosen(source: SourceOutline, place: str | None) -> str | None:
-    return {str(at): column.name for at, column in enumerate(source.columns)}.get(place or "")
-
-
-MOST_FIELDS = 10_000  # of a form; the columns page has up to two for each column
-SIZES_SHOWN = 6  # larger entities share the last bar
+MOST_FIELDS = 10_000  # of a form; the columns page has a few for each column
 
 router = APIRouter()
 
@@ -61,85 +32,144 @@ async def _form(request: Request) -> FormData:
 Fields = Annotated[FormData, Depends(_form)]
 
 
-@router.get("/")
-def home(request: Request, space: Space) -> Response:
-    if not space.has_results:
-        return working(request, space) if space.task and not space.task.done else page(request, "upload.html")
-    with space.quick.held() as project:
-        summary, notes, catalogue = project.summary, project.notes, project.catalogue
-    sizes = dict.fromkeys(range(2, SIZES_SHOWN + 1), 0)
-    for size, count in catalogue.sizes.items():
-        if size > 1:
-            sizes[min(size, SIZES_SHOWN)] += count
-    return page(request, "overview.html", summary=summary, notes=notes, sizes=sizes)
+@router.get("/upload")
+def upload_page(request: Request, space: Space) -> Response:
+    return page(request, "upload.html")
 
 
 @router.post("/upload", max_body_size=limits.UPLOAD_BYTES)
 def upload(request: Request, space: Space, form: Fields) -> Response:
-    if space.has_results:
-        raise SamewiseError("this folder has its results; for other files, serve a new folder")
+    space.draft = Draft(_uploaded(form))
+    return go_to(request, "draft")
+
+
+@router.get("/draft")
+def draft_columns(request: Request, space: Space) -> Response:
+    if (draft := space.draft) is None:
+        return page(request, "upload.html")
+    return _columns_page(request, space, draft.outline, _draft_version(space), draft)
+
+
+@router.post("/draft")
+def run_draft(request: Request, space: Space, form: Fields) -> Response:
+    draft = space.draft
+    check_version(form.get("version"), _draft_version(space), "the upload has been replaced or run")
+    assert draft is not None
+    ids = [form.get(f"id.{at}") for at in range(len(draft.outline))]
+    sources = draft.with_ids([_named(each, place) for each, place in zip(draft.outline, ids, strict=True)])
+    choices = _choices(draft.outline, [source.origin.id for source in sources], form)
+
+    def run(progress: Progress) -> None:
+        draft.run(space.folder, sources, form.get("task") == "link", choices, progress)
+        space.draft = None if space.draft is draft else space.draft
+
+    space.unapplied = form
+    space.start("Finding the matches", run, back="draft")
+    return go_to(request, "working")
+
+
+@router.get("/columns")
+def columns(request: Request, space: Space) -> Response:
+    catalogue = space.catalogue()
+    return _columns_page(request, space, catalogue.outline, version_of(catalogue.treatment))
+
+
+@router.post("/columns")
+def run_again(request: Request, space: Space, form: Fields) -> Response:
+    catalogue = space.catalogue()
+    check_version(form.get("version"), version_of(catalogue.treatment), "the columns have been changed")
+    choices = _choices(catalogue.outline, [source.id for source in catalogue.outline], form)
+
+    def run(project: Project, progress: Progress) -> None:
+        project.run(saved_rows=True, progress=progress, **choices)
+        space.unapplied = None
+
+    space.unapplied = form
+    space.change("Matching again", run, back="columns")
+    return go_to(request, "working")
+
+
+@router.get("/files")
+def files(request: Request, space: Space) -> Response:
+    return page(request, "files.html", sources=space.catalogue().outline)
+
+
+@router.post("/files/newer", max_body_size=limits.UPLOAD_BYTES)
+def newer_file(request: Request, space: Space, form: Fields) -> Response:
+    table, name, is_sure = _uploaded(form)[0], str(form.get("source")), "replace" in form
+
+    def run(progress: Progress) -> None:
+        run_newer_file(space.folder, name, table, is_sure, progress)
+
+    space.start("Taking in the newer file", run, then="changes", back="files")
+    return go_to(request, "working")
+
+
+@router.post("/files/more", max_body_size=limits.UPLOAD_BYTES)
+def more_rows(request: Request, space: Space, form: Fields) -> Response:
+    table, name = _uploaded(form)[0], str(form.get("source"))
+
+    def add(project: Project, progress: Progress) -> None:
+        project.add(table.rows, name, progress=progress)
+
+    space.change("Adding the rows", add, then="changes", back="files")
+    return go_to(request, "working")
+
+
+@router.post("/files/answers", max_body_size=limits.UPLOAD_BYTES)
+def answered_sheet(request: Request, space: Space, form: Fields) -> Response:
+    table = _uploaded(form)[0]
+    with space.asking.held() as project:
+        project.import_labels(table.rows, who=str(form.get("who", "")))
+    space.update()
+    return go_to(request, "reviewers")
+
+
+def _uploaded(form: FormData) -> list[Source]:
+    """Read the form's files, `file1` and perhaps `file2`, each with the reading options of its number."""
     files = {
-        place: (file.filename, file.file)
-        for place in "12"
-        if isinstance(file := form.get(f"file{place}"), UploadFile) and file.filename
+        number: (file.filename, file.file)
+        for number in "12"
+        if isinstance(file := form.get(f"file{number}"), UploadFile) and file.filename
     }
     options: dict[str, list[Any]] = {
-        option: [form.get(f"{option}{place}") or None for place in files]
+        option: [form.get(f"{option}{number}") or None for number in files]
         for option in ("sheet", "header_row", "encoding", "delimiter")
     }
     if not all(row is None or str(row).isdecimal() for row in options["header_row"]):
         raise SamewiseError("the header's row must be a whole number: from 1, or 0 for no header")
     options["header_row"] = [row and int(row) for row in options["header_row"]]
-    space.draft = Draft(list(files.values()), cast(ReadOptions, options))
-    return go_to(request, "columns")
+    return read_uploads(list(files.values()), cast(ReadOptions, options))
 
 
-@router.get("/columns")
-def columns(request: Request, space: Space) -> Response:
-    if not (space.has_results or space.draft):
-        return page(request, "upload.html")
-    return page(request, "columns.html", sources=_outline(space), kinds=KINDS)
+def _draft_version(space: Workspace) -> str:
+    return version_of(space.draft and space.draft.token)
 
 
-@router.post("/run")
-def run(request: Request, space: Space, form: Fields) -> Response:
-    draft, sources = space.draft, _outline(space)
-    ids, choices = corrections(sources, {name: str(value) for name, value in form.items()})
-    if draft:
-        link = form.get("task") == "link"
-        space.start(
-            "Finding the matches", lambda progress: draft.run(space.folder, link, ids, choices, progress)
-        )
-    else:
-        space.change(
-            "Matching again",
-            lambda project, progress: project.run(saved_rows=True, progress=progress, **choices),
-        )
-    return go_to(request, "working")
+def _columns_page(
+    request: Request,
+    space: Workspace,
+    sources: Sequence[SourceOutline],
+    version: str,
+    draft: Draft | None = None,
+) -> Response:
+    """Show the columns, with the corrections of a run that failed still filled in."""
+    said = space.unapplied if space.unapplied and space.unapplied.get("version") == version else None
+    return page(
+        request, "columns.html", sources=sources, version=version, draft=draft, said=said, kinds=KINDS
+    )
 
 
-@router.get("/working")
-def working(request: Request, space: Space) -> Response:
-    return page(request, "working.html")
+def _choices(sources: Sequence[SourceOutline], ids: Sequence[str | None], form: FormData) -> Choices:
+    """Read the columns form. It knows a column by its place: `kind.0.3` is the first table's fourth."""
+    corrections = Corrections(sources, ids)
+    for at, source in enumerate(sources):
+        for place, column in enumerate(source.columns):
+            corrections.kinds[at, column.name] = str(form.get(f"kind.{at}.{place}", column.kind or ""))
+            partners = (_named(sources[-1], each) for each in form.getlist(f"partner.{at}.{place}"))
+            corrections.pairs |= {(column.name, partner) for partner in partners if partner}
+    return corrections.choices()
 
 
-@router.post("/update")
-def update(space: Space) -> dict[str, str]:
-    space.update()
-    return {}
-
-
-@router.get("/status")
-def status(space: Space) -> dict[str, object]:
-    task, unseen = space.task, 0
-    if space.has_results and (task is None or task.done):
-        with space.quick.held() as project:
-            unseen = project.unseen_answers
-    return {"task": task and asdict(task), "finished": space.finished, "unseen": unseen}
-
-
-def _outline(space: Workspace) -> list[SourceOutline]:
-    if draft := space.draft:
-        return draft.outline
-    with space.quick.held() as project:
-        return project.outline
+def _named(source: SourceOutline, place: object) -> str | None:
+    return {str(at): column.name for at, column in enumerate(source.columns)}.get(str(place))

@@ -1,49 +1,73 @@
-// Forms are sent from here, and what they ask for is in their attributes:
-//   data-into="ID"  the reply is HTML for that element; otherwise it is JSON, and may name a page to go to
-//   data-signed     it carries the reviewer's name
-//   data-live       it is sent whenever a control changes
-//   data-at-once    it is sent when the page opens
-//   data-confirm    a question to put first
-//   data-most-bytes the limit on its files
+// Sends the pages' forms. A form says what it needs in its attributes:
+//   data-into="ID"   the reply is HTML for that element; otherwise it is JSON, and may name a page to go to
+//   data-signed      it carries the reviewer's name
+//   data-named       it carries that name if there is one already
+//   data-live        it is sent whenever a control changes
+//   data-at-once     it is sent when the page opens
+//   data-remembered  its values are kept in the page's address, so that Back and a reload restore them
+//   data-confirm     a question to ask first
+//   data-most-bytes  the limit on its files
 
-import { askName, reviewer } from "./reviewer.js";
+import { askName, name, reviewer } from "./reviewer.js";
 import { checkStatus } from "./status.js";
 import { attempt, call } from "./server.js";
 
-const TYPING_PAUSE = 120; // milliseconds
-const latest = new WeakMap(); // by form: its last request, so that a slower one before it is dropped
-let posting = false; // one change at a time: a second key press must not answer a pair not yet seen
+// All in milliseconds.
+const TYPING_PAUSE = 120;
+const DOUBLE_PRESS = 500; // a second press this soon after the first was meant for the same button
+const FIRST_GLANCE = 200; // nobody has read what appeared less than this ago
 
-async function send(form, button) {
+const latest = new WeakMap(); // each form's last request, so that a slower one before it is dropped
+let posting = false; // changes are sent one at a time
+
+async function send(form, button, fields = new FormData(form, button)) {
   const isPost = form.method === "post";
   if ((isPost && posting) || ("confirm" in form.dataset && !confirm(form.dataset.confirm))) return;
-  const fields = new FormData(form, button);
   if ("signed" in form.dataset) fields.set("who", await reviewer());
+  if ("remembered" in form.dataset) history.replaceState(null, "", `?${new URLSearchParams(fields)}`);
+  if ("named" in form.dataset) fields.set("who", name);
+  const address = button?.getAttribute("formaction") ?? form.getAttribute("action");
   const body = form.enctype === "multipart/form-data" ? fields : new URLSearchParams(fields);
   const target = document.getElementById(form.dataset.into);
+  const sent = performance.now();
+  let isLeaving = false;
   latest.set(form, body);
   posting ||= isPost;
+  if (target && !target.contains(form) && isPost && !("atOnce" in form.dataset)) target.replaceChildren();
   await attempt(target ?? button ?? form, async () => {
     if ([...fields.values()].reduce((bytes, value) => bytes + (value.size ?? 0), 0) > form.dataset.mostBytes) {
       throw new Error("that is too much to upload; run samewise dedupe or link on it, and serve that folder");
     }
-    const reply = await (isPost ? call(form.action, { method: "POST", body }) : call(`${form.action}?${body}`));
+    const reply = await (isPost ? call(address, { method: "POST", body }) : call(`${address}?${body}`));
     if (!target) {
       const { go } = await reply.json();
+      isLeaving = Boolean(go);
       if (go) location.assign(go);
       return;
     }
     const html = await reply.text();
     if (latest.get(form) !== body) return;
-    for (const old of document.querySelectorAll("[data-until-next]")) old.remove(); // only the last can be undone
     target.innerHTML = html; // our own templates, which escape every value
+    if (isPost && button) disableButtons(target, Math.max(sent + DOUBLE_PRESS - performance.now(), FIRST_GLANCE));
     if (button?.name === "start") scrollTo(0, 0);
   });
-  if (isPost) {
+  if (isPost && !isLeaving) {
     posting = false;
     checkStatus();
   }
 }
+
+// The second half of a double click or key press must not act on what has just taken the button's place.
+function disableButtons(element, milliseconds) {
+  const buttons = element.querySelectorAll("button:enabled");
+  for (const button of buttons) button.disabled = true;
+  setTimeout(() => buttons.forEach((button) => (button.disabled = false)), milliseconds);
+}
+
+// The same holds when the first half has led to another page.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("button")?.form?.method === "post") event.preventDefault();
+});
 
 document.addEventListener("submit", (event) => {
   const form = event.target;
@@ -82,8 +106,9 @@ for (const link of document.querySelectorAll("a[download]")) {
   link.addEventListener("click", (event) => {
     event.preventDefault();
     if (link.ariaBusy) return;
+    const options = new URLSearchParams(new FormData(link.closest("form") ?? undefined));
     attempt(link, async () => {
-      const href = URL.createObjectURL(await (await call(link.href)).blob());
+      const href = URL.createObjectURL(await (await call(`${link.href}?${options}`)).blob());
       Object.assign(document.createElement("a"), { href, download: link.download }).click();
       URL.revokeObjectURL(href);
     }).then(checkStatus);
@@ -99,18 +124,36 @@ for (const box of document.querySelectorAll(".drop")) {
   });
 }
 
+// Back may bring a page from the browser's memory, with results that have changed since.
+addEventListener("pageshow", (event) => event.persisted && location.reload());
+
 function showValues() {
   for (const output of document.querySelectorAll("output[for]")) {
     const share = document.getElementById(output.htmlFor).valueAsNumber;
     output.value = share.toLocaleString("en", { style: "percent", maximumFractionDigits: 1 });
   }
+  for (const list of document.querySelectorAll("details.picker")) {
+    const ticked = [...list.querySelectorAll(":checked")].map((box) => box.parentElement.textContent.trim());
+    list.querySelector("summary").textContent = ticked.join(" + ") || "Nothing";
+  }
+}
+
+// Sets a form's controls from the page's address, and returns its fields with the page of results to show.
+function restore(form) {
+  const saved = new URLSearchParams("remembered" in form.dataset ? location.search : "");
+  for (const [control, value] of saved) {
+    if (control !== "start" && form.elements[control]) form.elements[control].value = value;
+  }
+  const fields = new FormData(form);
+  if (saved.has("start")) fields.set("start", saved.get("start"));
+  return fields;
 }
 
 function begin() {
-  for (const form of document.querySelectorAll("[data-at-once]")) send(form);
+  for (const form of document.querySelectorAll("[data-at-once]")) send(form, null, restore(form));
+  showValues();
 }
 
 document.getElementById("reviewer").addEventListener("click", () => askName().then(begin));
-showValues();
 begin();
 checkStatus();

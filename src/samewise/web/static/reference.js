@@ -1,14 +1,16 @@
-// Trying a request from the API's documentation.
+// Sends a request from the API's documentation, and shows the reply, whether it is a result or a refusal.
 
-import { attempt, call } from "./server.js";
+import { attempt, reach } from "./server.js";
 
 for (const box of document.querySelectorAll("[data-try]")) {
-  const button = box.querySelector("button");
+  const [button, shown] = [box.querySelector("button"), box.querySelector("pre")];
   button.addEventListener("click", () =>
     attempt(button, async () => {
+      shown.textContent = "";
       const body = box.querySelector("textarea").value;
-      const reply = await call(box.dataset.try, { method: "POST", body, headers: { "Content-Type": "application/json" } });
-      box.querySelector("pre").textContent = JSON.stringify(await reply.json(), null, 2);
+      const reply = await reach(box.dataset.try, { method: "POST", body, headers: { "Content-Type": "application/json" } });
+      shown.classList.toggle("bad", !reply.ok);
+      shown.textContent = `${reply.status} ${reply.statusText}\n${JSON.stringify(await reply.json(), null, 2)}`;
     }),
   );
 }

@@ -4,7 +4,7 @@ const KEY = "reviewer";
 const dialog = document.getElementById("naming");
 const field = dialog.querySelector("input");
 const badge = document.getElementById("reviewer");
-let name = localStorage.getItem(KEY) ?? ""; // read once: a change in another tab must not rename this one
+export let name = localStorage.getItem(KEY) ?? ""; // read once: a change in another tab must not rename this one
 
 function show() {
   badge.hidden = !name;

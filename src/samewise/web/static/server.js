@@ -12,10 +12,14 @@ export function complain(text) {
   problem.hidden = false;
 }
 
-export async function call(address, options) {
-  const reply = await fetch(address, options).catch(() => {
+export function reach(address, options) {
+  return fetch(address, options).catch(() => {
     throw new Error("the server does not answer; is samewise serve still running?");
   });
+}
+
+export async function call(address, options) {
+  const reply = await reach(address, options);
   if (reply.ok) return reply;
   const body = await reply.json().catch(() => ({ detail: reply.statusText }));
   throw new Error(body.detail);
