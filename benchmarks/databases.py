@@ -1,4 +1,4 @@
-"""Seconds to write a table to SQLite and to a temporary PostgreSQL server, and to read it back."""
+"""Seconds to write a table to each database, and to read it back. The servers are temporary."""
 
 import argparse
 import time
@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from benchmarks import harness
 from samewise.project.folder.destination import Output
 from samewise.tables.inputs import read_inputs
-from tests import postgresql
+from tests import mariadb, postgresql
 
 
 def main() -> None:
@@ -20,10 +20,12 @@ def main() -> None:
         f"{rows.height:,} rows of {rows.width} columns; seconds, and in brackets this process's CPU seconds"
     )
     table = harness.Table("Database", "Write", "Read")
-    with TemporaryDirectory() as scratch, postgresql.running() as socket:
+    with TemporaryDirectory() as scratch, postgresql.running() as socket, mariadb.running() as maria:
         login = f"{postgresql.USER}:{postgresql.PASSWORD}"
         urls = {
             "SQLite": f"sqlite:///{scratch}/people.db?table=people",
+            "DuckDB": f"duckdb:///{scratch}/people.duckdb?table=people",
+            "MariaDB": f"mysql://{login}@/shop?unix_socket={maria}&table=people",
             "PostgreSQL": f"postgresql://{login}@:5432/postgres?host={socket}&table=people",
         }
         for name, url in urls.items():

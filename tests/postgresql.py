@@ -25,7 +25,7 @@ def programs() -> Path | None:
 
 def lacking() -> str | None:
     if not find_spec("psycopg"):
-        return "psycopg is not installed: pip install 'samewise[postgresql]'"
+        return "psycopg is not installed: pip install '.[postgresql]'"
     if os.name == "nt" or not programs():
         return (
             "there is no PostgreSQL server program on PATH or through pg_config: apt-get install postgresql"

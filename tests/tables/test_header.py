@@ -34,6 +34,7 @@ def test_a_first_row_that_is_like_those_below_is_a_record(read, text):
         ",name,town|a,Ann,|b,Bob,York|c,Cy,Hull|d,Di,Bath",
         "name,,town|Ann,Lee,Leeds|Bob,Ray,York|Cy,Fox,Hull|Di,Orr,Bath",
         "name||Ann||Bob||Cy",
+        "firm,staff|Shell,90|BP,70|Total,100",
         "zip||10001|10002",
     ],
 )

@@ -17,7 +17,7 @@ from samewise.pipeline.results.run import Run
 from samewise.project.labelling.tables import record_keys
 from samewise.project.merging.columns import Cells
 from samewise.tables.columns import column, listing
-from samewise.tables.databases.transfer import check_writable, write_database
+from samewise.tables.databases import check_writable, write_database
 from samewise.tables.disk import check_is_spare
 from samewise.tables.export import Form, check_is_of_its_kind, holds_something, write_table, writer_for
 from samewise.tables.frames import as_text

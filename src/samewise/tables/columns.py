@@ -22,7 +22,7 @@ def column(frame: pl.DataFrame, name: str) -> pl.Series:
     return frame.get_column(name).alias("value")
 
 
-def renamed(frame: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
+def renamed(frame: Iterable[pl.Series] | pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
     """Return the frame with these column names, by position."""
     return pl.DataFrame([series.alias(name) for series, name in zip(frame, names, strict=True)])
 

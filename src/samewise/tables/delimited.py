@@ -4,7 +4,7 @@ import codecs
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 
@@ -19,6 +19,7 @@ DELIMITERS = (",", ";", "\t", "|")
 DIALECT_SAMPLE_BYTES = 8_000  # detection takes about 2 ms a kilobyte
 LONE_RETURN = re.compile(rb"\r(?!\n)")
 DELIMITER_LINE = re.compile(rb'"?sep=([^"\r\n])"?(?=[\r\n])', re.IGNORECASE)  # written for Excel
+MOSTLY_SPACED = 0.9  # when this share of the delimiters have a space after them, it belongs to no value
 SWALLOWED_LINES = 3  # in one quoted value; fewer may each have a row's commas by chance
 
 
@@ -32,7 +33,10 @@ def read_delimited(data: bytes, origin: Origin, notes: list[str]) -> pl.DataFram
     delimiter = _checked(stated) if stated else _detect_delimiter(data)
     if b'"' in data and _quotes_are_text(data, delimiter):
         notes.append('read " as an ordinary character, since every line is a whole row')
-        data = _quoted(data, delimiter)
+        data = _as_csv((line.decode().split(delimiter) for line in data.splitlines()), delimiter)
+    sample = data[:DIALECT_SAMPLE_BYTES]
+    if sample.count(f"{delimiter} ".encode()) > MOSTLY_SPACED * sample.count(delimiter.encode()):
+        data = _as_csv((cells for _, cells in _rows(data, delimiter, spaced=True)), delimiter)
     head = []
     for _, cells in islice(_rows(data, delimiter), HEAD_ROWS + (origin.header_row or 0)):
         limits.check_width(len(cells))
@@ -91,9 +95,7 @@ def _quotes_are_text(data: bytes, delimiter: str) -> bool:
     return widths.n_unique() == 1 and widths[0] > 0
 
 
-def _quoted(data: bytes, delimiter: str) -> bytes:
-    """Rewrite text in which quotes are ordinary characters as standard CSV."""
-    rows = (line.decode().split(delimiter) for line in data.splitlines())
+def _as_csv(rows: Iterable[list[str]], delimiter: str) -> bytes:
     csv.writer(text := io.StringIO(), delimiter=delimiter).writerows(rows)
     return text.getvalue().encode()
 
@@ -120,12 +122,12 @@ def _is_strict(data: bytes, delimiter: str) -> bool:
     return bool(pl.Series([data]).cast(pl.String).str.contains(whole)[0])
 
 
-def _rows(data: bytes, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+def _rows(data: bytes, delimiter: str, spaced: bool = False) -> Iterator[tuple[int, list[str]]]:
     """Yield each row, with the number of the line on which it starts."""
     csv.field_size_limit(limits.CELL_BYTES)
     text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline="")
     # Unless strict, the reader lets one unclosed quote swallow the rows after it.
-    reader = csv.reader(text, delimiter=delimiter, strict=True)
+    reader = csv.reader(text, delimiter=delimiter, skipinitialspace=spaced, strict=True)
     line = 1
     try:
         for cells in reader:

@@ -32,7 +32,7 @@ PARQUET, ARROW = b"PAR1\x15", b"ARROW1\0"
 BZIP2 = re.compile(rb"BZh\d1AY&SY")
 JSON = re.compile(rb'\s*(\[\s*)?\{\s*"')
 SQLITE = re.compile(rb"SQLite format 3\0")
-DUCKDB = re.compile(rb".{8}DUCK.\0", re.DOTALL)
+DUCKDB = re.compile(rb".{8}DUCK..\0", re.DOTALL)
 OFFICE_PARTS = {"[Content_Types].xml", "mimetype"}  # a zip with one of these is a document
 
 OPENING_FENCE = re.compile(rb"\s*?```+ ?\w* *(?=[\r\n])")

@@ -207,4 +207,6 @@ def _text(values: pl.Series) -> pl.Series:
         return whole.zip_with(is_whole, values.fill_nan(None).cast(pl.String))
     if isinstance(values.dtype, pl.Datetime):
         return values.dt.to_string("%Y-%m-%d %H:%M:%S%.f").str.strip_suffix(" 00:00:00")
+    if values.dtype == pl.Time:
+        return values.dt.to_string("%H:%M:%S%.f")
     return values.cast(pl.String) + ""  # a copy: a filtered table shares the long values of rows left out

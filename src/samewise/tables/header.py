@@ -1,5 +1,6 @@
 """Find the header in a grid of cells, and return the records under it as a table with named columns."""
 
+import math
 import re
 from collections.abc import Sequence
 from statistics import median_high
@@ -18,7 +19,9 @@ SHAPES = re.compile(
     r"(?P<email>\S+@\S+\.\w+)|(?P<date>\d{1,4}[-/.]\d{1,2}[-/.]\d{2,4}\b.*)|(?P<street>\d+\w? \D+)"
     r"|(?P<code>[A-Z]{0,4}[-+(). ]*(?:\d[-(). ]*){5,})|(?P<number>-?[\d.,]*\d)"
 )
-RULE = re.compile(r":?-{3,}:?")  # under the header of a Markdown table, and of a SQL client's output
+# Under a header: the dashes of a Markdown table or a SQL client's output, or a unit such as (kg).
+RULE_OR_UNIT = re.compile(r":?-+:?|\([^\d()]{1,8}\)|\[[^\d\]\"]{1,8}]")
+TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|totale?|totaal|合计|合計|итого):?", re.IGNORECASE)
 
 Row = Sequence[str | None]
 
@@ -68,9 +71,12 @@ def under_header(grid: pl.DataFrame, header: Header, notes: list[str]) -> pl.Dat
     grid = renamed(grid, [str(at) for at in range(grid.width)])
     rows = _skip(grid.slice(above + height), [None] * grid.width, "empty row", notes)
     top = [cell.strip() for row in rows.head(1).rows() for cell in row if cell]
-    if len(top) > 1 and all(map(RULE.fullmatch, top)):
-        notes.append("skipped the line of dashes under the header")
+    if rows.width > 1 and top and all(map(RULE_OR_UNIT.fullmatch, top)):
+        notes.append("skipped the line of dashes or units under the header")
         rows = rows.slice(1)
+    if _ends_in_totals(rows):
+        notes.append("skipped the row of totals at the end")
+        rows = rows.head(-1)
     if sum(map(bool, names)) > 1:
         rows = _skip(rows, names, "repeated header", notes)
         _check_keeps_its_order(rows, names)
@@ -164,6 +170,20 @@ def _joined_names(upper: list[str], lower: list[str]) -> list[str]:
         group = above or group
         names.append(f"{group} {cell}".strip() if cell and lower.count(cell) > 1 else cell or above)
     return names
+
+
+def _ends_in_totals(rows: pl.DataFrame) -> bool:
+    """Return whether the last row has only a word such as "Total" and numbers, one being its column's sum."""
+    last = [cell.strip() for row in rows.tail(1).rows() for cell in row if cell]
+    words = [cell for cell in last if not re.search(r"\d", cell)]
+    if rows.height <= 2 or len(words) != 1 or not TOTAL.fullmatch(words[0]):
+        return False
+    for cells in rows:
+        plain = cells.str.replace(r",(\d\d?)$", ".$1").str.replace_all(r"[^\d.-]", "")
+        numbers = plain.cast(pl.Float64, strict=False)
+        if numbers[-1] and math.isclose(numbers[-1], float(numbers.head(-1).sum())):
+            return True
+    return False
 
 
 def _check_keeps_its_order(rows: pl.DataFrame, names: list[str]) -> None:

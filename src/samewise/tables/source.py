@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from samewise.errors import SamewiseError, naming
 from samewise.tables import limits
 from samewise.tables.columns import column, unknown_name, without
+from samewise.tables.databases import read_database
 from samewise.tables.date_orders import Orders
 from samewise.tables.files import read_file
 from samewise.tables.frames import as_polars, as_text
@@ -155,10 +156,8 @@ def read_rows(
     Errors and notes do not name the table.
     """
     if isinstance(origin.place, DatabaseTable):
-        from samewise.tables.databases.transfer import read_database
-
-        rows, found = read_database(origin.place)
-        origin, schema = origin.at(found), rows.schema
+        rows, schema, found = read_database(origin.place)
+        origin = origin.at(found)
     else:
         rows = read_file(origin.path, origin, notes) if origin.path else as_polars(table)
         schema = rows.schema

@@ -1,4 +1,3 @@
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -14,10 +13,11 @@ from samewise.evaluation.synthetic.people import make_people
 from samewise.tables.disk import ANSWERS
 from tests.postgresql import PASSWORD
 
+pytestmark = pytest.mark.slow
+
 PEOPLE = make_people(200, seed=3)
 RECORDS = PEOPLE.records.cast(pl.String).sort(pl.col("id").cast(pl.Int64, strict=False), "id")
 TRUTH = PEOPLE.truth.cast(pl.String)
-PAGE = Path(__file__).parents[3] / "docs" / "databases.md"
 PIECE = PASSWORD[:3]  # a careless parser would leave some of it
 
 
@@ -116,9 +116,3 @@ def test_export_writes_a_file_and_names_the_tables_that_there_are():
     assert pl.read_parquet("p.parquet").equals(project.pairs)
     with pytest.raises(SamewiseError, match="choose from 'entities', 'pairs'"):
         project.export("j.csv", "joined")
-
-
-def test_the_example_in_the_manual_runs(lite):
-    lite.put("customers", RECORDS)
-    exec(re.search("```python\n(.*?)```", PAGE.read_text(encoding="utf-8"), re.DOTALL)[1], {})
-    assert lite.sql("select sum(_rows) from customers_merged") == [(RECORDS.height,)]

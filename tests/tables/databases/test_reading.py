@@ -4,8 +4,10 @@ import polars as pl
 import pytest
 
 from samewise import SamewiseError
-from samewise.tables import databases
 from samewise.tables.inputs import read_inputs
+from tests.postgresql import PASSWORD
+
+pytestmark = pytest.mark.slow
 
 
 def read(*tables):
@@ -20,6 +22,10 @@ def test_postgresql_values_are_those_of_a_csv_export_whatever_the_server_prefers
         "123456789012345678901234567890": "123456789012345678901234567890",
         "9223372036854775807": "9223372036854775807",
         "0.1::float8": "0.1",
+        "1230000000000000::float8": "1230000000000000",
+        "1.25e17::float8": "1.25e+17",
+        "'-Infinity'::float8": "-inf",
+        "'<a/>'::xml": "<a/>",
         "true": "t",
         "null::int": None,
         "''::text": None,
@@ -58,7 +64,9 @@ def test_a_row_of_one_null_is_a_row(database):
     assert database.read("t")["a"].value_counts(sort=True).rows() == [(None, 2), ("x", 1)]
 
 
-def test_rows_come_in_the_order_of_the_primary_key(database):
+@pytest.mark.parametrize("name", ["lite", "pg", "maria"])
+def test_rows_come_in_the_order_of_the_primary_key(name, request):
+    database = request.getfixturevalue(name)
     database.sql(
         "create table t (a int, b int, primary key (b, a))", "insert into t values (1, 10), (3, 2), (2, 2)"
     )
@@ -66,9 +74,11 @@ def test_rows_come_in_the_order_of_the_primary_key(database):
 
 
 def test_without_a_key_the_order_survives_an_update_and_an_index(database):
-    database.sql("create table t (a int, b text)", "insert into t values (2, 'z'), (10, 'y'), (10, 'z')")
+    database.sql(
+        "create table t (a int, b varchar(9))", "insert into t values (2, 'z'), (10, 'y'), (10, 'z')"
+    )
     database.sql("update t set a = a where a = 2", "create index i on t (b, a)")
-    database.sql("create view v as select * from t order by random()")
+    database.sql("create view v as select * from t order by a desc")
     assert database.read("t").rows() == database.read("v").rows() == [("2", "z"), ("10", "y"), ("10", "z")]
 
 
@@ -126,9 +136,73 @@ def test_a_file_and_a_url_that_are_mixed_up_are_explained(lite, tmp_path):
         lite.read("t")
 
 
-def test_without_psycopg_the_extra_is_named(monkeypatch, tmp_path):
-    monkeypatch.setitem(sys.modules, "psycopg", None)
-    monkeypatch.delitem(sys.modules, f"{databases.__name__}.postgresql", raising=False)
-    monkeypatch.delattr(databases, "postgresql", raising=False)
-    with pytest.raises(SamewiseError, match=r"samewise\[postgresql\]"):
-        read(f"postgresql:///shop?host={tmp_path}&table=t")
+@pytest.mark.parametrize(
+    ("module", "url"),
+    [
+        ("psycopg", "postgresql:///shop?host={}&table=t"),
+        ("pymysql", "mysql:///shop?unix_socket={}/s&table=t"),
+    ],
+)
+def test_without_its_driver_the_extra_is_named(module, url, monkeypatch, tmp_path):
+    for name in [module, *(each for each in sys.modules if each.startswith(f"{module}."))]:
+        monkeypatch.setitem(sys.modules, name, None)
+    with pytest.raises(SamewiseError, match=rf"\[{url.partition(':')[0]}\]"):
+        read(url.format(tmp_path))
+
+
+def test_mysql_values_read_as_they_were_typed(maria):
+    cells = {
+        "bigint unsigned": ("18446744073709551615", "18446744073709551615"),
+        "int(5) zerofill": ("6125", "06125"),
+        "decimal(12, 8)": ("0", "0.00000000"),
+        "double": ("1230000000000000", "1230000000000000"),
+        "date": ("'0000-00-00'", "0000-00-00"),
+        "datetime": ("'1984-03-15 09:30'", "1984-03-15 09:30:00"),
+        "time": ("'26:00'", "26:00:00"),
+        "varchar(9) character set latin1": ("'Peña'", "Peña"),
+        "enum('a', 'b')": ("'b'", "b"),
+        "blob": ("x'00ff'", "\\x00ff"),
+    }
+    maria.sql(
+        f"create table t ({', '.join(f'c{at} {kind}' for at, kind in enumerate(cells))})",
+        f"insert into t values ({', '.join(given for given, _ in cells.values())})",
+    )
+    assert maria.read("t").rows() == [tuple(text for _, text in cells.values())]
+
+
+def test_mysql_takes_a_password_from_where_its_own_client_does(maria, monkeypatch, tmp_path):
+    url = maria.put("t", pl.DataFrame({"a": ["x"]}))
+    with pytest.raises(SamewiseError, match="Access denied") as error:
+        read(url.replace(PASSWORD, PASSWORD + "x"))
+    assert PASSWORD[:3] not in str(error.value)
+    with pytest.raises(SamewiseError, match="colour"):
+        read(url + "&colour=red")
+    url = url.replace(f":{PASSWORD}", "").replace("mysql:", "mariadb:")
+    with pytest.raises(SamewiseError, match="set MYSQL_PWD"):
+        read(url)
+    with monkeypatch.context() as patch:
+        patch.setenv("MYSQL_PWD", PASSWORD)
+        assert read(url)[0].rows.item() == "x"
+    (tmp_path / ".my.cnf").write_text(f'[client]\npassword = "{PASSWORD}"\n')
+    assert read(url)[0].rows.item() == "x"
+
+
+def test_duckdb_values_read_as_those_of_a_parquet_file_and_its_file_is_untouched(duck, tmp_path):
+    duck.sql(
+        "create schema shop",
+        "create table shop.shop.t as select uuid 'f5b16522-4a58-4791-9f6a-f1d8303e61cd' id, "
+        "{zip: '01'} home, ['a', 'b'] tags, 7.0::double n, "
+        "timestamptz '2020-01-02 03:04:05+01' seen, 'infinity'::date last",
+    )
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    assert duck.read("shop.t").row(0, named=True) == {
+        "id": "f5b16522-4a58-4791-9f6a-f1d8303e61cd",
+        "home.zip": "01",
+        "tags": "a, b",
+        "n": "7",
+        "seen": "2020-01-02 02:04:05",
+        "last": None,
+    }
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+    with pytest.raises(SamewiseError, match=r"as in duckdb:///.*shop\.duckdb\?table=NAME"):
+        read(tmp_path / "shop.duckdb")

@@ -1,14 +1,19 @@
+import datetime
 import os
 import sqlite3
 from contextlib import closing
+from decimal import Decimal
 
 import polars as pl
 import pytest
 
 from samewise import SamewiseError
 from samewise.project.exports import Output
-from samewise.tables.databases.connection import quoted
+from samewise.tables.dialects import quoted
 from samewise.tables.inputs import read_inputs
+from tests.postgresql import PASSWORD
+
+pytestmark = pytest.mark.slow
 
 AWKWARD = [
     'a"; drop table kept; --',
@@ -34,7 +39,8 @@ def test_any_name_and_any_text_come_back_as_they_were(database):
     database.put("kept", OLD)
     rows = pl.DataFrame(dict.fromkeys(AWKWARD, sorted(AWKWARD)))
     for name in AWKWARD:
-        url = database.url(name) + "&schema=public" * database.start.startswith("postgresql")
+        schema = {"postgresql": "public", "mysql": "shop", "duckdb": "main"}.get(database.start.split(":")[0])
+        url = database.url(name) + (f"&schema={schema}" if schema else "")
         assert write(rows, url).notes == ()
         assert read_inputs([url], [None], {})[0].rows.equals(rows)
         assert database.sql(f"select count(*) from {quoted(name)}") == [(rows.height,)]
@@ -87,15 +93,17 @@ def test_a_table_with_the_same_columns_keeps_its_index_and_views(database):
     url = database.put("t", OLD)
     database.sql("create unique index i on t (a)", "create view v as select * from t")
     write(pl.DataFrame({"a": ["new"]}), url, replace=True)
-    with pytest.raises(SamewiseError, match=r"(?i)unique"):
+    with pytest.raises(SamewiseError, match=r"(?i)unique|duplicate"):
         write(pl.DataFrame({"a": ["twice", "twice"]}), url, replace=True)
     assert database.read("v").rows() == [("new",)]
 
 
-def test_a_write_that_fails_after_the_drop_leaves_the_table(database):
+@pytest.mark.parametrize("name", ["lite", "pg", "maria"])
+def test_a_write_that_fails_after_the_drop_leaves_the_table(name, request):
+    database = request.getfixturevalue(name)
     url = database.put("t", OLD)
     most = sqlite3.connect(":memory:").getlimit(sqlite3.SQLITE_LIMIT_COLUMN)
-    with pytest.raises(SamewiseError, match="columns"):
+    with pytest.raises(SamewiseError, match=r"columns|too large"):
         write(pl.DataFrame({f"c{n}": ["x"] for n in range(most + 1)}), url, replace=True)
     assert database.read("t").equals(OLD)
 
@@ -156,6 +164,14 @@ def test_a_table_may_have_the_name_of_one_of_the_servers_own(pg):
     assert pg.sql("select * from public.pg_class") == [("new",)]
 
 
+def test_a_new_duckdb_file_is_private_and_appears_only_if_the_write_succeeds(duck, tmp_path):
+    with pytest.raises(SamewiseError, match="nowhere"):
+        write(NEW, duck.url("nowhere.t"))
+    assert not list(tmp_path.iterdir())
+    write(NEW, duck.url("t"))
+    assert os.name == "nt" or (tmp_path / "shop.duckdb").stat().st_mode & 0o077 == 0
+
+
 def test_a_new_sqlite_file_is_private_and_appears_only_if_the_write_succeeds(lite, tmp_path):
     for url in (lite.url("sqlite_own"), lite.url(""), lite.url("t").replace("shop.db", "no/shop.db")):
         with pytest.raises(SamewiseError):
@@ -166,10 +182,138 @@ def test_a_new_sqlite_file_is_private_and_appears_only_if_the_write_succeeds(lit
 
 
 def test_a_table_that_another_is_writing_is_given_up_on(lite, monkeypatch):
-    monkeypatch.setattr("samewise.tables.databases.sqlite.LOCK_WAIT_SECONDS", 0)
+    monkeypatch.setattr("samewise.tables.dialects.LOCK_WAIT_SECONDS", 0)
     url = lite.put("t", OLD)
     with closing(lite.connect()) as other:
         other.execute("begin immediate")
         with pytest.raises(SamewiseError, match="locked"):
             write(NEW, url, replace=True)
     assert lite.read("t").equals(OLD)
+
+
+def test_typed_columns_get_their_sql_types_and_a_second_write_refills_them(database):
+    noon = datetime.datetime(1984, 3, 15, 12, 0, 0, 500_000)
+    values = {
+        "small": pl.Series([7], dtype=pl.UInt8),
+        "ratio": pl.Series([0.1], dtype=pl.Float32),
+        "price": pl.Series([Decimal("12.25")], dtype=pl.Decimal(6, 2)),
+        "member": [True],
+        "born": [noon.date()],
+        "seen": [noon],
+        "opens": [noon.time()],
+        "abroad": pl.Series([noon]).dt.replace_time_zone("Asia/Tokyo"),
+        "huge": pl.Series([2**64 - 1], dtype=pl.UInt64),
+        "name": ["😀"],
+    }
+    rows = pl.DataFrame(values)
+    rows = pl.concat([rows, rows.clear(1)])
+    write(rows, database.url("t"))
+    assert write(rows, database.url("t"), replace=True).notes == ()
+    source = database.source("t")
+    kinds = [pl.Int64, pl.Float64, pl.Decimal(6, 2), pl.Boolean, pl.Date, pl.Datetime, pl.Time, pl.Datetime]
+    assert list(source.dtypes.values())[: len(kinds)] == kinds
+    [texts] = source.rows.drop_nulls("small").rows()
+    starts = ["7", "0.1", "12.25", ("t", "1"), "1984-03-15", "1984-03-15 12:00:00.5", "12:00:00.5"]
+    starts += ["1984-03-15 03:00:00.5", str(2**64 - 1), "😀"]
+    assert [text for text, start in zip(texts, starts, strict=True) if not text.startswith(start)] == []
+    assert database.sql("select small, ratio from t where member and born < '1990-01-01'") == [(7, 0.1)]
+
+
+@pytest.mark.parametrize(
+    ("name", "statements"),
+    [
+        (
+            "pg",
+            [
+                "create function f() returns text language plpgsql stable as $$ declare x text; "
+                "begin execute 'select max(a) from peo' || 'ple' into x; return x; end $$",
+                "create materialized view m as select f() a",
+                "create view v as select * from m",
+            ],
+        ),
+        (
+            "pg",
+            [
+                "create function f() returns setof text language sql as 'select a from people'",
+                "create view v as select * from f()",
+            ],
+        ),
+        (
+            "maria",
+            [
+                "create function f() returns text reads sql data return (select max(a) from people)",
+                "create view v as select f() a",
+            ],
+        ),
+        ("duck", ["create macro f() as table from query_table('People')", "create view v as from f()"]),
+    ],
+)
+def test_a_table_that_a_source_reads_through_a_function_is_never_replaced(name, statements, request):
+    database = request.getfixturevalue(name)
+    url, other = database.put("people", OLD), database.put("other", OLD)
+    database.sql(*statements)
+    with pytest.raises(SamewiseError, match="the project reads this table"):
+        write(pl.DataFrame({"a": ["new"]}), url, replace=True, inputs=[database.url("v")])
+    write(NEW, other, replace=True, inputs=[database.url("v")])
+    assert (database.read("people").item(), database.read("other").item()) == ("old", "new")
+
+
+def test_row_level_security_is_never_dropped(pg):
+    url = pg.put("t", OLD)
+    pg.sql("alter table t enable row level security", "create policy own on t using (a = current_user)")
+    with pytest.raises(SamewiseError, match="row-level security"):
+        write(NEW, url, replace=True)
+    write(pl.DataFrame({"a": ["new"]}), url, replace=True)
+    assert pg.sql(
+        "select a, policyname, rowsecurity from t, pg_policies join pg_tables using (tablename)"
+    ) == [("new", "own", True)]
+
+
+def test_a_row_too_wide_for_postgresql_is_refused_before_the_others_are_sent(pg):
+    rows = pl.DataFrame({f"c{at}": ["x", "x", "a value of twenty b."] for at in range(500)})
+    pg.sql(
+        f"create table t ({', '.join(f'{name} text' for name in rows.columns)})",
+        "create sequence sent",
+        "alter table t add check (nextval('sent') > 0)",
+    )
+    with pytest.raises(SamewiseError, match=r"row is too big.*\.parquet"):
+        write(rows, pg.url("t"), replace=True)
+    assert pg.sql("select last_value from sent") == [(1,)]
+
+
+def test_mysql_loses_nothing_though_it_cannot_roll_back_a_new_table(maria):
+    maria.sql(
+        "create table plain (b varchar(3)) engine = MyISAM",
+        "create table short (b varchar(3))",
+        "create table t (a varchar(9) primary key)",
+        "create table child (a varchar(9), foreign key (a) references t (a) on delete cascade)",
+        *(f"insert into {name} values ('old')" for name in ("plain", "short", "t", "child")),
+    )
+    for name, rows, cause in (
+        ("t", pl.DataFrame({"a": ["new"]}), "foreign key"),
+        ("short", pl.DataFrame({"b": ["longer"]}), "too long"),
+        ("plain", pl.DataFrame({"b": [float("inf")]}), "inf"),
+    ):
+        with pytest.raises(SamewiseError, match=cause):
+            write(rows, maria.url(name), replace=True)
+    assert {name: maria.read(name).item() for (name,) in maria.sql("show tables")} == dict.fromkeys(
+        ("plain", "short", "t", "child"), "old"
+    )
+    assert "made anew" in write(NEW, maria.url("plain"), replace=True).notes[0]
+
+
+def test_a_mysql_view_whose_sql_is_hidden_is_read_and_taken_to_read_any_table(maria):
+    url = maria.put("people", OLD)
+    maria.sql(
+        "create view v as select * from people",
+        f"create or replace user bob@localhost identified by '{PASSWORD}'",
+        "grant select, insert, delete on shop.* to bob@localhost",
+    )
+    url, view = (each.replace("//ann:", "//bob:") for each in (url, maria.url("v")))
+    with pytest.raises(SamewiseError, match="the project reads this table"):
+        write(pl.DataFrame({"a": ["new"]}), url, replace=True, inputs=[view])
+
+
+def test_mysql_renames_the_columns_that_it_would_refuse(maria):
+    write(pl.DataFrame({"É": 1, "é": 2, "a ": 3, "😀": 4, "名" * 65: 5}), maria.url("t"))
+    assert maria.read("t").columns == ["É", "é_2", "a_", "_", "名" * 64]

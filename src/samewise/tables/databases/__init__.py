@@ -1,1 +1,0 @@
-"""Tables in SQLite and PostgreSQL, named by URL."""
