@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks import harness
-from samewise.project.folder.destination import Output
+from samewise.project.exports import Output
 from samewise.tables.inputs import read_inputs
 from tests import mariadb, postgresql
 

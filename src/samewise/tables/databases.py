@@ -24,10 +24,10 @@ def read_database(table: DatabaseTable) -> tuple[pl.DataFrame, pl.Schema, Databa
     with _connected(table) as database:
         name = _table_meant(table.name, database.tables())
         dtypes, order = database.columns(name), database.order(name)
-        rows = database.read(name, dtypes, order or "")
+        texts = database.read(name, dtypes, order or "")
         table = replace(table, found=database.identity(name))
     # As in a CSV file, an empty value is a missing one.
-    rows = pl.DataFrame([cells.alias(str(at)).replace("", None) for at, cells in enumerate(rows)])
+    rows = pl.DataFrame([cells.alias(str(at)).replace("", None) for at, cells in enumerate(texts)])
     if order is None and dtypes:
         # Row numbers serve as ids, and a database may give such rows in another order each time.
         rows = rows.sort(pl.first().cast(pl.Float64, strict=False), *rows.columns)

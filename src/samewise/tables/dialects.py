@@ -106,7 +106,7 @@ class Database:
         """Return what a driver's error says, without the statement or the value that it may go on to."""
         return str(error).partition("\n")[0].partition(" with text ")[0]
 
-    def run(self, statement: str) -> sa.CursorResult[Any]:
+    def run(self, statement: str) -> sa.CursorResult[*tuple[Any, ...]]:
         return self.connection.exec_driver_sql(statement, execution_options={"no_parameters": True})
 
     def ask(self, query: str, **values: object) -> list[Any]:
@@ -340,7 +340,7 @@ class Postgresql(Database):
     """
     # Each table that this transaction has read, with the query that fills it if it is a materialised view.
     LOCKED = """
-        select c.oid, case relkind when 'm' then rtrim(pg_get_viewdef(c.oid), ';') end
+        select c.oid, case relkind when 'm' then rtrim(pg_get_viewdef(c.oid), ';') end as query
         from pg_locks join pg_class c on c.oid = relation where pid = pg_backend_pid()
     """
 
@@ -405,12 +405,13 @@ class Postgresql(Database):
             return False
         [target] = self.ask("select to_regclass(:name)::oid", name=self.in_sql(name))
         found = self.ask("select to_regclass(:name)::text", name=source.found)
-        queries, locked = [f"select * from {each}" for each in found if each], {}
+        queries = [f"select * from {each}" for each in found if each]
+        locked: dict[int, str | None] = {}
         with self.connection.begin_nested() as trial:
             self.run("set transaction read only; set local max_parallel_workers_per_gather = 0")
             for query in queries:
                 self.run(f"select count(hashtext(row(t.*)::text)) from ({query}) t")
-                locked = dict(self.run(self.LOCKED).all())
+                locked = {each.oid: each.query for each in self.run(self.LOCKED)}
                 queries += set(filter(None, locked.values())) - set(queries)
             trial.rollback()
         return target in locked
