@@ -14,6 +14,7 @@ from samewise.cli.main import app
 PAGE = Path(__file__).parents[1] / "docs" / "reference.md"
 MARK = "<!-- `make reference` writes the rest of this page. -->\n"
 GROUPS = {"reading": options.READING, "matching": options.CHOICES, "engine": options.ENGINE}
+EXPLAINED_ONCE = ("folder", "as_json")  # in the page's introduction
 
 
 def generated() -> str:
@@ -21,6 +22,7 @@ def generated() -> str:
 
 
 def _commands() -> Iterator[str]:
+    """Yield a section for each command, and then one for each group of options that several share."""
     shared: dict[str, list] = {}
     for name, command in get_command(app).commands.items():
         parameters = {each.name: each for each in command.params}
@@ -34,8 +36,10 @@ def _commands() -> Iterator[str]:
         takes = (
             f" Takes the {', '.join(groups)} options.".replace(", engine", " and engine") if groups else ""
         )
+        takes += " Has `--json`." * ("as_json" in parameters)
         yield f"## `{' '.join(['samewise', name, *arguments])}`\n\n{_one_line(command.help)}{takes}\n"
-        yield from _table(own)
+        if listed := [each for each in own if each.name not in EXPLAINED_ONCE]:
+            yield from _table(listed)
     for group, parameters in shared.items():
         yield f"## {group.title()} options\n"
         yield from _table(parameters)
@@ -52,6 +56,7 @@ def _table(parameters: list) -> Iterator[str]:
 
 
 def _calls() -> Iterator[str]:
+    """Yield a table of the package's public names, and one of a project's."""
     for heading, prefix, owner in (
         ("Calls", "samewise", samewise),
         ("A project", "project", samewise.Project),
@@ -69,6 +74,7 @@ def _signature(function: object) -> str:
     bare = [
         each.replace(annotation=each.empty) for each in signature.parameters.values() if each.name != "self"
     ]
+    bare = [each for each in bare if each.name != "progress"]  # the introduction covers it
     return re.sub(r"<function .*? at \w+>", "...", str(inspect.Signature(bare)))
 
 

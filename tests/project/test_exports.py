@@ -1,12 +1,17 @@
 """Results on their way back to where the rows came from."""
 
 import csv
+import sqlite3
+from contextlib import closing
+from datetime import UTC, date, datetime, time
+from decimal import Decimal
 from pathlib import Path
 from zipfile import ZipFile
 
 import pandas as pd
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 
 import samewise
 from samewise import SamewiseError
@@ -130,6 +135,84 @@ def test_a_link_has_a_sheet_with_each_side_s_own_columns_even_when_nothing_is_in
         "shop_right",
     }
     assert project.import_labels("r.csv").new == 0
+
+
+TYPED = pl.DataFrame(
+    [
+        pl.Series("id", [1, 2, 3], pl.Int32),
+        pl.Series("name", ["Ada Quillfeather", "Ada Quillfeather", "Ulf Zorn"]),
+        pl.Series("_id", [7, None, 9], pl.UInt64),
+        pl.Series("visits", [100, 100, None], pl.Int8),
+        pl.Series("weight", [70.0, 0.1, 1e-7], pl.Float32),
+        pl.Series("large", [1.25e17, float("inf"), 0.1 + 0.2]),
+        pl.Series("paid", [Decimal("999.50"), Decimal("0.50"), None], pl.Decimal(5, 2)),
+        pl.Series("member", [True, None, False]),
+        pl.Series("born", [date(1961, 3, 9), None, date(9999, 12, 31)]),
+        pl.Series("opens", [time(9), time(23, 59, 59, 5000), None]),
+        pl.Series(
+            "seen", [datetime(2024, 1, 1), datetime(2024, 1, 1, 9, 30, 0, 10), None], pl.Datetime("ns")
+        ),
+        # The first two are both 02:30 in Berlin, on the night when the clocks went back.
+        pl.Series(
+            "sent", [datetime(2024, 10, 27, h, 30, tzinfo=UTC) for h in (0, 1, 2)]
+        ).dt.convert_time_zone("Europe/Berlin"),
+    ]
+)
+
+
+@pytest.fixture
+def typed():
+    TYPED.write_parquet("typed.parquet")
+    return samewise.dedupe("typed.parquet", id="id", always_merge=["name"], folder="out")
+
+
+def test_typed_input_is_typed_again_in_parquet(typed):
+    assert typed.export("e.parquet").notes == ()
+    written = pl.read_parquet("e.parquet")
+    assert_frame_equal(written[:, 4:], TYPED.rename({"_id": "_id_2"}), check_exact=True)
+    assert written["_id"].to_list() == ["1", "2", "3"]
+    typed.merge("m.parquet", {"visits": "sum", "paid": "sum", "weight": "all", "seen": "max"})
+    merged = pl.read_parquet("m.parquet")
+    assert merged["visits", "paid", "seen"].row(0) == (200, Decimal("1000.00"), TYPED["seen"][1])
+    assert (merged.schema["weight"], merged.schema["member"]) == (pl.String, pl.Boolean)
+
+
+def test_types_last_from_one_database_through_the_folder_to_another(typed):
+    typed.export("duckdb:///shop.duckdb?table=people")
+    samewise.dedupe("duckdb:///shop.duckdb?table=people", id="id", folder="again")
+    samewise.open("again").export("e.parquet")
+    names = ["id", "paid", "member", "born", "opens", "seen"]
+    assert pl.read_parquet("e.parquet")[names].rows() == TYPED[names].rows()
+    typed.merge("sqlite:///shop.db?table=merged")
+    with closing(sqlite3.connect("shop.db")) as shop:
+        assert shop.execute("select visits, typeof(weight) from merged").fetchone() == (100, "real")
+
+
+def test_a_value_that_does_not_fit_keeps_its_column_as_text(typed):
+    typed.add([{"id": 4, "name": "Bo Ng", "visits": "007", "member": "maybe", "paid": "1.005"}])
+    assert len(typed.export("e.parquet").notes) == 3
+    assert pl.read_parquet("e.parquet")["id", "visits", "member", "paid"].row(3) == (
+        4,
+        "007",
+        "maybe",
+        "1.005",
+    )
+
+
+def test_each_side_of_a_link_keeps_its_own_types():
+    left = TYPED["id", "name", "visits"]
+    project = samewise.link(left, left.cast({"id": pl.Int64, "visits": pl.String}), id="id")
+    for what in ("joined", "unmatched_right", "entities"):
+        project.export(f"{what}.parquet", what)
+    joined, right, both = (
+        pl.read_parquet_schema(f"{n}.parquet") for n in ("joined", "unmatched_right", "entities")
+    )
+    assert (joined["visits_left"], joined["visits_right"], joined["id_left"]) == (
+        pl.Int8,
+        pl.String,
+        pl.Int32,
+    )
+    assert (right["id"], both["id"], both["visits"]) == (pl.Int64, pl.Int64, pl.String)
 
 
 @pytest.fixture(scope="module")

@@ -255,7 +255,7 @@ def merge(
             f"in {merged.entities_in_parts:,} of the entities.",
             f"Review them with samewise label {quoted(folder)} --review, or fuse them with --best-guess.",
         )
-    counts = {name: value for name, value in vars(merged).items() if name != "table"}
+    counts = {name: value for name, value in vars(merged).items() if name not in ("table", "dtypes")}
     return counts | {"merged_rows": merged.table.height, "output": locate(output)}
 
 

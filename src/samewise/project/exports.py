@@ -1,7 +1,7 @@
 """Hand results to other programs: as a file or a database table, a sheet to review, or the user's frame."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,12 +19,21 @@ from samewise.project.merging.columns import Cells
 from samewise.tables.columns import column, listing
 from samewise.tables.databases import check_writable, write_database
 from samewise.tables.disk import check_is_spare
-from samewise.tables.export import Form, check_is_of_its_kind, holds_something, write_table, writer_for
+from samewise.tables.export import (
+    Form,
+    as_typed,
+    check_is_of_its_kind,
+    holds_something,
+    write_table,
+    writer_for,
+)
 from samewise.tables.frames import as_text
 from samewise.tables.places import DatabaseTable, locate
 from samewise.tables.source import Source, as_known, ids_of
 
 LABEL_CHOICES = ("yes", "no", "unsure")
+
+Types = Mapping[str, Sequence[pl.DataType]]  # by column: the type that it had in each source
 
 
 @dataclass(frozen=True)
@@ -50,17 +59,41 @@ class Output:
             check_is_spare(self.place.path, folder, [place for place in places if isinstance(place, Path)])
         check_writable(self.place, replace, self._inputs)
 
-    def write(self, table: pl.DataFrame, form: Form | None = None) -> Written:
+    def write(self, table: pl.DataFrame, dtypes: Types | None = None, form: Form | None = None) -> Written:
+        """Write the table. In Parquet and in a database, its text gets back the `dtypes` of the input."""
+        notes: list[str] = []
+        if dtypes and (not isinstance(self.place, Path) or self.place.suffix.lower() == ".parquet"):
+            table = pl.DataFrame([_retyped(cells, dtypes.get(cells.name, []), notes) for cells in table])
         if not isinstance(self.place, Path):
-            return Written(
-                table.height, tuple(write_database(table, self.place, self._replace, self._inputs))
-            )
-        if not self._replace:
-            check_is_of_its_kind(self.place, table.columns, "give --replace")
-            if form and holds_something(self.place):
-                _check_is_unanswered(self.place)
-        write_table(table, self.place, form)
-        return Written(table.height)
+            notes += write_database(table, self.place, self._replace, self._inputs)
+        else:
+            if not self._replace:
+                check_is_of_its_kind(self.place, table.columns, "give --replace")
+                if form and holds_something(self.place):
+                    _check_is_unanswered(self.place)
+            write_table(table, self.place, form)
+        return Written(table.height, tuple(notes))
+
+
+def _retyped(text: pl.Series, dtypes: Sequence[pl.DataType], notes: list[str]) -> pl.Series:
+    if not dtypes or pl.String in dtypes:
+        return text
+    if (typed := as_typed(text, dtypes)) is None:
+        notes.append(f"the column {text.name!r} is written as text, since not all its values fit its type")
+        return text
+    return typed.alias(text.name)
+
+
+def input_types(run: Run, what: str, table: pl.DataFrame) -> Types:
+    """Return the types that the user's columns had. They are the last columns of the table `what`."""
+    typed = [{name: s.dtypes.get(name, pl.String()) for name in s.rows.columns} for s in run.sources]
+    if what == "entities":
+        headers = dict.fromkeys(name for source in typed for name in source)
+        types = [[source[name] for source in typed if name in source] for name in headers]
+    else:
+        sides = {"joined": typed, "unmatched_left": typed[:1], "unmatched_right": typed[1:]}.get(what, [])
+        types = [[dtype] for source in sides for dtype in source.values()]
+    return dict(zip(reversed(table.columns), reversed(types), strict=False))
 
 
 def _check_is_unanswered(path: Path) -> None:

@@ -513,7 +513,9 @@ class Project:
         if output is None:
             return merged
         report(f"Writing {output.place.name}")
-        return dataclasses.replace(merged, notes=merged.notes + output.write(merged.table).notes)
+        return dataclasses.replace(
+            merged, notes=merged.notes + output.write(merged.table, merged.dtypes).notes
+        )
 
     def survivors(self, rules: str | Sequence[str] = (), best_guess: bool = False) -> pl.DataFrame:
         """For every row, the row to fold it into, chosen by these rules in turn and then by completeness."""
@@ -533,7 +535,7 @@ class Project:
         progress: Progress | None = None,
     ) -> "Written":
         """Write "entities", "pairs", "survivors", "review" or another result to a file or a database URL."""
-        from samewise.project.exports import review_sheet
+        from samewise.project.exports import input_types, review_sheet
 
         outputs = LINK_OUTPUTS if self._state.run.link else OUTPUTS
         tables = {name.removesuffix(".csv"): make for name, make in outputs.items()}
@@ -545,11 +547,11 @@ class Project:
         output, report = self._output(path, replace), progress or silent
         run = self._state.update(report)
         report(f"Writing {output.place.name}")
-        return (
-            output.write(*review_sheet(run, self._review_questions()))
-            if what == "review"
-            else output.write(tables[what](run))
-        )
+        if what == "review":
+            sheet, form = review_sheet(run, self._review_questions())
+            return output.write(sheet, form=form)
+        table = tables[what](run)
+        return output.write(table, input_types(run, what, table))
 
     def attach(self, frame: Frame, source: str | None = None) -> Frame:
         """A copy of your pandas, polars or Arrow table, with each row's `_entity` and `_confidence`."""

@@ -206,7 +206,13 @@ def _text(values: pl.Series) -> pl.Series:
         is_whole = (values == values.floor()).fill_null(False) & whole.is_not_null()
         return whole.zip_with(is_whole, values.fill_nan(None).cast(pl.String))
     if isinstance(values.dtype, pl.Datetime):
-        return values.dt.to_string("%Y-%m-%d %H:%M:%S%.f").str.strip_suffix(" 00:00:00")
+        text = values.dt.to_string("%Y-%m-%d %H:%M:%S%.f").str.strip_suffix(" 00:00:00")
+        if zone := values.dtype.time_zone:  # when the clocks go back, an offset marks the repeated hour
+            is_first = values == values.dt.replace_time_zone(None).dt.replace_time_zone(
+                zone, ambiguous="earliest"
+            )
+            return text.zip_with(is_first.fill_null(True), values.dt.to_string("%Y-%m-%d %H:%M:%S%.f%:z"))
+        return text
     if values.dtype == pl.Time:
         return values.dt.to_string("%H:%M:%S%.f")
     return values.cast(pl.String) + ""  # a copy: a filtered table shares the long values of rows left out

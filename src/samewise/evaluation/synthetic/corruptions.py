@@ -1,4 +1,4 @@
-"""The ways in which one value gets written down wrongly, or just differently."""
+"""Corrupt a value in the ways that people do: typos, mishearings, nicknames and abbreviations."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
@@ -53,7 +53,7 @@ misread = _confusing(_SHAPES)
 
 
 def one_of(weights: Mapping[Slip, float]) -> Slip:
-    """Make a slip that is one of several, chosen by weight each time."""
+    """Return a corruption that applies one of several, chosen by weight each time."""
     options, shares = list(weights), list(weights.values())
     return lambda value, random: random.choices(options, shares)[0](value, random)
 

@@ -1,4 +1,4 @@
-"""A messy table of people, and the truth about which rows are the same person."""
+"""Make a messy table of people, with the truth about which rows are the same person."""
 
 from dataclasses import dataclass
 from random import Random
@@ -19,28 +19,30 @@ class People:
 
 
 @dataclass(frozen=True)
-class _Wear:
-    """How a field goes wrong at noise 1. Slips strike later records; any record can lack a value."""
+class _FieldErrors:
+    """How a field goes wrong at noise 1. Only duplicates are corrupted, but any record can lack a value."""
 
-    slip: corruptions.Slip
-    slip_rate: float
+    corrupt: corruptions.Slip
+    corruption_rate: float
     missing_rate: float
     placeholder: str
 
 
-_WEAR = {
-    "first_name": _Wear(
+_ERRORS = {
+    "first_name": _FieldErrors(
         corruptions.one_of({corruptions.typo: 5, corruptions.nickname: 5, corruptions.initial: 1}),
         0.22,
         0.01,
         "Unknown",
     ),
-    "middle_name": _Wear(corruptions.one_of({corruptions.typo: 1, corruptions.initial: 6}), 0.35, 0.3, "NMN"),
-    "last_name": _Wear(corruptions.typo, 0.13, 0.005, "Unknown"),
-    "date_of_birth": _Wear(corruptions.wrong_date, 0.08, 0.03, "1900-01-01"),
-    "ssn": _Wear(corruptions.wrong_digit, 0.07, 0.25, "000-00-0000"),
-    "gender": _Wear(lambda value, _: "F" if value == "M" else "M", 0.01, 0.03, "U"),
-    "address": _Wear(
+    "middle_name": _FieldErrors(
+        corruptions.one_of({corruptions.typo: 1, corruptions.initial: 6}), 0.35, 0.3, "NMN"
+    ),
+    "last_name": _FieldErrors(corruptions.typo, 0.13, 0.005, "Unknown"),
+    "date_of_birth": _FieldErrors(corruptions.wrong_date, 0.08, 0.03, "1900-01-01"),
+    "ssn": _FieldErrors(corruptions.wrong_digit, 0.07, 0.25, "000-00-0000"),
+    "gender": _FieldErrors(lambda value, _: "F" if value == "M" else "M", 0.01, 0.03, "U"),
+    "address": _FieldErrors(
         corruptions.one_of(
             {corruptions.abbreviate_street: 6, corruptions.typo: 2, corruptions.drop_apartment: 2}
         ),
@@ -48,9 +50,9 @@ _WEAR = {
         0.06,
         "N/A",
     ),
-    "phone": _Wear(corruptions.wrong_digit, 0.06, 0.15, "999-999-9999"),
+    "phone": _FieldErrors(corruptions.wrong_digit, 0.06, 0.15, "999-999-9999"),
 }
-FIELDS = tuple(_WEAR)
+FIELDS = tuple(_ERRORS)
 
 # Shares of later records, at noise 1. Marriage renames only women.
 MARRIAGE_RATE = 0.07
@@ -76,10 +78,10 @@ def make_people(rows: int, duplicate_rate: float = 0.2, seed: int = 0, *, noise:
     count = max(rows - round(rows * duplicate_rate), 1)
     names = Names.for_population(rng, count)
     # Some people come back far more often than others.
-    appetite = rng.exponential(size=count)
-    returning = rng.choice(count, max(rows - count, 0), p=appetite / appetite.sum())
+    visit_rate = rng.exponential(size=count)
+    returning = rng.choice(count, max(rows - count, 0), p=visit_rate / visit_rate.sum())
     population = make_population(rng, count, names).select(FIELDS)
-    later = _mistype(_live_on(population[returning], names, rng, noise), rng, noise)
+    later = _mistype(_with_life_changes(population[returning], names, rng, noise), rng, noise)
     order = rng.permutation(rows)
     records = _omit(pl.concat([population, later])[order], rng, noise)
     ids = pl.Series("id", np.arange(1, rows + 1)).cast(pl.String)
@@ -87,11 +89,13 @@ def make_people(rows: int, duplicate_rate: float = 0.2, seed: int = 0, *, noise:
     return People(records.insert_column(0, ids), pl.DataFrame([ids, entity]))
 
 
-def _some(rng: np.random.Generator, count: int, rate: float) -> NDArray[np.intp]:
+def _random_rows(rng: np.random.Generator, count: int, rate: float) -> NDArray[np.intp]:
     return np.flatnonzero(rng.random(count) < rate)
 
 
-def _live_on(people: pl.DataFrame, names: Names, rng: np.random.Generator, noise: float) -> pl.DataFrame:
+def _with_life_changes(
+    people: pl.DataFrame, names: Names, rng: np.random.Generator, noise: float
+) -> pl.DataFrame:
     """Let people marry, move and change their number between one record and the next."""
     count = people.height
 
@@ -111,9 +115,11 @@ def _live_on(people: pl.DataFrame, names: Names, rng: np.random.Generator, noise
 
 def _mistype(people: pl.DataFrame, rng: np.random.Generator, noise: float) -> pl.DataFrame:
     random = Random(int(rng.integers(2**62)))
-    for field, wear in _WEAR.items():
-        at = _some(rng, people.height, wear.slip_rate * noise)
-        wrong = pl.Series([wear.slip(value, random) for value in people[field].gather(at)], dtype=pl.String)
+    for field, errors in _ERRORS.items():
+        at = _random_rows(rng, people.height, errors.corruption_rate * noise)
+        wrong = pl.Series(
+            [errors.corrupt(value, random) for value in people[field].gather(at)], dtype=pl.String
+        )
         people = people.with_columns(people[field].scatter(at, wrong))
     for (one, other), rate in SWAP_RATES.items():
         swap = pl.Series(rng.random(people.height) < rate * noise)
@@ -125,8 +131,8 @@ def _mistype(people: pl.DataFrame, rng: np.random.Generator, noise: float) -> pl
 
 
 def _omit(people: pl.DataFrame, rng: np.random.Generator, noise: float) -> pl.DataFrame:
-    for field, wear in _WEAR.items():
-        at = _some(rng, people.height, wear.missing_rate * noise)
-        filled = at[_some(rng, len(at), PLACEHOLDER_RATE)]
-        people = people.with_columns(people[field].scatter(at, None).scatter(filled, wear.placeholder))
+    for field, errors in _ERRORS.items():
+        at = _random_rows(rng, people.height, errors.missing_rate * noise)
+        filled = at[_random_rows(rng, len(at), PLACEHOLDER_RATE)]
+        people = people.with_columns(people[field].scatter(at, None).scatter(filled, errors.placeholder))
     return people

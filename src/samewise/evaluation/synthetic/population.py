@@ -1,4 +1,4 @@
-"""Distinct people, recorded without error, in households that make them hard to tell apart."""
+"""Make up distinct people, recorded without error, in households that make them hard to tell apart."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -107,7 +107,7 @@ class Names:
 
     @staticmethod
     def for_population(rng: np.random.Generator, count: int) -> "Names":
-        """Names whose rare tail grows with the population, as it does in a real register."""
+        """Return names whose rare tail grows with the population, as it does in a real register."""
         given = 600 + int(8 * count**0.5)
         return Names(
             extend(rng, MALE_NAMES, given, MALE_ENDINGS),

@@ -1,4 +1,4 @@
-"""Each source's columns, with what they were taken to hold, for a person to check."""
+"""Present columns to a person: what each holds, which ones correspond, and which ones name a record."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,6 +9,14 @@ from samewise.pipeline.results.run import Run
 from samewise.tables.columns import column
 from samewise.tables.source import Source
 
+NAME_PARTS = (Kind.GIVEN_NAME, Kind.MIDDLE_NAME, Kind.FAMILY_NAME)
+# The kinds of column that can name a record, the best first.
+NAMING = ((Kind.TITLE,), (FULL_NAME,), NAME_PARTS, (Kind.COMPANY,), (Kind.TEXT,))
+LONGEST = 120  # characters of a name or a description: one line in a list
+ROWS_LOOKED_AT = 2_000  # enough for examples and a share, however long the table
+EXAMPLES = 3
+
+Values = Mapping[str, str | None]
 Counterparts = tuple[list[str], list[str]]
 
 
@@ -21,7 +29,7 @@ def shown_columns(source: Source, schema: Schema) -> list[str]:
 def counterparts(
     schema: Schema, sources: Sequence[str], columns: Sequence[Sequence[str]]
 ) -> list[Counterparts]:
-    """Two sources' columns in the left's order, each with those of the other that hold the same thing."""
+    """Pair up two sources' columns that hold the same thing, in the left source's order."""
     left, right = columns
     lines: list[Counterparts] = [([name], [name] if name in right else []) for name in left]
     lines += [([], [name]) for name in right if name not in left]
@@ -36,14 +44,9 @@ def counterparts(
     return lines
 
 
-NAME_PARTS = (Kind.GIVEN_NAME, Kind.MIDDLE_NAME, Kind.FAMILY_NAME)
-NAMING = ((Kind.TITLE,), (FULL_NAME,), NAME_PARTS, (Kind.COMPANY,), (Kind.TEXT,))  # the best first
-LONGEST = 120  # characters of a name or a description: one line in a list
-
-Values = Mapping[str, str | None]
-
-
 class Naming:
+    """Gives any record a one-line name and description, for lists."""
+
     def __init__(self, run: Run) -> None:
         kinds = column_kinds(run.schema)
         self._kinds = {source.name: kinds.get(source.name, {}) for source in run.sources}
@@ -53,7 +56,7 @@ class Naming:
         return _line(values, self._columns[source], " ") or self.description(source, values) or "(empty)"
 
     def description(self, source: str, values: Values) -> str:
-        """The rest of the evidence, which tells namesakes apart."""
+        """Return the evidence that is not in the name, which tells namesakes apart."""
         return _line(
             values, [name for name in self._kinds[source] if name not in self._columns[source]], " · "
         )
@@ -64,7 +67,7 @@ def joined(values: Values, columns: Iterable[str]) -> str:
 
 
 def heading(columns: Iterable[list[str]]) -> str:
-    """For columns of several sources that hold the same thing."""
+    """Return one heading for the columns of several sources that hold the same thing."""
     return " / ".join(dict.fromkeys(", ".join(names) for names in columns if names))
 
 
@@ -77,10 +80,6 @@ def _naming_columns(kinds: Mapping[str, str]) -> list[str]:
 def _line(values: Values, columns: list[str], between: str) -> str:
     text = between.join(filter(None, (joined(values, [name]) for name in columns)))
     return text[:LONGEST] + "…" * (len(text) > LONGEST)
-
-
-ROWS_LOOKED_AT = 2_000  # enough for examples and a share, however long the table
-EXAMPLES = 3
 
 
 @dataclass(frozen=True)

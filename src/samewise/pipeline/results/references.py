@@ -1,4 +1,4 @@
-"""From the records that a user names in a table of their own to a run's rows."""
+"""Read a user's table of labels, pairs or ids, and find the rows of a run that it refers to."""
 
 import re
 from collections.abc import Iterable
@@ -31,18 +31,16 @@ NO = (
     "not a match",
 )
 UNSURE = ("unsure", "u", "?", "not sure", "maybe", "unknown")
-
-
-def as_words(labels: pl.Series) -> pl.Series:
-    """Spelled as above; empty where there is no label."""
-    words = labels.fill_null("").str.normalize("NFKC").str.to_lowercase()
-    return words.str.replace(r"^([01])[.,]0+$", "$1").str.replace_all(r"(\w)[\s_-]+", "$1 ")
-
-
 Columns = dict[str, pl.Series]
 BARE_COLUMNS = ("left_id", "right_id", "label")  # what tuples hold, since they have no header
 ROLES = (*BARE_COLUMNS, "left_source", "right_source", "left_key", "right_key", "id", "source", "entity")
-OPTION = re.compile(r" \(--[a-z-]+\)$")  # that a note offers, and that these tables do not take
+OPTION = re.compile(r" \(--[a-z-]+\)$")  # a note's hint at an option, which these tables do not take
+
+
+def as_words(labels: pl.Series) -> pl.Series:
+    """Return the labels spelled as in YES, NO and UNSURE, and empty where there is none."""
+    words = labels.fill_null("").str.normalize("NFKC").str.to_lowercase()
+    return words.str.replace(r"^([01])[.,]0+$", "$1").str.replace_all(r"(\w)[\s_-]+", "$1 ")
 
 
 def blaming(table: object, description: str) -> AbstractContextManager[None]:
@@ -51,7 +49,7 @@ def blaming(table: object, description: str) -> AbstractContextManager[None]:
 
 
 def read_table(table: object) -> pl.DataFrame:
-    """A path, a URL, a frame, or tuples."""
+    """Read a table that is given as a path, a URL, a frame or tuples."""
     if place := place_of(table):
         notes: list[str] = []
         rows, *_ = read_rows(Origin().at(place), notes)
@@ -64,7 +62,7 @@ def read_table(table: object) -> pl.DataFrame:
 
 
 def by_plain_name(frame: pl.DataFrame, *needed: str) -> Columns:
-    """The columns that have one of the ROLES, as text, however their headers are spelled."""
+    """Return the columns that have one of the ROLES, as text, however their headers are spelled."""
     is_cut_from_entities = {"_source", "_id"} <= set(frame.columns)
     columns = {}
     for role in ROLES:
@@ -80,7 +78,7 @@ def by_plain_name(frame: pl.DataFrame, *needed: str) -> Columns:
 
 
 def by_record(frame: pl.DataFrame, run: Run) -> Columns:
-    """As `by_plain_name`, for a table that may be cut from the user's own, with its id column and others."""
+    """Like `by_plain_name`, but a source's own id column also serves as the `id`."""
     columns = by_plain_name(frame)
     if {"_source", "_id"} <= set(frame.columns):
         return columns
@@ -102,14 +100,14 @@ def lacking(wanted: str, frame: pl.DataFrame) -> SamewiseError:
 
 
 def read_pairs(table: object, run: Run, description: str) -> tuple[pl.DataFrame, NDArray[np.int64]]:
-    """A table of `left_id,right_id` as it was given, and its rows."""
+    """Return a table of `left_id,right_id` as it was given, and the rows that it names."""
     with blaming(table, description):
         frame = read_table(table)
         return frame, pair_rows(by_plain_name(frame, "left_id", "right_id"), run)
 
 
 def pair_rows(columns: Columns, run: Run) -> NDArray[np.int64]:
-    """Shape (n, 2)."""
+    """Return the rows of each `left_id` and `right_id`, in an array of shape (n, 2)."""
     has_sides = len(run.sources) == len(SIDES)
     return np.column_stack(
         [
@@ -122,7 +120,7 @@ def pair_rows(columns: Columns, run: Run) -> NDArray[np.int64]:
 def rows_of(
     ids: pl.Series, sources: pl.Series | None, run: Run, side: int | None = None
 ) -> NDArray[np.int64]:
-    """A record is named by a source column, or `source:id`, or a bare id: its side's, or else unique."""
+    """Return each record's row. A bare id is looked for in this side's source, or else must be unique."""
     if ids.null_count():
         raise SamewiseError(f"an id is missing in record {ids.is_null().arg_true()[0] + 1:,}")
     rows = _looked_up(ids, sources, run.records, run, side)
@@ -138,8 +136,8 @@ def rows_of(
 def _looked_up(
     ids: pl.Series, sources: pl.Series | None, records: pl.DataFrame, run: Run, side: int | None
 ) -> pl.Series:
-    """Null where no record has the id, or several do."""
-    # Only rows with one of these ids can be meant, and to know that is much quicker than to index them all.
+    """Return each id's row, or null where no record has the id or several do."""
+    # Filtering to the rows with one of these ids is much quicker than indexing them all.
     bare = (ids.str.strip_prefix(f"{source.name}:") for source in run.sources)
     known = records.with_row_index("row").filter(pl.col("id").is_in(pl.concat((ids, *bare)).implode()))
     wanted = _in_full(ids, sources).to_frame("id")

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cache
 
@@ -47,7 +47,10 @@ class Merged:
     rows: int  # how many rows went into it
     entities_in_parts: int  # entities that are split, because a pair within them waits for review
     rows_held_apart: int  # input rows that are outside their entity's largest part
-    notes: tuple[str, ...] = ()  # about columns that stay separate, stay text or had to be renamed
+    notes: tuple[str, ...]  # about columns that stay separate, stay text or had to be renamed
+    dtypes: Mapping[str, list[pl.DataType]] = field(
+        repr=False
+    )  # by column: the types that it had in the input
 
 
 def merge(run: Run, part: Numbers, rules: Mapping[str, str], default: str, origins: bool) -> Merged:
@@ -61,6 +64,7 @@ def merge(run: Run, part: Numbers, rules: Mapping[str, str], default: str, origi
     usual = fusion.rule(default, VALUE_RULES)
     own = {named[name]: fusion.rule(text, VALUE_RULES) for name, text in rules.items()}
     found: dict[Column, Fused] = {}
+    types: dict[Column, list[pl.DataType]] = {}
     for bundle in bundles_of(fusion.cells.schema, columns):
         # A rule that picks a row for one part of a name or an address holds for the other parts too.
         picking = (own[c] for c in bundle if c in own and own[c].name not in (ALL, SUM))
@@ -69,17 +73,19 @@ def merge(run: Run, part: Numbers, rules: Mapping[str, str], default: str, origi
             by_rule[own.get(column, shared)].append(column)
         for rule, parts in by_rule.items():
             found |= fusion.fused(parts, rule, [part for part in parts if part in own] or parts)
+            types |= {part: _result_types(part, rule, run) for part in parts}
 
     ours = fusion.leading_columns()
     names = distinct_names([column.name for column in columns], reserved=ours.columns)
     cells = [found[column][0] for column in columns]
+    dtypes = {name: types[column] for name, column in zip(names, columns, strict=True)}
     if origins:
         names += distinct_names([ORIGIN + name for name in names], reserved=[*ours.columns, *names])
         cells += [found[column][1] for column in columns]
     table = ours.hstack([each.alias(name) for each, name in zip(cells, names, strict=True)])
     apart = ours.filter(pl.col("_part") > 1)
     notes = tuple(dict.fromkeys(fusion.cells.notes))
-    return Merged(table, len(part), apart["_entity"].n_unique(), int(apart["_rows"].sum()), notes)
+    return Merged(table, len(part), apart["_entity"].n_unique(), int(apart["_rows"].sum()), notes, dtypes)
 
 
 def survivors(run: Run, part: Numbers, rules: str | Sequence[str]) -> pl.DataFrame:
@@ -90,6 +96,21 @@ def survivors(run: Run, part: Numbers, rules: str | Sequence[str]) -> pl.DataFra
     return run.records.select(
         _source="source", _id="id", _survivor_source=chosen["source"], _survivor_id=chosen["id"]
     )
+
+
+def _result_types(column: Column, rule: Rule, run: Run) -> list[pl.DataType]:
+    """Return the types that a fused column's values had in each source, widened for a sum."""
+    held = [(source, names) for source in run.sources if (names := column.headers.get(source.name))]
+    if rule.name == ALL or any(len(names) > 1 for _, names in held):
+        return [pl.String()]
+    types = [source.dtypes.get(names[0], pl.String()) for source, names in held]
+    return list(map(_widest, types)) if rule.name == SUM else types
+
+
+def _widest(dtype: pl.DataType) -> pl.DataType:
+    if isinstance(dtype, pl.Decimal):
+        return pl.Decimal(scale=dtype.scale)
+    return pl.Int64() if dtype.is_integer() else pl.Float64() if dtype.is_float() else dtype
 
 
 def _grouped(run: Run, part: Numbers) -> pl.DataFrame:
