@@ -6,6 +6,7 @@ import gzip
 import io
 import lzma
 import os
+import random
 import subprocess
 import sys
 from pathlib import Path
@@ -312,6 +313,20 @@ def test_every_format_is_read_compressed_and_from_standard_input(suffix, tmp_pat
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data)))
         [source] = read_inputs(["-"], [None], {})
         assert (source.name, source.rows.rows(), source.origin.place) == ("stdin", ROWS, None)
+
+
+@pytest.mark.parametrize("name", ["uuid_column.parquet", "two_header_rows.xlsx", "no_header.csv"])
+def test_a_file_with_a_damaged_byte_is_read_or_refused_in_one_line(read, name):
+    chance, refusals = random.Random(0), []
+    for _ in range(40):
+        data = bytearray((FAULTS / name).read_bytes())
+        data[chance.randrange(len(data))] = chance.choice(b'\0\xff",')
+        try:
+            assert read(bytes(data), name).rows.height >= 29
+        except SamewiseError as error:
+            refusals.append(str(error))
+    assert refusals
+    assert "\n" not in "".join(refusals)
 
 
 def test_a_file_that_unpacks_out_of_all_proportion_is_refused(read, monkeypatch):

@@ -128,12 +128,13 @@ def test_objects_that_arrow_would_force_into_one_type_keep_their_own():
             "when": [noon.date(), noon],
             "where": [noon.replace(tzinfo=INDIA), noon.replace(tzinfo=datetime.UTC)],
             "huge": [2**80, 1],
+            "band": pd.cut([1, 5], [0, 3, 6]),
             "sparse": pd.arrays.SparseArray([1.0, None]),
         }
     )
     assert as_text(frame).rows() == [
-        ("2000-01-01", str(noon), str(2**80), "1"),
-        (str(noon), str(noon), "1", None),
+        ("2000-01-01", str(noon), str(2**80), "(0, 3]", "1"),
+        (str(noon), str(noon), "1", "(3, 6]", None),
     ]
 
 
@@ -142,6 +143,8 @@ def test_objects_that_arrow_would_force_into_one_type_keep_their_own():
     [
         (pd.DataFrame({"x": pd.Series(["M\udcfcller"], dtype=object)}), "'x' holds text that is not valid"),
         (pa.table({"x": pa.array([0], pa.timestamp("us", "Mars/Olympus"))}), "'x' cannot be read .*Mars"),
+        (pa.table({"x": pa.array([b"M\xfcller"]).view(pa.string())}), "'x' cannot be read .*UTF8"),
+        (pl.DataFrame({"x": pl.Series([[2**31 - 1]]).cast(pl.List(pl.Date))}), "'x' cannot be read"),
         (pl.Series([1]), "not Series"),
     ],
 )

@@ -35,6 +35,7 @@ STYLED_NUMBER = (
 )
 FORMAT_TOKEN = re.compile(r'"([^"]*)"|\\(.)|\[[^]]*]|[_*].|(.)')
 EMPTY_CELLS = 50_000_000  # in a sheet's rectangle; each costs 32 bytes
+ZIP_ERRORS = (BadZipFile, zlib.error, EOFError, RuntimeError)
 
 Sizes = Mapping[str, tuple[bool, int]]  # for each sheet, whether it is visible and how many cells are filled
 
@@ -55,7 +56,7 @@ def read_workbook(data: bytes, origin: Origin, notes: list[str]) -> pl.DataFrame
             # Read as truth values, number cells have one and text cells do not.
             numbers = workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes="boolean")
             grid = pl.DataFrame(list(map(_mark_rounded, grid, numbers.to_polars())))
-    except (fastexcel.FastExcelError, BadZipFile, zlib.error, KeyError, ElementTree.ParseError) as error:
+    except (*ZIP_ERRORS, fastexcel.FastExcelError, ElementTree.ParseError, KeyError, ValueError) as error:
         raise SamewiseError("it is not a workbook, or is damaged or protected by a password") from error
     head = grid.head(HEAD_ROWS + (origin.header_row or 0)).rows()
     return under_header(grid, find_header(head, origin.header_row), notes)

@@ -109,7 +109,7 @@ def _columns(table: Any) -> Columns:
     elif hasattr(table, "__arrow_c_stream__") and not hasattr(table, "dtype"):  # a Series is no table
         import pyarrow as pa
 
-        table = pa.table(table)
+        table = table if isinstance(table, pa.Table) else pa.table(table)  # which would import pandas
         read, named = _from_arrow, list(zip(table.column_names, table.columns, strict=True))
     else:
         raise SamewiseError(f"give a path, or a pandas, polars or Arrow table, not {type(table).__name__}")
@@ -126,7 +126,7 @@ def _columns(table: Any) -> Columns:
 def _from_pandas(name: str, values: Any) -> Columns:
     import pyarrow as pa
 
-    if values.dtype != object:
+    if values.dtype.name not in ("object", "category"):
         with suppress(pa.ArrowTypeError, pa.ArrowNotImplementedError):  # sparse or complex numbers
             return _from_arrow(name, pa.array(values, from_pandas=True))
     cells = values.to_numpy(dtype=object, copy=True)
@@ -162,6 +162,7 @@ def _from_arrow(name: str, values: Any) -> Columns:
     elif isinstance(kind, pa.BaseExtensionType) or kind.num_fields or pa.types.is_interval(kind):
         yield name, from_objects(values.to_pylist())
     else:
+        values.validate(full=not pa.types.is_date(kind))  # polars takes it on trust that text is UTF-8
         yield from _from_polars(name, pl.Series(values))
 
 
@@ -181,7 +182,9 @@ def _from_polars(name: str, values: pl.Series) -> Columns:
     elif isinstance(dtype, pl.Date | pl.Datetime):
         days = values.to_physical() // (TICKS_A_DAY[dtype.time_unit] if isinstance(dtype, pl.Datetime) else 1)
         yield name, values.to_frame().select(pl.when(days.abs() < FARTHEST_DAY).then("value")).to_series()
-    elif dtype.is_nested() or dtype in (pl.Object, pl.Binary):
+    elif dtype.is_nested():
+        yield from _from_arrow(name, values.to_arrow())
+    elif dtype in (pl.Object, pl.Binary):
         yield name, from_objects(values.to_list())
     else:
         yield name, values if dtype.is_numeric() or dtype in (pl.Boolean, pl.Time) else values.cast(pl.String)
