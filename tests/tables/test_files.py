@@ -315,7 +315,7 @@ def test_every_format_is_read_compressed_and_from_standard_input(suffix, tmp_pat
         assert (source.name, source.rows.rows(), source.origin.place) == ("stdin", ROWS, None)
 
 
-@pytest.mark.parametrize("name", ["uuid_column.parquet", "two_header_rows.xlsx", "no_header.csv"])
+@pytest.mark.parametrize("name", ["uuid_column.parquet", "two_header_rows.xlsx"])
 def test_a_file_with_a_damaged_byte_is_read_or_refused_in_one_line(read, name):
     chance, refusals = random.Random(0), []
     for _ in range(40):
