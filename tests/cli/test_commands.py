@@ -26,6 +26,7 @@ def test_help_loads_nothing_heavy():
     assert not {line.split()[-1] for line in done.stderr.splitlines()} & {"polars", "numpy", "numba"}
 
 
+@pytest.mark.slow
 def test_the_demo_runs_as_a_process_and_can_be_evaluated(command, tmp_path):
     done = process("demo", "--rows", "300", folder=tmp_path)
     assert (done.returncode, "Pairwise" in done.stdout) == (0, True)

@@ -9,6 +9,8 @@ import samewise
 from samewise import SamewiseError
 from samewise.evaluation.synthetic.people import make_people
 
+pytestmark = pytest.mark.slow
+
 RECORDS = make_people(300, seed=3).records
 
 

@@ -16,6 +16,7 @@ NAME = MARKUP.replace(":", "") if sys.platform == "win32" else TEXT  # of a file
 RAW = re.compile("[\x1b\x9b\u202e]")
 
 
+@pytest.mark.slow
 def test_no_value_header_id_or_file_name_acts_on_the_terminal(command):
     rows = make_people(80, seed=1).records.with_columns(pl.col("id", "last_name", "address") + TEXT)
     rows = rows.rename({"last_name": f"last_name {TEXT}"}).with_columns(pl.lit("[/]").alias("[/]"))

@@ -1,8 +1,6 @@
 """Results on their way back to where the rows came from."""
 
 import csv
-import sqlite3
-from contextlib import closing
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from pathlib import Path
@@ -175,17 +173,6 @@ def test_typed_input_is_typed_again_in_parquet(typed):
     merged = pl.read_parquet("m.parquet")
     assert merged["visits", "paid", "seen"].row(0) == (200, Decimal("1000.00"), TYPED["seen"][1])
     assert (merged.schema["weight"], merged.schema["member"]) == (pl.String, pl.Boolean)
-
-
-def test_types_last_from_one_database_through_the_folder_to_another(typed):
-    typed.export("duckdb:///shop.duckdb?table=people")
-    samewise.dedupe("duckdb:///shop.duckdb?table=people", id="id", folder="again")
-    samewise.open("again").export("e.parquet")
-    names = ["id", "paid", "member", "born", "opens", "seen"]
-    assert pl.read_parquet("e.parquet")[names].rows() == TYPED[names].rows()
-    typed.merge("sqlite:///shop.db?table=merged")
-    with closing(sqlite3.connect("shop.db")) as shop:
-        assert shop.execute("select visits, typeof(weight) from merged").fetchone() == (100, "real")
 
 
 def test_a_value_that_does_not_fit_keeps_its_column_as_text(typed):

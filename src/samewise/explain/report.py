@@ -22,10 +22,9 @@ from samewise.pipeline.matcher import Matcher
 from samewise.pipeline.results import decisions
 from samewise.pipeline.results.decisions import conflicts
 from samewise.pipeline.results.frames import Directory
-from samewise.pipeline.results.outline import Naming
 from samewise.pipeline.results.references import rows_of
 from samewise.pipeline.results.run import Run
-from samewise.pipeline.results.summary import Summary, notes, summarise
+from samewise.pipeline.results.summary import Naming, Summary, notes, summarise
 from samewise.tables.columns import column
 from samewise.tables.export import holds_something, replacing
 from samewise.wording import counted, percent, points

@@ -13,7 +13,9 @@ from samewise.fields.kinds import Kind
 from samewise.fields.letters import words
 from samewise.pipeline.queries import NAME
 from samewise.pipeline.results.frames import DECIMALS, Directory
-from samewise.pipeline.results.outline import (
+from samewise.pipeline.results.references import rows_of
+from samewise.pipeline.results.run import Run
+from samewise.pipeline.results.summary import (
     Naming,
     SourceOutline,
     Values,
@@ -23,8 +25,6 @@ from samewise.pipeline.results.outline import (
     outline,
     shown_columns,
 )
-from samewise.pipeline.results.references import rows_of
-from samewise.pipeline.results.run import Run
 
 Order = Literal["doubtful", "largest"]
 SCORE_STEPS = 50

@@ -13,7 +13,7 @@ from samewise.errors import SamewiseError, naming
 from samewise.fields.id_column import id_is_evidence, is_named_like_an_id
 from samewise.fields.infer import infer_schema
 from samewise.pipeline.prepare import Progress
-from samewise.pipeline.results.outline import SourceOutline, outline
+from samewise.pipeline.results.summary import SourceOutline, outline
 from samewise.pipeline.settings import Choices, Settings
 from samewise.project.folder.destination import Destination
 from samewise.project.state import ProjectState

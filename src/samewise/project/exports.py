@@ -11,9 +11,9 @@ import polars as pl
 
 from samewise.errors import SamewiseError
 from samewise.pipeline.results import frames
-from samewise.pipeline.results.outline import shown_columns
 from samewise.pipeline.results.references import blaming, read_table
 from samewise.pipeline.results.run import Run
+from samewise.pipeline.results.summary import shown_columns
 from samewise.project.labelling.tables import record_keys
 from samewise.project.merging.columns import Cells
 from samewise.tables.columns import column, listing

@@ -22,11 +22,10 @@ from samewise.pipeline.prepare import Progress
 from samewise.pipeline.results import decisions, frames
 from samewise.pipeline.results.decisions import sure_groups
 from samewise.pipeline.results.frames import Directory, joined, unmatched
-from samewise.pipeline.results.outline import SourceOutline, outline
 from samewise.pipeline.results.pair import Pair, placed
 from samewise.pipeline.results.references import blaming, read_pairs, read_table
 from samewise.pipeline.results.run import Run
-from samewise.pipeline.results.summary import Summary, notes, summarise
+from samewise.pipeline.results.summary import SourceOutline, Summary, notes, outline, summarise
 from samewise.pipeline.settings import Choices, Settings
 from samewise.project.amending import Amended, add, remove
 from samewise.project.catalogue import Catalogue

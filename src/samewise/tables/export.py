@@ -16,7 +16,6 @@ import polars as pl
 from samewise.errors import SamewiseError
 from samewise.tables.columns import column, distinct_names, renamed
 from samewise.tables.disk import OWNER_ONLY_FILE, flush
-from samewise.tables.frames import as_text
 from samewise.tables.places import check_is_no_url
 
 SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS = 1_048_576, 16_384, 32_767  # Excel's limits
@@ -26,7 +25,9 @@ FORM_COLUMN_WIDTH = 18  # characters: most names and dates fit, and so do severa
 # Text that a spreadsheet would run. Leading apostrophes count, so that guarding can be undone exactly.
 FORMULA = r"('*\s*[=+\-@])"
 NEGATIVE_NUMBER = r"^-\d+(\.\d+)?$"
-UTC_OFFSET = r"[+-]\d\d:\d\d$"
+MOMENT = "%Y-%m-%d %H:%M:%S%.f"
+UTC_OFFSET = r":\d\d(\.\d+)?[+-]\d\d(:\d\d)?$"
+TRUTH_VALUES = {"true": True, "t": True, "1": True, "false": False, "f": False, "0": False}
 TRAILING_ZEROS = r"\.0+$|(\.\d*[1-9])0+$"
 LEADING_COLUMNS = 4  # in a table that we write, this many headers are ours and identify its kind
 
@@ -108,29 +109,33 @@ def header_of(path: Path) -> list[str]:
 
 
 def as_typed(text: pl.Series, dtypes: Sequence[pl.DataType]) -> pl.Series | None:
-    """Undo `as_text` for a column whose parts had these types. Return None if any value would be altered."""
+    """Undo `as_text` for a column whose parts had these types. Return None if a value would be altered."""
     text = text.alias("value").replace("", None)
     with suppress(pl.exceptions.PolarsError):
-        dtype = pl.concat([pl.DataFrame(schema={"value": each}) for each in dtypes], how="vertical_relaxed")
-        typed = _parsed(text, dtype.dtypes[0])
-        spellings = (text, as_text(typed.to_frame()).to_series())
-        before, after = (each.str.replace(TRAILING_ZEROS, "$1") for each in spellings)
-        if before.equals(after):
+        parts = [pl.DataFrame(schema={"value": dtype}) for dtype in dtypes]
+        typed = _parsed(text, pl.concat(parts, how="vertical_relaxed").dtypes[0])
+        if not any(dtype.is_integer() or dtype.is_decimal() for dtype in dtypes):
             return typed
+        # Parsing drops the zeros of 007, and rounds away digits that do not fit, without an error.
+        before, after = (each.cast(pl.String).str.replace(TRAILING_ZEROS, "$1") for each in (text, typed))
+        return typed if before.equals(after) else None
     return None
 
 
 def _parsed(text: pl.Series, dtype: pl.DataType) -> pl.Series:
     if isinstance(dtype, pl.Datetime):
-        local = text.str.replace(UTC_OFFSET, "").str.replace(r"^(\S+)$", "$1 00:00:00")
-        moments = local.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit=dtype.time_unit)
-        hour = text.str.contains(UTC_OFFSET).replace_strict({True: "latest"}, default="earliest")
-        return moments.dt.replace_time_zone(dtype.time_zone, ambiguous=hour)
+        has_offset = text.str.contains(UTC_OFFSET).fill_null(False) & bool(dtype.time_zone)
+        plain = text.set(has_offset, None).str.replace(r"^(\S+)$", "$1 00:00:00")
+        local = plain.str.to_datetime(MOMENT, time_unit=dtype.time_unit)
+        if not dtype.time_zone:
+            return local
+        exact = text.set(~has_offset, None).str.to_datetime(f"{MOMENT}%#z", time_unit=dtype.time_unit)
+        return local.dt.replace_time_zone(dtype.time_zone, ambiguous="earliest").fill_null(exact.cast(dtype))
     if dtype == pl.Date:
         return text.str.to_date("%Y-%m-%d")
     if dtype == pl.Time:
         return text.str.to_time("%H:%M:%S%.f")
-    return text == "true" if dtype == pl.Boolean else text.cast(dtype)
+    return text.str.to_lowercase().replace_strict(TRUTH_VALUES) if dtype == pl.Boolean else text.cast(dtype)
 
 
 def guarded(cells: pl.Expr) -> pl.Expr:

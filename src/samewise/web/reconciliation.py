@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 from samewise.errors import SamewiseError
 from samewise.pipeline.lookup import Match
 from samewise.pipeline.queries import NAME
-from samewise.pipeline.results.outline import Naming
+from samewise.pipeline.results.summary import Naming
 from samewise.project.catalogue import Catalogue
 from samewise.project.project import Project
 from samewise.tables import limits

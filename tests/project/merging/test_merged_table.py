@@ -133,6 +133,21 @@ def test_a_rule_for_a_street_brings_its_own_town_along_and_leaves_the_other_addr
     ]
 
 
+def test_an_address_that_was_not_matched_on_still_comes_from_one_row():
+    run = run_of(
+        a="first|street|city|zip|seen\nAl|1 Old Road|Leeds|LS1 4AB|2020-01-01\nAl|2 New Road|York||2021-01-01"
+    )
+    frames = {"a": run.sources[0].evidence}
+    run = replace(
+        run, schema=infer_schema(frames, Overrides(use=("first",), ignore=("street", "city", "zip", "seen")))
+    )
+    assert table_of(run, {"street": "newest:seen"})["street", "city", "zip"].row(0) == (
+        "2 New Road",
+        "York",
+        None,
+    )
+
+
 def test_longest_and_all_values():
     text = "phone|note\n2128324712|a\n(212) 832-4713|a\n212-832-4713|a longer one\n212-832-4713|"
     row = fused(text, {"phone": "all", "note": "longest"})

@@ -1,5 +1,7 @@
 import subprocess
 import sys
+from datetime import UTC, date, datetime, time
+from decimal import Decimal
 from pathlib import Path
 
 import polars as pl
@@ -116,3 +118,25 @@ def test_export_writes_a_file_and_names_the_tables_that_there_are():
     assert pl.read_parquet("p.parquet").equals(project.pairs)
     with pytest.raises(SamewiseError, match="choose from 'entities', 'pairs'"):
         project.export("j.csv", "joined")
+
+
+def test_types_last_into_a_database_and_from_it_through_a_saved_project(database):
+    rows = {
+        "id": [1, 2],
+        "name": ["Ada Quill", "Ulf Zorn"],
+        "weight": [1e-7, 70.0],
+        "paid": [Decimal("999.50"), None],
+        "member": [True, False],
+        "born": [date(1961, 3, 9), None],
+        "opens": [time(9), time(23, 59, 59, 5000)],
+        "seen": [datetime(2024, 1, 1), datetime(2024, 1, 1, 9, 30, 0, 10)],
+    }
+    sent = datetime(2024, 10, 27, 1, 30, tzinfo=UTC)
+    samewise.dedupe(pl.DataFrame(rows | {"sent": [sent, None]}), id="id").merge(database.url("typed"))
+    samewise.dedupe(database.url("typed"), id="id", folder="out")
+    assert samewise.open("out").export("back.parquet").notes == ()
+    back = pl.read_parquet("back.parquet").sort("id")
+    if database.url("typed").startswith("sqlite"):  # it has no exact numbers
+        rows["paid"] = ["999.50", None]
+    assert {name: back[name].to_list() for name in rows} == rows
+    assert back["sent"][0].replace(tzinfo=UTC) == sent

@@ -9,8 +9,8 @@ import polars as pl
 from samewise.errors import SamewiseError
 from samewise.explain.descriptions.description import Description, search
 from samewise.explain.descriptions.partitions import Partitions, Preferences, as_read
-from samewise.pipeline.results.outline import shown_columns
 from samewise.pipeline.results.run import Run
+from samewise.pipeline.results.summary import shown_columns
 from samewise.tables.columns import distinct_names, renamed, unknown_name
 from samewise.tables.source import Source, check_not_rounded
 

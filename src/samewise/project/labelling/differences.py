@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher, get_close_matches
 
-from samewise.pipeline.results.outline import counterparts, heading, joined, shown_columns
 from samewise.pipeline.results.pair import Pair
 from samewise.pipeline.results.run import Run
+from samewise.pipeline.results.summary import counterparts, heading, joined, shown_columns
 from samewise.wording import printable
 
 LONGEST_VALUE = 400  # characters; more would push the rest of the record off the screen

@@ -10,9 +10,10 @@ from rapidfuzz.fuzz import token_set_ratio
 from samewise.clustering.fusion import EMPTY, PARTIAL, PLACEHOLDER, UNREADABLE, WHOLE, Ballot, Groups, Numbers
 from samewise.fields import placeholders
 from samewise.fields.clean import clean
+from samewise.fields.infer import infer_schema
 from samewise.fields.kinds import NAME_PARTS, PROSE, Kind
 from samewise.fields.lexicon import header_words
-from samewise.fields.schema import Field, Reading, Schema
+from samewise.fields.schema import Field, Overrides, Reading, Schema
 from samewise.pipeline.results.run import Run
 from samewise.tables.columns import column as column_of
 from samewise.tables.columns import distinct_names, plain_name
@@ -93,6 +94,20 @@ def bundles_of(schema: Schema, columns: Sequence[Column]) -> list[list[Column]]:
     return bundles
 
 
+def _unmatched_parts(run: Run) -> Iterator[Field]:
+    """Yield the names and addresses that were set aside in matching: their parts must still stay together."""
+    frames = {
+        source.name: pl.DataFrame([source.rows.get_column(name) for name in names])
+        for source in run.sources
+        if (names := [name for name in run.schema.set_aside.get(source.name, ()) if name in source.rows])
+    }
+    if frames:
+        use = tuple(name for frame in frames.values() for name in frame.columns)
+        for each in infer_schema(frames, Overrides(use=use)).fields:
+            if each.kind in (*NAME_PARTS, *WHEREABOUTS, Kind.ADDRESS):
+                yield replace(each, name=f"{each.name} (set aside)")
+
+
 def _pieces(one: Field, source: str) -> tuple[str, ...]:
     reading = one.readings.get(source, Reading())
     names = tuple(name for name in one.columns.get(source, ()) if name != reading.full_name)
@@ -147,11 +162,12 @@ class Cells:
 
     def __init__(self, run: Run) -> None:
         self._run = run
-        self._cleaned = {each.name: clean(each.rows, each.name, run.schema) for each in run.sources}
+        paired = replace(run.schema, fields=(*run.schema.fields, *_unmatched_parts(run)))
+        self._cleaned = {each.name: clean(each.rows, each.name, paired) for each in run.sources}
         self.notes: list[str] = []
-        fields = tuple(part for each in run.schema.fields for part in self._split_by_agreement(each))
+        fields = tuple(part for each in paired.fields for part in self._split_by_agreement(each))
         headers = {source.name: source.rows.columns for source in run.sources}
-        self.paired_columns = columns_of(run.schema, headers)  # as they were for matching
+        self.paired_columns = columns_of(paired, headers)  # whether or not they agree
         self.schema = replace(run.schema, fields=fields)
         self.columns = columns_of(self.schema, headers)
 

@@ -144,7 +144,12 @@ def _moments(name: str, source: str, text: pl.Series) -> Numbers:
         text = stamps.cast(pl.Datetime("ms")).dt.to_string()
     frame = text.to_frame("date")
     schema = infer_schema({source: frame}, Overrides(kinds={"date": Kind.DATE.value}))
-    day = clean(frame, source, schema).to_series().str.replace_all("?", "0", literal=True)
+    day = (
+        clean(frame, source, schema)
+        .to_series()
+        .str.head(len("YYYYMMDD"))
+        .str.replace_all("?", "0", literal=True)
+    )
     hour, minute, second, half = text.str.extract_groups(TIME).struct.unnest()
     hours, minutes, seconds = (
         each.cast(pl.Float64, strict=False).fill_null(0).to_numpy() for each in (hour, minute, second)

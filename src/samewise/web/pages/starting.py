@@ -9,7 +9,7 @@ from starlette.datastructures import FormData, UploadFile
 from samewise.errors import SamewiseError
 from samewise.fields.kinds import FULL_NAME, Kind
 from samewise.pipeline.prepare import Progress
-from samewise.pipeline.results.outline import SourceOutline
+from samewise.pipeline.results.summary import SourceOutline
 from samewise.pipeline.settings import Choices
 from samewise.project.drafting import Corrections, Draft, read_uploads, run_newer_file
 from samewise.project.project import Project
