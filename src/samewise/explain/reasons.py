@@ -7,7 +7,7 @@ import numpy as np
 
 from samewise.clustering.rules import NATIONAL_IDS
 from samewise.clustering.thresholds import EVEN
-from samewise.compare.levels import MISSING
+from samewise.compare.levels import DIFFERENT, MISSING
 from samewise.explain.inquiry import Inquiry, between
 from samewise.model.default import NetworkPass
 from samewise.model.guard import held_for
@@ -51,7 +51,9 @@ def _rivals(pair: Inquiry) -> Iterator[str]:
 def _fields(pair: Inquiry) -> str:
     weights, levels = pair.parts.fields[0], pair.evidence.level[0]
     names = [
-        name + " (missing)" * bool(level == MISSING and weight < 0)
+        name
+        + " (missing)" * bool(level == MISSING and weight < 0)
+        + " (different, but better than missing)" * bool(level == DIFFERENT and weight > 0)
         for name, level, weight in zip(pair.run.schema.kinds, levels, weights, strict=True)
     ]
     said = []

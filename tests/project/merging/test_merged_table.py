@@ -148,6 +148,14 @@ def test_an_address_that_was_not_matched_on_still_comes_from_one_row():
     )
 
 
+def test_a_date_that_most_rows_share_still_dates_them():
+    days = [f"2021-{1 + n % 12:02}-{1 + n % 28:02}" for n in range(80)]
+    run = run_of(
+        a="\n".join(["note|seen", *(f"later|{day}" for day in days), *["imported|2019-05-05"] * 200])
+    )
+    assert table_of(run, {"note": "oldest:seen"})["note"].item() == "imported"
+
+
 def test_longest_and_all_values():
     text = "phone|note\n2128324712|a\n(212) 832-4713|a\n212-832-4713|a longer one\n212-832-4713|"
     row = fused(text, {"phone": "all", "note": "longest"})

@@ -143,7 +143,8 @@ def _moments(name: str, source: str, text: pl.Series) -> Numbers:
     if stamps.null_count() == text.null_count():  # seconds or milliseconds since 1970
         text = stamps.cast(pl.Datetime("ms")).dt.to_string()
     frame = text.to_frame("date")
-    schema = infer_schema({source: frame}, Overrides(kinds={"date": Kind.DATE.value}))
+    # Distinct values only: the date of a bulk import is common, but it is no placeholder.
+    schema = infer_schema({source: frame.unique()}, Overrides(kinds={"date": Kind.DATE.value}))
     day = (
         clean(frame, source, schema)
         .to_series()
