@@ -1,37 +1,39 @@
-"""Whether an audit's bounds hold and how wide they are, or how a precision that is asked for fares."""
+"""How often an audit's intervals hold the truth about the whole table, and how wide they are.
+
+By default, on every set of data/ and cases/ that has a truth. `--spoil` first damages the result on purpose.
+With `--precision`, it measures the certifying of that precision instead.
+"""
 
 import argparse
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 
 import samewise
 from benchmarks import harness
-from benchmarks.accuracy import start
+from benchmarks.data_sets import tables
 from samewise.blocking.pairs import among, pack, union
-from samewise.evaluation.audit.intervals import precision_ends, recall_ends
+from samewise.evaluation.audit.certificate import Certificate, Provenance, certify
+from samewise.evaluation.audit.intervals import Interval, Sample
 from samewise.evaluation.audit.plan import Plan, certified
-from samewise.evaluation.audit.snapshot import Fingerprints, freeze
-from samewise.evaluation.audit.strata import Sample, draw
+from samewise.evaluation.audit.snapshot import Fingerprints, draw, freeze
 from samewise.evaluation.scores import read_truth
 
-SETS = ("rldata10000", "historical_50k", "cora", "dblp_scholar_raw", "walmart_amazon", "amazon_google")
-LOOKS_GOOD = 0.05  # an impatient auditor stops once the low end is this near to the truth, or past it
+SPOILS = ("none", "name", "threshold", "pair-budget")
+NAME_KINDS = ("name", "title", "company")  # a column is a name if its kind has one of these words
 
 
 class Rehearsal:
     """Audits of one result, with the product's sampling and statistics, and a truth in place of the store."""
 
     def __init__(self, project: samewise.Project, truth: object, precision: float | None = None) -> None:
-        run, self.precision = project._state.run, precision
-        self.snapshot = freeze(run, Fingerprints(run), project._state.matcher(), precision)
-        self._truth = read_truth(truth, run)
-        self._entity = -1 - np.arange(len(run.source_of_row))
+        matcher, self._run, self.precision = project._state.matcher(), project._state.run, precision
+        self.snapshot = freeze(self._run, Fingerprints(self._run), matcher, precision)
+        self._truth = read_truth(truth, self._run)
+        self._entity = -1 - np.arange(len(self._run.source_of_row))
         self._entity[self._truth.rows] = self._truth.entity
-        random, rows = np.random.default_rng(0), self.snapshot.rows
-        self.matches = np.array(
-            [self._same(draw(each, rows, each.sizes.sum(), random)).sum() for each in self.snapshot.blocks]
-        )
 
     def audit(self, seed: int, budget: int) -> tuple[Plan, Sample]:
         plan, pairs = self.snapshot.planned(budget, self.precision, seed)
@@ -45,9 +47,28 @@ class Rehearsal:
             sample.same[batch] = [next(answers[each]) for each in strata]
         return plan, sample
 
-    def true_precision(self, rung: int) -> float:
-        merged = self.snapshot.strata.rungs > rung
-        return self.matches @ merged / (self.snapshot.strata.size @ merged)
+    def certificate(self, seed: int, budget: int) -> Certificate:
+        return certify(*self.audit(seed, budget), "", Provenance())
+
+    def merged(self, level: int) -> np.ndarray:
+        """Return, for every pair that a level merges, whether it is a true match."""
+        snapshot, random = self.snapshot, np.random.default_rng(0)
+        blocks = (snapshot.blocks[at] for at in np.flatnonzero(snapshot.strata.levels > level))
+        return np.concatenate(
+            [self._same(draw(each, snapshot.rows, each.sizes.sum(), random)) for each in blocks]
+        )
+
+    def entities_with_a_duplicate(self) -> int:
+        """Count the entities that hold a row with a true match in another entity."""
+        entity, links = self._run.resolution.entity, self._truth.links
+        if links is not None:
+            return len(np.unique(entity[links][np.not_equal(*entity[links].T)]))
+        side = self._run.source_of_row if self._run.link else 0
+        parts = pl.DataFrame({"true": self._entity, "found": entity, "side": side}).unique()
+        apart = parts.join(parts, "true").filter(pl.col("found") != pl.col("found_right"))
+        return apart.filter((pl.col("side") != pl.col("side_right")) | (not self._run.link))[
+            "found"
+        ].n_unique()
 
     def _same(self, pairs: np.ndarray) -> np.ndarray:
         if self._truth.links is not None:
@@ -55,72 +76,84 @@ class Rehearsal:
         return self._entity[pairs[:, 0]] == self._entity[pairs[:, 1]]
 
 
-def coverage(data: Path, options: argparse.Namespace) -> list[str]:
-    project = start(data)
-    true, rehearsal = project.evaluate(data / "truth.csv").pairwise, Rehearsal(project, data / "truth.csv")
-    merged = rehearsal.snapshot.strata.rungs > 0
-    samples = [rehearsal.audit(seed, options.budget)[1] for seed in range(options.audits)]
-    precision, recall = (
-        np.array([ends(s, merged) for s in samples]) for ends in (precision_ends, recall_ends)
-    )
-    within = true.correct_pairs / rehearsal.matches.sum()
-    held = [_held(*each) for each in ((precision, true.precision), (recall, within), (recall, true.recall))]
-    widths = [
-        "{:.3f} ({:.2f})".format(*np.median(np.diff(ends[:, [-1, ends.shape[1] // 2]]), axis=0).ravel())
-        for ends in (precision, recall)
-    ]
-    beyond = np.median([_overall(sample, merged) for sample in samples])
-    return [*held[0], widths[0], *held[1], widths[1], *held[2], f"{beyond:.3f}"]
+def result(data: Path, spoil: str) -> samewise.Project:
+    def run(**choices: object) -> samewise.Project:
+        files = tables(data)
+        return (
+            samewise.link(*files, id="id", **choices)
+            if files[1:]
+            else samewise.dedupe(files, id="id", **choices)
+        )
+
+    if spoil == "name":
+        kinds = (each for source in run().summary.kinds.values() for each in source.items())
+        return run(ignore=sorted({name for name, kind in kinds if any(word in kind for word in NAME_KINDS)}))
+    return run(**{"threshold": {"match_from": 0.999}, "pair-budget": {"pair_budget": 100}}.get(spoil, {}))
 
 
-def _overall(sample: Sample, merged: np.ndarray) -> float:
-    return sample.matches @ merged / (sample.matches.sum() + sample.beyond)
+def coverage(project: samewise.Project, truth: Path, options: argparse.Namespace) -> Iterator[str]:
+    true, rehearsal = project.evaluate(truth).pairwise, Rehearsal(project, truth)
+    found = [rehearsal.certificate(seed, options.budget) for seed in range(options.audits)]
+    precision = true.precision if true.found_pairs else 1  # an audit finds no error where nothing is merged
+    yield from _held([each.precision for each in found], precision, ".3f")
+    yield from _held([each.recall for each in found], true.recall, ".3f")
+    yield from _held([each.duplicates for each in found], rehearsal.entities_with_a_duplicate(), ",.0f")
 
 
-def _held(ends: np.ndarray, truth: float) -> list[str]:
-    """The truth, and how often it lay within the ends: at the budget, and for the impatient auditor."""
-    inside, good = (ends[..., 0] <= truth) & (truth <= ends[..., 1]), ends[..., 0] >= truth - LOOKS_GOOD
-    stops = np.where(good.any(axis=1), good.argmax(axis=1), -1)
-    return [
-        f"{truth:.3f}",
-        f"{inside[:, -1].mean():.1%}",
-        f"{inside[np.arange(len(ends)), stops].mean():.1%}",
-    ]
+def _held(intervals: list[Interval], truth: float, form: str) -> Iterator[str]:
+    """Yield the truth, the share of the intervals that hold it, and their median width."""
+    low, high = np.array([(each.low, each.high) for each in intervals]).T
+    yield format(truth, form)
+    yield f"{((low - 1e-9 <= truth) & (truth <= high + 1e-9)).mean():.0%}"
+    yield format(np.median(high - low), form)
 
 
-def goals(data: Path, options: argparse.Namespace) -> list[str]:
-    rehearsal = Rehearsal(start(data), data / "truth.csv", options.precision)
+def goals(project: samewise.Project, truth: Path, options: argparse.Namespace) -> Iterator[str]:
+    rehearsal = Rehearsal(project, truth, options.precision)
     audits = (rehearsal.audit(seed, options.budget) for seed in range(options.audits))
-    rungs = [rung for plan, sample in audits if (rung := certified(plan.outlooks(sample))) is not None]
-    precisions = np.array([rehearsal.true_precision(rung) for rung in rungs])
-    right = [rehearsal.matches @ (rehearsal.snapshot.strata.rungs > rung) for rung in (0, *rungs)]
-    return [
-        f"{rehearsal.true_precision(0):.3f}",
-        f"{len(rungs) / options.audits:.1%}",
-        f"{(precisions < options.precision).sum() / options.audits:.1%}",
-        *((f"{np.median(precisions):.3f}", f"{np.median(right[1:]) / right[0]:.0%}") if rungs else ("", "")),
-    ]
+    levels = [level for plan, sample in audits if (level := certified(plan.outlooks(sample))) is not None]
+    merged = {level: rehearsal.merged(level) for level in {0, *levels}}
+    precisions = np.array([merged[level].mean() for level in levels])
+    yield f"{merged[0].mean():.3f}"
+    yield f"{len(levels) / options.audits:.1%}"
+    yield f"{(precisions < options.precision).sum() / options.audits:.1%}"
+    yield f"{np.median(precisions):.3f}" if levels else ""
+    yield f"{np.median([merged[level].sum() for level in levels]) / merged[0].sum():.0%}" if levels else ""
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sets", nargs="*", default=SETS)
-    parser.add_argument("--shared", type=Path, default=harness.ROOT.parent / "shared", help="holds data/")
+    parser.add_argument("sets", nargs="*", help="names of folders in data/ or cases/")
+    parser.add_argument("--shared", type=Path, default=harness.ROOT.parent / "shared", help="holds both")
     parser.add_argument("--audits", type=int, default=200)
     parser.add_argument("--budget", type=int, default=300)
-    parser.add_argument("--precision", type=float, help="measure the certifying of this precision instead")
+    parser.add_argument("--spoil", nargs="+", choices=SPOILS, default=SPOILS[:1])
+    parser.add_argument("--precision", type=float)
     options = parser.parse_args()
+    truths = {
+        truth.parent.name: truth
+        for folder in ("data", "cases")
+        for truth in sorted(options.shared.glob(f"{folder}/*/truth.csv"))
+    }
     if options.precision:
-        table = harness.Table(
-            "Data set", "Precision", "Certified", "Wrongly", "Precision then", "Matches kept"
-        )
+        headings = "Precision", "Certified", "Wrongly", "Precision then", "Matches kept"
     else:
-        held, width = ("Held", "Stopped"), "Width (halfway)"
-        table = harness.Table(
-            "Data set", "Precision", *held, width, "Recall", *held, width, "Overall", *held, "Estimate"
+        headings = (
+            each for name in ("Precision", "Recall", "Duplicates") for each in (name, "Held", "Width")
         )
-    for name in options.sets:
-        table.row(name, *(goals if options.precision else coverage)(options.shared / "data" / name, options))
+    table, measure = (
+        harness.Table("Data set", "Spoiled by", *headings),
+        goals if options.precision else coverage,
+    )
+    for name in options.sets or truths:
+        for spoil in options.spoil:
+            try:
+                project = result(truths[name].parent, spoil)
+            except samewise.SamewiseError:
+                if spoil != "name":
+                    raise
+                continue  # the table has nothing but names
+            table.row(name, spoil, *measure(project, truths[name], options))
 
 
 if __name__ == "__main__":

@@ -13,8 +13,9 @@ import samewise
 from benchmarks.audits import Rehearsal
 from samewise import SamewiseError
 from samewise.evaluation.audit import store
-from samewise.evaluation.audit.certificate import Provenance, certify
 from samewise.evaluation.synthetic.people import make_people
+
+pytestmark = pytest.mark.slow
 
 PEOPLE = make_people(900, seed=3)
 ROWS = PEOPLE.records[:, :4].with_columns(id="person-" + pl.col("id") + "-")  # names alone, so that it errs
@@ -54,10 +55,31 @@ def test_the_bounds_are_of_the_pairs_that_evaluate_counts(link):
     found = project.audit(lambda pair: asked.append(pair) or truly(pair), budget=80, seed=0)
     assert found.merged_pairs == true.found_pairs
     assert found.precision.low <= true.precision <= found.precision.high
-    assert found.recall.high >= true.recall
-    assert found.recall_overall <= found.recall.estimate
+    assert found.recall.low <= true.recall <= found.recall.high
+    assert found.recall_overall == found.recall.estimate
     assert len({frozenset(ids(pair)) for pair in asked}) == found.answers == 80
     assert all((pair.left_source != pair.right_source) == link for pair in asked)
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        {"ignore": ["first_name", "last_name", "ssn", "phone", "address"]},
+        {"match_from": 1},
+    ],
+)
+def test_recall_is_about_the_whole_table_even_where_the_model_fails(spoil):
+    project = samewise.dedupe(PEOPLE.records, id="id", **spoil)
+    true, rehearsal = project.evaluate(PEOPLE.truth).pairwise, Rehearsal(project, PEOPLE.truth)
+    found, duplicates = (
+        [rehearsal.certificate(seed, 300) for seed in range(5)],
+        rehearsal.entities_with_a_duplicate(),
+    )
+    assert true.recall < 0.95
+    assert sum(each.recall.low <= true.recall <= each.recall.high for each in found) >= 4
+    assert sum(each.duplicates.low <= duplicates <= each.duplicates.high for each in found) >= 4
+    assert np.median([each.recall.high - each.recall.low for each in found]) <= 0.2
+    assert f"of the {project.summary.entities} entities still have a duplicate" in str(found[0])
 
 
 def test_answers_wait_for_the_close_and_then_the_certificate_is_of_an_older_snapshot(project):
@@ -225,6 +247,7 @@ def test_a_tiny_result_is_audited_in_full(names, precision):
     assert found.answers == found.merged_pairs + found.near_pairs
     assert found.precision.low == found.precision.high == 1
     assert found.recall.low == found.recall.high
+    assert found.recall_basis == "all pairs"
 
 
 @pytest.mark.parametrize(
@@ -237,8 +260,8 @@ def test_a_bad_argument_is_named_and_starts_nothing(bad, project):
 
 
 def test_the_benchmark_rehearses_exactly_what_the_product_does(project):
-    plan, sample = Rehearsal(project, TRUTH).audit(seed=4, budget=40)
-    found, rehearsed = project.audit(truly, budget=40, seed=4), certify(plan, sample, "", Provenance())
+    rehearsed = Rehearsal(project, TRUTH).certificate(seed=4, budget=40)
+    found = project.audit(truly, budget=40, seed=4)
     assert (found.precision, found.recall) == (rehearsed.precision, rehearsed.recall)
 
 

@@ -16,10 +16,10 @@ import numpy as np
 
 from samewise.errors import SamewiseError, whole_number
 from samewise.evaluation.audit.certificate import Certificate, Provenance, certify
+from samewise.evaluation.audit.intervals import Sample
 from samewise.evaluation.audit.plan import Plan
 from samewise.evaluation.audit.snapshot import MOST_QUESTIONS, Fingerprints, freeze
 from samewise.evaluation.audit.store import AuditStore, AuditTransaction, Draw
-from samewise.evaluation.audit.strata import Sample
 from samewise.learning.answer_log import ActionKind, Verdict, reviewer
 from samewise.learning.identity import DIGEST_BYTES
 from samewise.learning.label_store import MEANINGS, LabelStore, Rows, Status, verdict_of

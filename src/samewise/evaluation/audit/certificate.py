@@ -1,16 +1,35 @@
-"""What an audit's answers prove of the snapshot that it froze."""
+"""An audit's certificate: what its answers show about the snapshot that it froze."""
 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import NamedTuple
 
 import numpy as np
 
-from samewise.evaluation.audit.intervals import RISK, Interval, precision_ends, ratio, recall_ends
+from samewise.compiled import Doubles, Flags
+from samewise.evaluation.audit.intervals import (
+    RISK,
+    THIN_TAIL,
+    Interval,
+    Sample,
+    precision_ends,
+    ratio,
+    recall_ends,
+    total_ends,
+)
 from samewise.evaluation.audit.plan import Plan, certified
-from samewise.evaluation.audit.strata import Sample
 from samewise.wording import counted, notebook_html
+
+
+class RecallBasis(StrEnum):
+    """What the low end of recall rests on."""
+
+    ALL_PAIRS = "all pairs"  # every pair of the table could be drawn
+    THIN_TAIL = "thin tail"  # the assumption that is stated beside `intervals.UNREACHED`
+    NONE = "none"  # the misses had not thinned out where the frame ended
+    NEAR_PAIRS = "near pairs"  # the audit sampled only the model's near pairs, and recall is among those
 
 
 @dataclass(frozen=True)
@@ -31,10 +50,13 @@ class Certificate:
     is_open: bool  # the audit's answers have not been applied yet
     when: str
     precision: Interval
-    recall: Interval  # among the merged pairs and the near pairs
-    recall_overall: float | None  # an estimate that adds the misses beyond; None if no near pair was asked
+    recall: Interval  # over the whole table
+    recall_overall: float | None  # its estimate; None if no unmerged pair was asked about
+    recall_basis: RecallBasis
+    duplicates: Interval | None  # how many of the entities still have a duplicate, if that was measured
+    entities: int | None
     merged_pairs: int
-    near_pairs: int
+    near_pairs: int  # the unmerged pairs that were sampled from
     answers: int
     unsure: int
     goal: Goal | None
@@ -46,8 +68,19 @@ class Certificate:
     def measured_recall(self) -> bool:
         return self.recall_overall is not None or not self.near_pairs
 
+    @property
+    def assumption(self) -> str:
+        """What recall takes on trust, as a sentence."""
+        near = f"the {self.near_pairs:,} likeliest unmerged pairs"
+        return {
+            RecallBasis.ALL_PAIRS: "Every pair could be drawn, so recall rests on no assumption.",
+            RecallBasis.THIN_TAIL: f"Recall assumes that misses go on thinning out beyond {near}.",
+            RecallBasis.NONE: f"Misses had not thinned out by the end of {near}, so recall has no low end.",
+            RecallBasis.NEAR_PAIRS: f"Recall counts only the misses among {near}; the table may hold more.",
+        }[self.recall_basis]
+
     def lines(self) -> list[str]:
-        """The certificate in words."""
+        """Return the certificate in words."""
         return list(_lines(self))
 
     def __str__(self) -> str:
@@ -68,10 +101,10 @@ class Provenance(NamedTuple):
 
 
 def certify(plan: Plan, sample: Sample, current: str, provenance: Provenance) -> Certificate:
-    """`sample` holds only answered questions."""
+    """Work out the certificate. `current` is the fingerprint of the project's entities as they are now."""
     outlooks, size = plan.outlooks(sample), plan.strata.size
     passed, goal = certified(outlooks), None
-    rung = passed or plan.loosest
+    level = passed or plan.loosest
     if plan.target:
         nearest = int(np.argmin([outlook.more for outlook in outlooks]))
         more = outlooks[nearest].more
@@ -83,25 +116,65 @@ def certify(plan: Plan, sample: Sample, current: str, provenance: Provenance) ->
             match_from=plan.ladder[nearest].match_from if is_possible else None,
             more_answers=int(more) if is_possible else None,
         )
-    merged, risk = plan.strata.rungs > rung, plan.risk
-    right, true = sample.matches @ merged, sample.matches.sum()
-    looked = (plan.strata.rungs[sample.stratum] == 0).any()
-    recall = Interval.around(float(ratio(right, true)), recall_ends(sample, merged, risk)[-1])
+    merged = plan.strata.levels > level
+    merged_pairs, basis = int(size @ merged), _recall_basis(plan, sample)
+    precision = float(ratio(sample.matches @ merged, merged_pairs))
+    recall, overall = _recall(sample, merged, basis, plan.risk)
+    looked = bool((plan.strata.levels[sample.stratum] == 0).any())
+    # A higher threshold leaves other entities than those that the strata were counted for.
+    entities = plan.totals.entities if plan.totals and level == 0 else None
+    is_counted = looked or not (plan.strata.levels == 0).any()
     return Certificate(
-        snapshot=plan.ladder[rung].snapshot,
-        is_current=plan.ladder[rung].snapshot == current,
-        precision=Interval.around(
-            float(ratio(right, size @ merged)), precision_ends(sample, merged, risk)[-1]
-        ),
+        snapshot=plan.ladder[level].snapshot,
+        is_current=plan.ladder[level].snapshot == current,
+        precision=Interval.around(precision, precision_ends(sample, merged, plan.risk)[-1]),
         recall=recall,
-        recall_overall=recall.estimate * float(ratio(true, true + sample.beyond)) if looked else None,
-        merged_pairs=int(size @ merged),
-        near_pairs=int(size @ ~merged),
+        recall_overall=overall if looked else None,
+        recall_basis=basis,
+        duplicates=_duplicates(sample, entities, basis, plan.risk) if entities and is_counted else None,
+        entities=entities,
+        merged_pairs=merged_pairs,
+        near_pairs=int(size @ (sample.frame.within & ~merged)),
         answers=len(sample) - provenance.skipped,
         unsure=int(np.isnan(sample.same).sum()) - provenance.skipped,
         goal=goal,
         **provenance._asdict(),
     )
+
+
+def _recall_basis(plan: Plan, sample: Sample) -> RecallBasis:
+    if plan.totals is None:
+        return RecallBasis.NEAR_PAIRS
+    if plan.strata.size @ sample.frame.within == plan.totals.pairs:
+        return RecallBasis.ALL_PAIRS
+    return RecallBasis.THIN_TAIL if sample.frame.tail_share(sample.matches) <= THIN_TAIL else RecallBasis.NONE
+
+
+def _stands_for(sample: Sample, basis: RecallBasis) -> Doubles:
+    return sample.frame.stands_for if basis is RecallBasis.THIN_TAIL else 1.0 * sample.frame.within
+
+
+def _recall(sample: Sample, merged: Flags, basis: RecallBasis, risk: float) -> tuple[Interval, float]:
+    """Return the interval of recall, and the estimate of it over the whole table."""
+    right, in_frame = sample.matches @ merged, sample.matches @ sample.frame.within
+    # Misses thin out slowly, so the best guess is that as many lie outside the frame as in its tail.
+    outside = 0 if basis is RecallBasis.ALL_PAIRS else sample.matches @ sample.frame.tail
+    overall = float(ratio(right, in_frame + outside))
+    low, high = recall_ends(sample, merged, _stands_for(sample, basis), risk)[-1]
+    if basis is RecallBasis.NEAR_PAIRS:
+        return Interval.around(float(ratio(right, in_frame)), np.array([low, high])), overall
+    recall = Interval.around(overall, np.array([0 if basis is RecallBasis.NONE else low, high]))
+    return recall, recall.estimate
+
+
+def _duplicates(sample: Sample, entities: int, basis: RecallBasis, risk: float) -> Interval:
+    """Bound how many entities still have a duplicate. The estimate is midway between the two counts."""
+    strata, within = sample.strata, sample.frame.within
+    least, most = strata.fewest_entities * within, strata.most_entities * within
+    low, high = total_ends(sample, least, most * _stands_for(sample, basis), entities, risk)[-1].round(6)
+    estimate = (sample.matches @ least + min(sample.matches @ most, entities)) / 2
+    high = entities if basis is RecallBasis.NONE else math.ceil(high)
+    return Interval.around(round(estimate), np.array([math.floor(low), high]))
 
 
 def _lines(it: Certificate) -> Iterator[str]:
@@ -113,9 +186,11 @@ def _lines(it: Certificate) -> Iterator[str]:
     if not it.measured_recall:
         yield "Recall was not measured, as no unmerged pair was asked about."
     else:
-        yield f"Recall {_figures(it.recall)} among those and the {it.near_pairs:,} likeliest unmerged pairs."
-    if it.recall_overall is not None:
-        yield f"With misses beyond those, recall is about {it.recall_overall:.2f} (an estimate, no bound)."
+        yield f"Recall {_figures(it.recall)}."
+        if left := it.duplicates:
+            count = f"{left.estimate:,.0f} ({left.low:,.0f} to {left.high:,.0f})"
+            yield f"About {count} of the {it.entities:,} entities still have a duplicate."
+        yield it.assumption
     if it.goal:
         yield _verdict(it.goal)
     if it.waiting:

@@ -1,96 +1,43 @@
-"""Freezing a result: its name, and the pairs that an audit of it may ask about."""
+"""Freezing a result for an audit: its fingerprint, and its pairs in strata.
 
-from collections.abc import Iterator
+No stratum is ever listed in full. Each is a list of rectangles of rows, so an entity with a billion pairs
+costs no more than its rows.
+"""
+
+from collections.abc import Iterator, Sequence
 from hashlib import blake2b
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from samewise.blocking.pairs import Scope, pack, union, unpack
-from samewise.blocking.terms import further_neighbours
-from samewise.compiled import Doubles, Ints, Longs
-from samewise.evaluation.audit.intervals import RISK
-from samewise.evaluation.audit.plan import Plan, Rung, clean_run
-from samewise.evaluation.audit.strata import Blocks, Layout, Strata, draw, likeliest, stratify
+from samewise.compiled import Doubles, Flags, Floats, Ints, Longs
+from samewise.evaluation.audit.intervals import RISK, Strata
+from samewise.evaluation.audit.near_pairs import near_entities
+from samewise.evaluation.audit.plan import REACH, Level, Plan, Totals, clean_run
 from samewise.learning.identity import lasting_keys
-from samewise.model.protocol import probability, score
-from samewise.pipeline.job import Resolution
 from samewise.pipeline.matcher import Matcher
 from samewise.pipeline.results import decisions
 from samewise.pipeline.results.run import Run
 from samewise.tables.columns import column
 
-if TYPE_CHECKING:
-    from samewise.pipeline.matcher import Matcher
+CONFIDENCE_STEPS = (0.6, 0.8, 0.93, 0.985)  # between the strata of merged pairs
+RANK_STEPS = (1 / 32, 1 / 8, 1 / 4, 1 / 2)  # between those of the near pairs, as shares of the first frame
+MOST_WIDENINGS = 12  # each doubles the frame
+LEAST_NEAR = 200  # pairs in the first frame, so that a result that merges little still has its misses sought
+LEAST_PRIOR = 0.002  # the share of near pairs that are expected to match, however sure the model is
 
-SEEKERS = 3000  # records with no match for which the search is made again; each adds up to 20 pairs to score
-MOST_HOMES = 8  # entities that speak for a record whose identical rows were kept apart
-
-
-def near_entities(matcher: Matcher, resolution: Resolution) -> tuple[Longs, Longs, Doubles]:
-    """Two entities, and the matches that the scores expect between them. In a link, from left to right."""
-    corpus, link = matcher.context.corpus, matcher.context.link
-    homes = _homes(resolution)
-    split = homes.filter(place=1)["record"].to_numpy()
-
-    left, right = unpack(union(pack(*resolution.candidates.T), _further(matcher, resolution)))
-    home = np.empty(corpus.records.size, np.int64)
-    home[resolution.record] = resolution.entity
-    home[split] = -1 - np.arange(len(split))
-    apart = home[left] != home[right]
-    left, right = left[apart], right[apart]
-    chance = probability(score(matcher.passes, matcher.context, corpus.compare(left, right)))
-    if link:
-        turn = corpus.records.source[left] > corpus.records.source[right]
-        left, right = np.where(turn, right, left), np.where(turn, left, right)
-    else:  # identical rows that were kept apart may well be one
-        left, right, chance = (
-            np.append(left, split),
-            np.append(right, split),
-            np.append(chance, 0 * split + 0.5),
-        )
-    pairs = (
-        pl.DataFrame({"record": left, "other": right, "chance": chance.astype(np.float64)})
-        .join(homes, on="record", maintain_order="left")
-        .join(homes, left_on="other", right_on="record", maintain_order="left")
-        .filter(pl.col("entity") != pl.col("entity_right"))
-    )
-    one, other = pairs["entity"].to_numpy(), pairs["entity_right"].to_numpy()
-    keys, which = np.unique(one << 32 | other if link else pack(one, other), return_inverse=True)
-    expected = (pairs["chance"] * pairs["rows"] * pairs["rows_right"]).to_numpy()
-    expected = expected / (1 + (pairs["record"] == pairs["other"]).to_numpy())  # those came both ways round
-    return keys >> 32, keys & 0xFFFFFFFF, np.bincount(which, expected, len(keys)).astype(np.float64)
-
-
-def _homes(resolution: Resolution) -> pl.DataFrame:
-    """Each record's entities, with its `rows` in each."""
-    keys, rows = np.unique(resolution.record.astype(np.int64) << 32 | resolution.entity, return_counts=True)
-    record, entity = unpack(keys)
-    place = np.arange(len(keys)) - np.searchsorted(record, record)
-    homes = pl.DataFrame({"record": record, "entity": entity.astype(np.int64), "rows": rows, "place": place})
-    return homes.filter(place < MOST_HOMES)
-
-
-def _further(matcher: Matcher, resolution: Resolution) -> Longs:
-    if not matcher.search.terms_budget:  # a large table with many keys, on which it is slow and finds little
-        return union()
-    corpus, entity = matcher.context.corpus, resolution.entity
-    alone: Ints = np.unique(resolution.record[np.bincount(entity)[entity] == 1])[:SEEKERS]
-    return further_neighbours(corpus, Scope(corpus.records.source, matcher.context.link), alone)
-
-
-NAME_BYTES = 6
-# Near pairs for each merged pair. More leaves fewer misses beyond the bound, and widens it: n answers with
-# no miss in them still leave room for 3.7 in n of the near pairs.
-REACH = 2
-LEAST_NEAR = 100  # so that a result that merges little or nothing still has its misses looked for
 THRESHOLDS = (0.6, 0.8, 0.9, 0.97, 0.99, 0.999)  # more would fit a precision closer, and cost more answers
 LEAST_KEPT = 0.1  # of the merged pairs; a threshold that leaves fewer is easy to certify, and of no use
-ROWS_HASHED_AT_ONCE = 100_000
-# An audit can be extended to so many times its first budget, or to so many questions if that is more.
+
+# An audit can be extended to this many times its first budget, or to this many questions if that is more.
 ROOM, LEAST_ROOM = 5, 2500
-MOST_QUESTIONS = 50_000  # so many pairs of every stratum are saved
+MOST_QUESTIONS = 50_000  # since as many pairs of every stratum are saved
+
+NAME_BYTES = 6
+ROWS_HASHED_AT_ONCE = 100_000
+
+StratumFacts = tuple[int, bool, int, float, float]  # the fields of Strata from `levels` on
 
 
 class Fingerprints:
@@ -116,40 +63,153 @@ class Fingerprints:
         return name.hexdigest()
 
 
+class Blocks(NamedTuple):
+    """Rectangles of pairs. Each pairs every row of one stretch of `Layout.rows` with every row of another."""
+
+    start: Longs
+    length: Longs
+    other_start: Longs
+    other_length: Longs
+    chance: Doubles
+
+    def take(self, at: Flags | Longs) -> "Blocks":
+        return Blocks._make(part[at] for part in self)
+
+    @property
+    def sizes(self) -> Longs:
+        return self.length * self.other_length
+
+
+class Layout:
+    """An order of the rows in which each entity of each level is one stretch, or in a link one a side."""
+
+    def __init__(self, ladder: Sequence[Ints], confidence: Floats, side: Ints | None) -> None:
+        self.rows = np.lexsort((-confidence, *ladder[::-1], *(() if side is None else (side,))))
+        self._confidence, self._link = confidence[self.rows].astype(np.float64), side is not None
+        self._side = np.zeros(len(self.rows), np.int64) if side is None else side[self.rows].astype(np.int64)
+        self._entity = ladder[0][self.rows].astype(np.int64)
+        # By level, and last for each row alone: a number that rises through each side's stretches.
+        keys = [np.zeros(len(self.rows), np.int64)]
+        for entity in [*ladder, _ranks(-confidence)]:
+            keys.append(_ranks(keys[-1] << 32 | entity).astype(np.int64))
+        self._keys = [key[self.rows] for key in keys[1:]]
+
+    def merged(self, level: int) -> Blocks:
+        """Return the pairs that this level merges and the next does not, each from its later row."""
+        outer, inner = self._keys[level], self._keys[level + 1]
+        place, is_last = np.arange(len(self.rows)), level + 2 == len(self._keys)
+        start = self._find(outer, outer, 1 - self._side if self._link else 0)
+        if not self._link:
+            end = place if is_last else self._find(inner, inner, 0)
+        else:  # of two rows that tie, the right one is the later
+            end = self._find(inner, inner + is_last * self._side, 1 - self._side)
+        return Blocks(place, np.ones_like(place), start, end - start, self._confidence).take(end > start)
+
+    def between(self, one: Longs, other: Longs, chance: Doubles) -> Blocks:
+        """Return the pairs between these entities. In a link, `one` gives the left rows."""
+        start, end = (self._find(self._entity, one + past, 0) for past in (0, 1))
+        other_start, other_end = (self._find(self._entity, other + past, int(self._link)) for past in (0, 1))
+        return Blocks(start, end - start, other_start, other_end - other_start, chance)
+
+    def _find(self, key: Longs, value: Longs, side: Longs | int) -> Longs:
+        return np.searchsorted(self._side << 32 | key, np.int64(1 << 32) * side + value)
+
+
+def _ranks(values: Floats | Longs) -> Ints:
+    return np.asarray(np.unique(values, return_inverse=True)[1], np.int32)
+
+
 class Snapshot(NamedTuple):
-    ladder: tuple[Rung, ...]
+    ladder: tuple[Level, ...]
+    totals: Totals
     strata: Strata
     blocks: list[Blocks]  # by stratum
-    rows: Longs  # that the blocks point into
+    rows: Longs  # the order of the rows that the blocks point into
 
     def planned(self, budget: int, precision: float | None, seed: int) -> tuple[Plan, list[Longs]]:
-        """The plan, and for each stratum the pairs of rows in the order that they will be asked."""
+        """Return the plan and, for each stratum, its pairs of rows in the order that they will be asked."""
         wanted = max(budget, clean_run(precision, RISK) if precision else 0)
         most = min(max(ROOM * wanted, LEAST_ROOM), MOST_QUESTIONS, int(self.strata.size.sum()))
-        plan, random = Plan(self.strata, self.ladder, seed, most), np.random.default_rng(seed)
+        plan, random = Plan(self.strata, self.ladder, seed, most, self.totals), np.random.default_rng(seed)
         if precision:
             plan = plan.aiming_at(precision, 0, min(budget, most))
         return plan, [draw(blocks, self.rows, most, random) for blocks in self.blocks]
 
 
-def freeze(run: Run, names: Fingerprints, matcher: "Matcher", precision: float | None) -> Snapshot:
-    rungs = [(None, 1.0, run.resolution.entity)] if precision is None else list(_rungs(run, precision))
+def freeze(run: Run, fingerprints: Fingerprints, matcher: Matcher, precision: float | None) -> Snapshot:
+    """Put the run's pairs in strata. With a precision, do so for each threshold that may certify it."""
+    entity = run.resolution.entity
+    levels = [(None, 1.0, entity)] if precision is None else list(_levels(run, precision))
     side = run.source_of_row if run.link else None
-    layout = Layout([entity for _, _, entity in rungs], run.resolution.confidence, side)
-    merged = [layout.merged(rung) for rung in range(len(rungs))]
-    reach = max(REACH * sum(int(blocks.sizes.sum()) for blocks in merged), LEAST_NEAR)
-    near = likeliest(layout.between(*near_entities(matcher, run.resolution)), reach)
-    ladder = tuple(Rung(names.of(entity), threshold, expected) for threshold, expected, entity in rungs)
-    return Snapshot(ladder, *stratify(merged, near), layout.rows)
+    layout = Layout([entities for _, _, entities in levels], run.resolution.confidence, side)
+    *loose, strictest = (layout.merged(level) for level in range(len(levels)))
+    step = np.digitize(strictest.chance, CONFIDENCE_STEPS)
+    merged = [(blocks, level) for level, blocks in enumerate(loose, 1) if len(blocks.start)]
+    merged += [(strictest.take(step == at), len(levels)) for at in np.unique(step)]
+    strata: list[tuple[Blocks, StratumFacts]] = [
+        (blocks, (level, False, 0, 0.0, 0.0)) for blocks, level in merged
+    ]
+
+    near = near_entities(run, matcher)
+    blocks = layout.between(*near.select("one", "other").to_numpy().T, near["chance"].to_numpy())
+    merged_pairs = sum(int(each.sizes.sum()) for each, _ in merged)
+    strata += [(blocks.take(at), facts) for at, facts in _near_strata(near, merged_pairs)]
+
+    rows, left_rows = len(entity), run.sources[0].rows.height
+    pairs = left_rows * (rows - left_rows) if run.link else rows * (rows - 1) // 2
+    described = [(each.sizes.sum(), _prior(each, facts[0]), *facts) for each, facts in strata]
+    return Snapshot(
+        tuple(
+            Level(fingerprints.of(entities), threshold, expected) for threshold, expected, entities in levels
+        ),
+        Totals(pairs, len(np.unique(entity))),
+        Strata.of(list(zip(*described, strict=True))),
+        [each for each, _ in strata],
+        layout.rows,
+    )
 
 
-def _rungs(run: Run, precision: float) -> Iterator[tuple[float | None, float, Ints]]:
-    """The result, then what each higher threshold would leave, if that differs enough to matter."""
-    scored, ruling = decisions.scored(run), decisions.ruling(run)
-    last = scored.cut(ruling.thresholds.match_from if ruling.thresholds.strict else 0)
+def _near_strata(near: pl.DataFrame, merged_pairs: int) -> Iterator[tuple[Longs, StratumFacts]]:
+    """Cut ranked pairs of entities into strata. Yield each stratum's places in `near`, and its facts.
+
+    An entity that has a duplicate is counted at least if its first pair matches, and at most once for each
+    pair that does. So first pairs, and the others, get strata of their own.
+    """
+    sizes, ends = near["pairs"].to_numpy(), near.select("one", "other").to_numpy()
+    first_frame = max(REACH * merged_pairs, LEAST_NEAR)
+    steps = first_frame * np.append(RANK_STEPS, 2.0 ** np.arange(MOST_WIDENINGS + 1))
+    step = np.digitize(np.cumsum(sizes) - sizes, steps)
+    firsts = np.bincount(np.unique(ends, return_index=True)[1] // 2, minlength=len(ends))
+    key = np.where(step < len(steps), 2 * step + (firsts == 0), -1)
+    outer = step[step <= len(RANK_STEPS)].max(initial=0)  # the first frame's last step that has any pairs
+    for each in np.unique(key[key >= 0]).tolist():
+        at = np.flatnonzero(key == each)
+        pairs, widening = sizes[at].sum(), max(each // 2 - len(RANK_STEPS), 0)
+        yield at, (0, each // 2 >= outer, widening, firsts[at].sum() / pairs, 2 * len(at) / pairs)
+
+
+def _prior(blocks: Blocks, levels: int) -> float:
+    return max(float(np.average(blocks.chance, weights=blocks.sizes)), 0 if levels else LEAST_PRIOR)
+
+
+def _levels(run: Run, precision: float) -> Iterator[tuple[float | None, float, Ints]]:
+    """Yield the result, then what each higher threshold would leave, if that differs enough to matter."""
+    scored, policy = decisions.scored(run), decisions.ruling(run)
+    last = scored.cut(policy.thresholds.match_from if policy.thresholds.strict else 0)
     yield None, last.precision, run.resolution.entity
     fewest = LEAST_KEPT * last.merged[0]
-    for cut in (scored.cut(each) for each in THRESHOLDS if each >= (ruling.targets.review_from or 0)):
+    for cut in (scored.cut(each) for each in THRESHOLDS if each >= (policy.targets.review_from or 0)):
         if fewest < cut.merged[0] < last.merged[0] * (1 + precision) / 2:
             yield cut.match_from, cut.precision, cut.group.astype(np.int32)
             last = cut
+
+
+def draw(blocks: Blocks, rows: Longs, count: int, random: np.random.Generator) -> Longs:
+    """Draw up to `count` different pairs of rows, shape (n, 2). Their order and their sides are random."""
+    ends = np.cumsum(blocks.sizes)
+    picks = random.choice(ends[-1], min(count, ends[-1]), replace=False)
+    at = np.searchsorted(ends, picks, "right")
+    chosen = blocks.take(at)
+    one, other = np.divmod(picks - ends[at] + chosen.sizes, chosen.other_length)
+    pairs = np.column_stack((rows[chosen.start + one], rows[chosen.other_start + other]))
+    return random.permuted(pairs, axis=1)

@@ -3,14 +3,14 @@
 import numpy as np
 import pytest
 
-from samewise.evaluation.audit.intervals import precision_ends, recall_ends
-from samewise.evaluation.audit.plan import Plan, Rung, certified
-from samewise.evaluation.audit.strata import Sample, Strata
+from samewise.evaluation.audit.certificate import Provenance, certify
+from samewise.evaluation.audit.intervals import Sample, Strata, precision_ends, recall_ends
+from samewise.evaluation.audit.plan import Level, Plan, Totals, certified
 
 
-def plan_of(size, prior, rungs, precision=None, budget=300, expected=1.0, seed=0):
-    strata = Strata(np.array(size, float), np.array(prior), np.array(rungs), np.zeros(len(size), bool))
-    plan = Plan(strata, (Rung("", None, expected),) * max(rungs), seed, 10**6)
+def plan_of(size, prior, levels, precision=None, budget=300, expected=1.0, seed=0):
+    strata = Strata.of([size, prior, levels])
+    plan = Plan(strata, (Level("", None, expected),) * max(levels), seed, 10**6)
     return plan.aiming_at(precision, 0, budget) if precision else plan
 
 
@@ -34,10 +34,11 @@ def audited(plan, matches, budget, unsure=0.0):
 
 
 def ends_of(sample):
-    merged = sample.strata.rungs > 0
-    return precision_ends(sample, merged), recall_ends(sample, merged)
+    merged = sample.strata.levels > 0
+    return precision_ends(sample, merged), recall_ends(sample, merged, np.ones(len(merged)))
 
 
+@pytest.mark.slow
 def test_the_bounds_hold_at_every_look_though_the_errors_are_where_the_scores_expect_none():
     failures = np.zeros(2)
     for seed in range(120):
@@ -83,6 +84,7 @@ def test_an_unsure_answer_is_an_error_to_a_goal():
     assert certified(plan.outlooks(audited(plan, [10**6], 300, unsure=0.02))) is None
 
 
+@pytest.mark.slow
 def test_choosing_among_thresholds_that_all_just_fall_short_seldom_certifies_one():
     passed = 0
     for seed in range(150):
@@ -98,3 +100,31 @@ def test_the_loosest_threshold_that_is_good_enough_is_found_though_the_scores_fa
 
 def test_each_further_figure_tried_on_a_snapshot_runs_half_the_risk():
     assert plan_of([100], [0.9], [1], 0.99).aiming_at(0.98, 10, 300).target.risk == 0.025
+
+
+def certificate_of(matches, seed=0):
+    """Of 1,000 right merges, and near pairs in steps: two make the first frame, and each other doubles it."""
+    size = [1000, 1000, 1000, 2000, 4000, 8000]
+    steps = [[1, 0, 0, 0, 0, 0], [0, 0, 1, 1, 1, 1], [0, 0, 0, 1, 2, 3]]
+    strata = Strata.of([size, [0.99, *[0.01] * 5], *steps, [0, *[1] * 5], [0, *[2] * 5]])
+    plan = Plan(strata, (Level("", None, 1.0),), seed, 10**6, Totals(10**9, 50_000))
+    return certify(plan, audited(plan, [1000, *matches], 300), "", Provenance())
+
+
+def test_the_frame_stays_narrow_while_its_tail_is_clean():
+    found = certificate_of([100, 0, 0, 0, 0])
+    assert (found.near_pairs, found.recall_basis) == (2000, "thin tail")
+    assert 0.75 < found.recall.low < 1000 / 1100 < found.recall.high
+    assert found.duplicates.low <= 200 <= found.duplicates.high
+
+
+def test_the_frame_widens_while_its_tail_holds_misses():
+    found = certificate_of([900, 800, 800, 100, 0])
+    assert found.near_pairs >= 8000
+    assert 0.1 < found.recall.low < 1000 / 3600 < found.recall.high
+
+
+def test_recall_has_no_low_end_if_the_misses_never_thin_out():
+    found = certificate_of([1000, 1000, 2000, 4000, 8000])
+    assert (found.recall.low, found.duplicates.high) == (0, 50_000)
+    assert "no low end" in str(found)
