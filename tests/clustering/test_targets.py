@@ -156,3 +156,16 @@ def test_asking_for_a_precision_never_merges_more_than_the_default_does(precisio
     asked = project.decide(precision=precision).preview()
     assert asked.match_from >= default.match_from
     assert asked.matches <= default.matches
+
+
+@pytest.mark.parametrize("review_from", [0.2, 0.002, 0])
+def test_a_preview_gives_the_counts_that_applying_it_gives_even_with_unseen_answers(review_from, tmp_path):
+    samewise.dedupe(ROWS[:600], id="id", folder=tmp_path)
+    project = samewise.open(tmp_path, update="manual")
+    for _ in range(3):
+        project.tell(project.question("review"), True)
+    promised = project.preview(review_from, 0.95)
+    decisions = project.decide(review_from=review_from, match_from=0.95).pairs["decision"]
+    assert promised.to_review == (decisions == "review").sum() == project.summary.pairs_to_review
+    assert promised.listed_matches == (decisions == "match").sum()
+    assert promised.questions == project.review_queue.height

@@ -29,6 +29,7 @@ def people():
     return people_job(2000, duplicate_rate=0.5, noise=3)
 
 
+@pytest.mark.slow
 def test_answers_teach_about_pairs_that_were_never_asked():
     gains = []
     for world in map(FAMILIES["products"], range(7000, 7006)):
@@ -38,10 +39,11 @@ def test_answers_teach_about_pairs_that_were_never_asked():
         unasked = listed.filter([frozenset(row[:2]) not in asked for row in listed.rows()])
         rows = unasked.select("left", "right").to_numpy()
         same = truth[rows[:, 0]] == truth[rows[:, 1]]
-        gains.append(
-            ((unasked["score"].to_numpy() > 0.5) != same).sum()
-            - (active_learner.score(rows)[1] != same).sum()
+        taught = unasked.select("left", "right").join(
+            active_learner.conclude().pairs, ["left", "right"], "left", maintain_order="left"
         )
+        before, after = (pairs["score"].fill_null(0).to_numpy() > 0.5 for pairs in (unasked, taught))
+        gains.append((before != same).sum() - (after != same).sum())
     assert sum(gains) > 0
 
 

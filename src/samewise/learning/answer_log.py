@@ -199,7 +199,7 @@ class AnswerLog:
             is_whole = not forgotten_at <= number <= latest  # the file may be deleted, to start afresh
             after = 0 if is_whole else number
             rows = log.execute("select * from answers where number > ? order by number", [after]).fetchall()
-            query = "select * from actions where action > ?"
+            query = "select * from actions where action in (select action from answers where number > ?)"
             kinds = dict(log.execute(query, [after])) if _has_table(log, "actions") else {}
         entries = [_entry(kinds.get(row[1], ActionKind.IMPORT), *row) for row in rows]
         return NewEntries(entries, latest, is_whole)

@@ -127,6 +127,10 @@ def teaching(answers: Iterable[Answer]) -> list[Answer]:
     return [each for each in answers if each.same is not None and not isinstance(each, ImpliedAnswer)]
 
 
+def _count(entries: Iterable[Entry]) -> int:
+    return len({entry.action if entry.kind in ENTITY_EDITS else entry.number for entry in entries})
+
+
 def unordered(left: int, right: int) -> Rows:
     return min(left, right), max(left, right)
 
@@ -147,8 +151,14 @@ class LabelStore:
 
     def __len__(self) -> int:
         """Count the answers in force. A split, a join or a confirmation counts once."""
-        entries = (entry for entry, _ in self._standing.values())
-        return len({entry.action if entry.kind in ENTITY_EDITS else entry.number for entry in entries})
+        return _count(entry for entry, _ in self._standing.values())
+
+    def changes_since(self, number: int) -> int:
+        """Count the answers given or undone after this entry. Any other change to the log counts as one."""
+        if self.log.latest == number:
+            return 0
+        new = self.log.since(number)
+        return 1 if new.is_whole else _count(new.entries)
 
     def standing(self, after: int = 0) -> list[Answer]:
         """Return the answers in force, oldest first: all, or those after this number in the log."""

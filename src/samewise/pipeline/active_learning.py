@@ -9,7 +9,6 @@ import numpy as np
 from samewise.blocking.pairs import Scope, among, pack, union, unpack
 from samewise.blocking.terms import further_neighbours
 from samewise.clustering.constraints import Answer, Constraints, sides
-from samewise.clustering.identical import identifying
 from samewise.compiled import Flags, Floats, Ints, Longs, in_batches
 from samewise.errors import SamewiseError
 from samewise.learning.importance import evidence_importance, field_importance
@@ -18,7 +17,7 @@ from samewise.learning.named import learner_named, strategy_named
 from samewise.learning.protocol import FittedLearner, ModelCorrection, Pairs, Turn
 from samewise.learning.questions import WINDOW, stopped_helping
 from samewise.model.default import StatisticsPass
-from samewise.model.protocol import probability, score, trust_of, untaught
+from samewise.model.protocol import score
 from samewise.model.statistics import fit_statistics
 from samewise.pipeline.grouping import group_records
 from samewise.pipeline.job import Examples, Job, Resolution
@@ -98,22 +97,6 @@ class ActiveLearner:
         learners = self._fit(answers[:-WINDOW]), self._fitted_learner()
         before, now = (fitted.odds(features) if fitted else pool.odds for fitted in learners)
         return stopped_helping(before, now, int((self._scoring.odds > 0).sum()))
-
-    @one_blas_thread
-    def score(self, rows: Ints | Longs) -> tuple[Floats, Flags]:
-        """For any pairs of rows: the chance of a match, and the best guess."""
-        left, right = self._copies.record[rows.T]
-        pairs = self._compare(pack(left, right))
-        odds = self._taught().score(pairs.context, pairs.evidence, pairs.odds)
-        match = probability(
-            odds if len(self._examples(self._answers)[1]) else odds * trust_of(untaught(pairs.passes))
-        )
-        match[left == right] = np.maximum(
-            match[left == right], identifying(pairs.context.corpus, left[left == right])
-        )
-        yes, no = Constraints(self._answers).implies(rows[:, 0], rows[:, 1])
-        match[yes], match[no] = 1, 0
-        return match, match > 0.5
 
     def importance(self) -> dict[str, float]:
         """Return each field's share of what moves the scores."""

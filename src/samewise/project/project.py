@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Self, TypeVar, Unpack, cast
 
 import polars as pl
 
-from samewise.clustering.decisions import Preview
-from samewise.clustering.thresholds import Targets, Thresholds
+from samewise.clustering.decisions import Preview, ScoredPairs
+from samewise.clustering.thresholds import HOPELESS, Targets, Thresholds
 from samewise.errors import SamewiseError, whole_number
 from samewise.evaluation.scores import Evaluation, evaluate, read_truth
 from samewise.learning.answer_log import ActionKind, reviewer
@@ -367,7 +367,13 @@ class Project:
         given = Settings.parse({"review_from": review_from, "match_from": match_from}).targets
         changes = {key: value for key, value in asdict(given).items() if value is not None}
         self._state.update()  # even if answers are held back, since applying the thresholds takes them in
-        return self._state.view(decisions.scored).preview(replace(self.thresholds, **changes))
+        thresholds = replace(self.thresholds, **changes)
+        is_listed = thresholds.review_from >= min(HOPELESS, self.thresholds.review_from)
+        return self._state.view(decisions.scored if is_listed else self._every_pair).preview(thresholds)
+
+    def _every_pair(self, run: Run) -> ScoredPairs:
+        """A run keeps no hopeless pairs, so to count those it is made again with all up for review."""
+        return decisions.scored(self._state.trial(_only(Targets(review_from=0))))
 
     def decide(
         self,
@@ -381,9 +387,8 @@ class Project:
         progress: Progress | None = None,
     ) -> Self:
         """Apply these needs in place of any stated before, and keep them. With none, the default applies."""
-        targets = asdict(Targets(precision, recall, review_budget, match_from, review_from, error_budget))
-        given = Settings.parse({key: False if value is None else value for key, value in targets.items()})
-        self._state.match_again(given, progress or silent)
+        targets = Targets(precision, recall, review_budget, match_from, review_from, error_budget)
+        self._state.match_again(_only(targets), progress or silent)
         return self
 
     @property
@@ -658,6 +663,11 @@ class Project:
     def differences(self, pair: Pair) -> list[Line]:
         """A pair's values side by side, with the words and letters that differ marked."""
         return list(lines(pair, self._state.run))
+
+
+def _only(targets: Targets) -> Settings:
+    """Return settings that state these targets, and take back all others."""
+    return Settings.parse({key: False if value is None else value for key, value in asdict(targets).items()})
 
 
 def _put(session: LabellingSession, answer: Answerer | None, budget: float) -> None:

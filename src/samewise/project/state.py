@@ -226,6 +226,11 @@ class ProjectState:
                 progress,
             )
 
+    def trial(self, given: Settings) -> Run:
+        """Return the run that these settings would give, without keeping it."""
+        config = self._config(self.settings, given)
+        return whole_run(self.run.sources, self.run.link, config, self.label_store.standing(), silent)
+
     def rework(self, sources: tuple[Source, ...], moved_to: Places, work: Work, progress: Progress) -> None:
         """Replace the run with one that `work` makes of these rows, or else a whole one. Hold `writing`."""
         destination, config = self._plan()
@@ -245,7 +250,7 @@ class ProjectState:
 
     @property
     def unseen_answers(self) -> int:
-        return abs(self._log.latest - self.run.metadata.last_answer)
+        return self.label_store.changes_since(self.run.metadata.last_answer)
 
     @contextmanager
     def holding(self) -> Iterator[None]:

@@ -49,6 +49,7 @@ def test_an_odd_group_leaves_together_as_one_answer(anns, borises):
     assert {reference.partition(":")[2] for reference in worst["odd_group"]} == odd
     assert worst["odd_rows"] == borises
     project.split(worst["_id"])
+    assert project.unseen_answers == 1
     assert group_of(project, "b0") == odd
     assert len(group_of(project, "a0")) == anns
     assert project.summary.answers == project.actions().height == 1

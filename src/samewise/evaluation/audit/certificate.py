@@ -151,7 +151,7 @@ def _recall_basis(plan: Plan, sample: Sample) -> RecallBasis:
 
 
 def _stands_for(sample: Sample, basis: RecallBasis) -> Doubles:
-    return sample.frame.stands_for if basis is RecallBasis.THIN_TAIL else 1.0 * sample.frame.within
+    return sample.frame.stands_for if basis is RecallBasis.THIN_TAIL else sample.frame.within.astype(float)
 
 
 def _recall(sample: Sample, merged: Flags, basis: RecallBasis, risk: float) -> tuple[Interval, float]:
@@ -172,7 +172,7 @@ def _duplicates(sample: Sample, entities: int, basis: RecallBasis, risk: float) 
     strata, within = sample.strata, sample.frame.within
     least, most = strata.fewest_entities * within, strata.most_entities * within
     low, high = total_ends(sample, least, most * _stands_for(sample, basis), entities, risk)[-1].round(6)
-    estimate = (sample.matches @ least + min(sample.matches @ most, entities)) / 2
+    estimate = (float(sample.matches @ least) + min(float(sample.matches @ most), entities)) / 2
     high = entities if basis is RecallBasis.NONE else math.ceil(high)
     return Interval.around(round(estimate), np.array([math.floor(low), high]))
 

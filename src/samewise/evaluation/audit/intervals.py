@@ -135,7 +135,7 @@ class Frame:
     @property
     def tail(self) -> Flags:
         """The less likely half of its near pairs."""
-        return self.strata.is_outer & (self.strata.widening == self.widenings)
+        return np.asarray(self.strata.is_outer & (self.strata.widening == self.widenings))
 
     def wider(self) -> "Frame | None":
         further = self.strata.widening[~self.within]
@@ -143,7 +143,7 @@ class Frame:
 
     def tail_share(self, matches: Doubles) -> float:
         """Return the share of the frame's matches that lie in its tail."""
-        return float(matches @ self.tail / max(matches @ self.within, 1))
+        return float(matches @ self.tail) / max(float(matches @ self.within), 1)
 
     @property
     def stands_for(self) -> Doubles:
@@ -203,9 +203,12 @@ def recall_ends(sample: Sample, merged: Flags, stands_for: Doubles, risk: float 
     played, turns = _could_draw(sample, within), (sample.budget - np.arange(len(sample))).astype(np.float64)
     fewest, most = _certain(sample)
     ends = []
-    for sign, weight, right, missed in ((1, stands_for, fewest, most), (-1, 1.0 * within, most, fewest)):
+    for sign, weight, right, missed in (
+        (1, stands_for, fewest, most),
+        (-1, within.astype(float), most, fewest),
+    ):
         estimates = [
-            (_estimates(sample, 1.0 * merged, sign, sample.chances), 1 - GRID),
+            (_estimates(sample, merged.astype(float), sign, sample.chances), 1 - GRID),
             (_estimates(sample, weight * ~merged, -sign, sample.chances), GRID),
         ]
         end = _last_refuted(estimates, 0 * GRID, sign, played, turns, risk / 2)

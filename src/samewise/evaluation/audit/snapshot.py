@@ -151,7 +151,7 @@ def freeze(run: Run, fingerprints: Fingerprints, matcher: Matcher, precision: fl
     ]
 
     near = near_entities(run, matcher)
-    blocks = layout.between(*near.select("one", "other").to_numpy().T, near["chance"].to_numpy())
+    blocks = layout.between(near["one"].to_numpy(), near["other"].to_numpy(), near["chance"].to_numpy())
     merged_pairs = sum(int(each.sizes.sum()) for each, _ in merged)
     strata += [(blocks.take(at), facts) for at, facts in _near_strata(near, merged_pairs)]
 
