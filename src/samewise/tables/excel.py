@@ -28,15 +28,19 @@ DATE_OR_TIME = r"^(\d{4}-\d\d-\d\d) 00:00:00$|^1899-12-31 (\d\d:\d\d:\d\d)$"
 LONG_NUMBER = "^[0-9]{16,}$"  # Excel keeps 15 digits of one that is typed in
 
 BOOK, RELATIONS, STYLES = "xl/workbook.xml", "xl/_rels/workbook.xml.rels", "xl/styles.xml"
+# A sheet's XML is searched, not parsed, so that no Python code runs for an ordinary cell.
+# A cell is <c r="A1" s="STYLE" t="TYPE"><f>FORMULA</f><v>VALUE</v></c>, and each tag may have a prefix.
 FILLED_CELL = r"<(?:\w+:)?c\b[^>]*[^/>]>|<(?:\w+:)?c>"
 ERROR_VALUE = re.compile(rb'( t="e"[^>]*>\s*(?:<(?:\w+:)?f\b[^<]*(?:</(?:\w+:)?f>\s*)?)?<(?:\w+:)?v>)[^<]*')
 STYLED_NUMBER = (
     rb'<((?:\w+:)?)c ([^>]*\bs="(%b)"[^>/]*)>\s*(?:<\1f\b[^<]*(?:</\1f>)?)?<\1v>(\d+)(?:\.0)?</\1v>'
 )
+# In a number format: quoted text, an escaped character, [a colour] or spacing, or any other character.
 FORMAT_TOKEN = re.compile(r'"([^"]*)"|\\(.)|\[[^]]*]|[_*].|(.)')
 EMPTY_CELLS = 50_000_000  # in a sheet's rectangle; each costs 32 bytes
 ZIP_ERRORS = (BadZipFile, zlib.error, EOFError, RuntimeError)
 
+Mask = list[str | int]  # a number format: literal text, 0 for a digit's place, and 1 for an optional place
 Sizes = Mapping[str, tuple[bool, int]]  # for each sheet, whether it is visible and how many cells are filled
 
 
@@ -149,12 +153,12 @@ def _pad_numbers(xml: bytes, book: ZipFile) -> bytes:
     return re.sub(STYLED_NUMBER % b"|".join(masks), padded, xml) if masks else xml
 
 
-def _masks(code: str) -> list[list[str | int]]:
-    """Parse a format that pads with zeros: 0 is a place for a digit, 1 an optional one, and text is literal.
+def _masks(code: str) -> list[Mask]:
+    """Return the masks of a number format that pads with zeros, and none for any other format.
 
-    A format with conditions, such as [<=99999]00000;00000-0000, has several masks. Other formats have none.
+    A format with conditions, such as [<=99999]00000;00000-0000, has several.
     """
-    masks: list[list[str | int]] = [[]]
+    masks: list[Mask] = [[]]
     for quoted, escaped, plain in FORMAT_TOKEN.findall(code):
         if plain == ";":
             if "[<" not in code:
@@ -168,7 +172,7 @@ def _masks(code: str) -> list[list[str | int]]:
     return masks if 0 in places[:-1] else []
 
 
-def _through_mask(digits: str, masks: list[list[str | int]]) -> str:
+def _through_mask(digits: str, masks: list[Mask]) -> str:
     """Write the digits, from the right, into the first mask that has room, or else into the last."""
     places = [[at for at, piece in enumerate(mask) if isinstance(piece, int)] for mask in masks]
     chosen = next((at for at, each in enumerate(places) if len(each) >= len(digits)), -1)

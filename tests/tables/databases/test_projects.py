@@ -12,6 +12,7 @@ import samewise
 from samewise import SamewiseError
 from samewise.cli.main import app
 from samewise.evaluation.synthetic.people import make_people
+from samewise.project.exports import Output
 from samewise.tables.disk import ANSWERS
 from tests.postgresql import PASSWORD
 
@@ -140,3 +141,20 @@ def test_types_last_into_a_database_and_from_it_through_a_saved_project(database
         rows["paid"] = ["999.50", None]
     assert {name: back[name].to_list() for name in rows} == rows
     assert back["sent"][0].replace(tzinfo=UTC) == sent
+
+
+def test_a_typed_table_goes_back_typed_and_its_saved_project_still_spares_it(database):
+    typed = RECORDS.head(30).with_columns(
+        member=pl.int_range(30) % 2 == 0,
+        balance=(pl.int_range(30) / 4).cast(pl.Decimal(6, 2)),
+        joined=pl.datetime(2020, 1, 2, pl.int_range(30) % 24, time_zone="UTC"),
+    )
+    Output(database.url("people"), False, None, []).write(typed)
+    samewise.dedupe(database.url("people"), id="id", folder="out")
+    project = samewise.open("out")
+    assert project.export(database.url("entities")).notes == ()
+    query = "select id, member, balance, cast(joined as char(19)) from {} order by id"
+    assert database.sql(query.format("entities")) == database.sql(query.format("people"))
+    assert database.source("entities").dtypes.items() >= database.source("people").dtypes.items()
+    with pytest.raises(SamewiseError, match="reads this table"):
+        project.export(database.url("people"), replace=True)
