@@ -62,7 +62,7 @@ def demo(
 @options.adding(options.READING | options.CHOICES | options.ENGINE)
 def dedupe(
     files: Annotated[
-        list[str], Argument(metavar="FILE", help="CSV, TSV, Excel, Parquet, JSON Lines or a URL.")
+        list[str], Argument(metavar="FILE", help="A file, a database URL, or - for standard input.")
     ],
     output: options.Output,
     **given: Any,

@@ -152,6 +152,8 @@ class _ForestLearner(ClassifierLearner):
 
 def logistic(sampling: Sampling | None = None) -> ClassifierLearner:
     elastic_net = LogisticRegression(l1_ratio=0.5, solver="saga", tol=1e-3, max_iter=1000, random_state=1001)
+    if elastic_net.get_params().get("penalty") == "l2":  # before 1.8, scikit-learn would ignore l1_ratio
+        elastic_net.set_params(penalty="elasticnet")
     return ClassifierLearner(elastic_net, PERSON_FEATURES, sampling)
 
 
