@@ -15,7 +15,7 @@ def naming(label: object) -> Iterator[None]:
     try:
         yield
     except SamewiseError as error:
-        raise SamewiseError(f"{label}: {error}") from error.__cause__
+        raise type(error)(f"{label}: {error}") from error.__cause__
 
 
 def whole_number(name: str, value: object, least: int = 0, most: int | None = None) -> int:

@@ -161,7 +161,10 @@ def remove(
     with progress() as report:
         done = project.remove(locate(file) if file else ids, source, progress=report)
     say(f"Rows removed: {done.removed:,}. Your own files are as they were.")
-    return _finish_change(project, folder, seen) | {name: getattr(done, name) for name in COUNTS}
+    say(*(f"{path} still holds a removed row; delete it, or export it again." for path in done.still_in))
+    return _finish_change(project, folder, seen) | {
+        name: getattr(done, name) for name in (*COUNTS, "still_in")
+    }
 
 
 @app.command()

@@ -57,6 +57,7 @@ NEEDS: dict[str, Any] = {
     "review_from": Annotated[float | None, Option(metavar="SCORE", help="Review from this score.")],
 }
 CHOICES: dict[str, Any] = {
+    "replace": Annotated[bool | None, Option("--replace", help="Go on though most saved rows would vanish.")],
     "ignore": Annotated[
         Texts, Option(metavar="COL", help="Carry this column along, but not as evidence. Repeatable.")
     ],

@@ -12,11 +12,13 @@ CHANGES = {"change": pl.String, "entity": pl.Int64, "other": pl.Int64, "rows": p
 
 
 class Ids(NamedTuple):
-    of_entity: NDArray[np.int64]  # by the resolution's own number
+    """The ids in use, and the retired ones. No id is ever given to another entity."""
+
+    of_entity: NDArray[np.int64]  # the id of each entity, by the resolution's own number
     retired: NDArray[np.int64]
-    # By retired id: a row that it stood for, or GONE. It leads to that row's entity, wherever that moves.
+    # For each retired id, a row or GONE. The id leads to that row's entity, wherever the row moves.
     anchor: NDArray[np.int64]
-    is_own: NDArray[np.bool_]  # by retired id: its anchor was one of its own rows, and no stand-in
+    is_own: NDArray[np.bool_]  # whether the anchor was one of the retired entity's own rows
 
     @classmethod
     def first(cls, entity: Numbers) -> "Ids":
@@ -24,8 +26,14 @@ class Ids(NamedTuple):
         return cls(np.arange(entity.max() + 1, dtype=np.int64), nothing, nothing, np.empty(0, np.bool_))
 
 
-def carry_over(ids: Ids, before: Numbers, moved_to: Numbers, after: Numbers) -> tuple[Ids, pl.DataFrame]:
-    """`before` and `moved_to` are by old row: its entity, and its new row or GONE. `after` is by new row."""
+def carry_over(
+    ids: Ids, before: Numbers, moved_to: Numbers, after: Numbers, returning: Numbers | None = None
+) -> tuple[Ids, pl.DataFrame]:
+    """Give the new entities the ids of the old ones, and list the changes.
+
+    `before` and `moved_to` give each old row's entity and its new row or GONE; `after` gives each new row's
+    entity. `returning` pairs an id with a new row that had it before that row left the input.
+    """
     old_size, size = np.bincount(before, minlength=len(ids.of_entity)), np.bincount(after)
     now = np.where(moved_to == GONE, GONE, after[moved_to])
     heir = np.full(len(old_size), GONE)
@@ -44,7 +52,11 @@ def carry_over(ids: Ids, before: Numbers, moved_to: Numbers, after: Numbers) -> 
 
     anchor = _follow(ids, before, moved_to, largest)
     is_own = ids.is_own & (ids.anchor != GONE) & (moved_to[ids.anchor] != GONE)
-    # An entity that is split off again gets back the id that it had.
+    if returning is not None and len(returning):
+        row_of = dict(returning.tolist())
+        for at in np.flatnonzero(~is_own & np.isin(ids.retired, returning[:, 0])):
+            anchor[at], is_own[at] = row_of[ids.retired[at]], True
+    # An entity that is split off again, or whose rows return, gets back the id that it had.
     free = np.flatnonzero(is_own & (of_entity[after[anchor]] == GONE))
     revived = free[np.unique(after[anchor[free]], return_index=True)[1]]
     of_entity[after[anchor[revived]]] = ids.retired[revived]
@@ -62,14 +74,14 @@ def carry_over(ids: Ids, before: Numbers, moved_to: Numbers, after: Numbers) -> 
 
 
 def _parts(old_id: Numbers, now: Numbers, row: Numbers) -> pl.DataFrame:
-    """Each old entity's rows by where they are now: the largest first, and those that are gone last."""
+    """Group each old entity's rows by their new entity: the largest part first, and removed rows last."""
     rows = pl.DataFrame({"id": old_id, "now": now, "row": row}).cast(pl.Int64)
     parts = rows.group_by("id", "now").agg(pl.col("row").min(), size=pl.len().cast(pl.Int64))
     return parts.sort(pl.col("now") == GONE, -pl.col("size"), "id", "now")
 
 
 def _follow(ids: Ids, before: Numbers, moved_to: Numbers, largest: pl.DataFrame) -> NDArray[np.int64]:
-    """The anchors as new rows. One that is gone hands over to a row of the entity that it was in."""
+    """Return the anchors as new rows. One that is gone is replaced by another row of its entity."""
     anchor = np.where(ids.anchor == GONE, GONE, moved_to[ids.anchor]).astype(np.int64)
     lost = np.flatnonzero((anchor == GONE) & (ids.anchor != GONE))
     homes = pl.Series(ids.of_entity[before[ids.anchor[lost]]])
@@ -85,6 +97,8 @@ def _changes(
     retiring: pl.DataFrame,
     begun: Numbers,
 ) -> pl.DataFrame:
+    """Return the lines of changes.csv, for the retired, the new and the changed entities."""
+
     def id_of(entity: pl.Series) -> pl.Series:
         return pl.Series(of_entity[entity.to_numpy()]).set(entity == GONE, None)
 

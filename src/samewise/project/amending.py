@@ -1,85 +1,192 @@
-"""Adding, changing and removing a project's rows."""
+"""Add, correct and remove a project's rows."""
 
-from collections.abc import Iterable, Mapping
+import shutil
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import pairwise
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from samewise.clustering.ids import GONE
 from samewise.errors import SamewiseError
 from samewise.evaluation.audit import store
 from samewise.fields.clean import clean
 from samewise.fields.readings import with_habits_of
+from samewise.fields.schema import Schema
 from samewise.learning.answer_log import Identity
-from samewise.learning.identity import Identities
+from samewise.learning.identity import (
+    Identities,
+    Places,
+    compared_columns,
+    digest,
+    first_rows,
+    follow,
+    lasting_keys,
+    places_of,
+    row_texts,
+    with_identities_of,
+)
 from samewise.learning.label_store import LabelStore
 from samewise.pipeline.memory import fits_whole
 from samewise.pipeline.prepare import Progress, RunConfig, job_for, schema_for
 from samewise.pipeline.queries import Spellings, text_of
 from samewise.pipeline.results.references import blaming, by_record, lacking, read_table, rows_of
-from samewise.pipeline.results.run import Places, Run, places_of
-from samewise.project.amendments import noting_edits, noting_removals, scrubbed
+from samewise.pipeline.results.run import Run
+from samewise.project.amendments import MANY_ROWS, added_from, as_filed, followed_by, removals_of
 from samewise.project.state import ProjectState, silent
 from samewise.tables.columns import column, renamed
+from samewise.tables.disk import DRAFT_PREFIX, PROJECT_FILES, STATE_PREFIX
 from samewise.tables.inputs import ReadOptions, read_inputs
-from samewise.tables.places import place_of
-from samewise.tables.source import Source, check_are_new, numbered_after, tell
+from samewise.tables.places import Origin, place_of
+from samewise.tables.source import (
+    Amendments,
+    Source,
+    check_are_new,
+    numbered_after,
+    read_rows,
+    tell,
+)
 
-UNSAID = "\x00"  # stands for a column that a row was given without; no file's cell can be this
+NOT_GIVEN = "\x00"  # stands for a column that a row was given without; no file's cell can be this
+# When more than this share of the rows came after the model was fitted, it is fitted again in a whole run.
+# A growing table's runs then become ever rarer, and together cost a few times its last one.
+MOST_UNFITTED = 0.2
+REPORT = "report.html"
+SHORTEST_TRACE = 5  # letters of a value by which a removed row is looked for; shorter ones are everywhere
+
+
+class IdTakenError(SamewiseError):
+    """An addition was refused because it would replace the values of a row."""
+
+
+@dataclass(frozen=True)
+class Amended:
+    """What `add` or `remove` did."""
+
+    added: int = 0
+    changed: int = 0
+    unchanged: int = 0  # given again with the values that they had
+    removed: int = 0
+    whole_run: bool = False
+    entities: tuple[int, ...] = ()  # of each row given to `add`
+    still_in: tuple[Path, ...] = ()  # files in the folder, such as exports, that hold a removed row
 
 
 class Edit(NamedTuple):
-    source: Source  # as it is now
-    changed: NDArray[np.int64]  # places in it, in order; the new rows come after all the old
+    """A source after an addition. The new rows come after all the old ones."""
+
+    source: Source
+    changed: Places  # in order
     added: int
-    places: NDArray[np.int64]  # of each row given
+    places: Places  # of each row given
 
 
-def put_in(source: Source, table: object, options: ReadOptions) -> Edit:
-    """A row with a known id replaces that row's values, in the columns that it has."""
-    given = _read(source, table, options)
+def add(
+    state: ProjectState,
+    table: object,
+    name: str | None,
+    options: ReadOptions,
+    may_replace: bool,
+    progress: Progress,
+) -> Amended:
+    """Score the new and changed rows with the saved model, or make a whole run if that is out of date."""
+    with state.writing():
+        run = state.update(progress)
+        at = _source_meant(run, name)
+        progress("Reading")
+        old, first = run.sources[at], first_rows(run.sources)[at]
+        edit = put_in(old, table, options, may_replace)
+        sources = (*run.sources[:at], edit.source, *run.sources[at + 1 :])
+        moved_to = np.arange(len(run.source_of_row))
+        moved_to[first + old.rows.height :] += edit.added
+        fresh = np.append(edit.changed, old.rows.height + np.arange(edit.added))
+        fresh_rows, unfitted = edit.source.rows[fresh], run.metadata.unfitted + len(fresh)
+        with_habits_of(fresh_rows, old.rows, old.name, run.schema)  # refuses dates in a contrary order
+
+        def score_the_rows(config: RunConfig, label_store: LabelStore) -> Run | None:
+            came_from = np.full(len(moved_to) + edit.added, GONE)
+            is_stale = config.digest != run.metadata.settings or unfitted > MOST_UNFITTED * len(came_from)
+            if is_stale or not fits_whole(sources, config.settings.memory_limit):
+                return None
+            from samewise.pipeline.incremental import amend
+
+            progress("Matching the new rows")
+            matcher = state.matcher()
+            schema = with_habits_of(fresh_rows, old.rows, old.name, state.run.schema)
+            came_from[moved_to] = np.arange(len(moved_to))
+            came_from[first + fresh] = GONE
+            job = replace(job_for(sources, run.link, config, schema), answers=label_store.standing())
+            resolution = amend(
+                job, matcher, state.run.resolution, came_from, clean(fresh_rows, old.name, schema)
+            )
+            return Run(sources, run.link, schema, resolution, replace(run.metadata, unfitted=unfitted))
+
+        if len(fresh):
+            state.rework(sources, moved_to, score_the_rows, progress)
+        return Amended(
+            added=edit.added,
+            changed=len(edit.changed),
+            unchanged=len(edit.places) - len(fresh),
+            whole_run=len(fresh) > 0 and not state.run.metadata.unfitted,
+            entities=tuple(state.run.entity_ids[first + edit.places].tolist()),
+        )
+
+
+def _source_meant(run: Run, name: str | None) -> int:
+    names = [source.name for source in run.sources]
+    if name is None and len(names) > 1:
+        raise SamewiseError(f"the project has several sources; name one with --source: {', '.join(names)}")
+    return 0 if name is None else run.source_named(name)
+
+
+def put_in(source: Source, table: object, options: ReadOptions, may_replace: bool) -> Edit:
+    """Add rows. One with a known id replaces that row's values, in the columns that it has."""
+    given, height = _read_additions(source, table, options), source.rows.height
     place = places_of(given.ids, source.ids) if source.origin.id else np.full(given.rows.height, GONE)
-    if source.origin.id and (place == GONE).any():
-        check_are_new(given.ids.filter(pl.Series(place == GONE)), source.ids)
-    old = pl.Series(place).set(pl.Series(place == GONE), None)
-    rows, differs = [], pl.Series(place == GONE)
+    is_new, old = place == GONE, pl.Series(place).set(pl.Series(place == GONE), None)
+    columns, differs = [], pl.Series(is_new)
     for name in source.rows.columns:
         was = now = column(source.rows, name).gather(old)
         if name in given.rows.columns:
             said = column(given.rows, name)
-            now = was.zip_with(said.eq_missing(UNSAID), said)
+            now = was.zip_with(said.eq_missing(NOT_GIVEN), said)
             differs |= now.fill_null("") != was.fill_null("")
-        rows.append(now.alias(name))
-    is_new, is_changed = place == GONE, (place != GONE) & differs.to_numpy()
-    new, changed = (pl.DataFrame(rows).filter(pl.Series(which)) for which in (is_new, is_changed))
-    height = source.rows.height
-    whole = pl.concat((source.rows, new, changed), rechunk=False)
-    if changed.height:
-        order = np.arange(height + new.height)
-        order[place[is_changed]] = len(order) + np.arange(changed.height)
-        whole = whole[order]
-    ids = given.ids.filter(pl.Series(is_new)) if source.origin.id else numbered_after(source.ids, new.height)
-    edited = replace(source, rows=whole, ids=pl.concat((source.ids, ids)))
-    places = np.where(is_new, height + is_new.cumsum() - 1, place)
-    return Edit(edited, np.sort(place[is_changed]), new.height, places)
+        columns.append(now.alias(name))
+    rows, is_changed = replace(given, rows=pl.DataFrame(columns)), ~is_new & differs.to_numpy()
+    if not source.origin.id:
+        _check_are_not_in(rows, source)
+        rows = replace(rows, ids=numbered_after(source.ids, len(place)))
+    elif is_new.any():
+        check_are_new(given.ids.filter(is_new), source.ids)
+    if is_changed.any() and not may_replace:
+        raise IdTakenError(f"the id {given.ids.filter(is_changed)[0]!r} is taken by a row with other values")
+
+    new, changed = followed_by(source, rows.with_rows(np.flatnonzero(is_new))), place[is_changed]
+    if len(changed):
+        corrected = rows.with_rows(np.flatnonzero(is_changed))
+        corrected = with_identities_of(source.with_rows(changed), corrected, np.arange(len(changed)))
+        order = np.arange(new.rows.height)
+        order[changed] = len(order) + np.arange(len(changed))
+        new = followed_by(new, corrected).with_rows(order)
+    edited = added_from(new, height) | as_filed(source, changed) | dict(source.amendments.edited)
+    removals = source.amendments.removals
+    if source.origin.id:  # adding a row again takes its removal back
+        back = set(map(digest, row_texts(rows.rows, source.evidence.columns)))
+        removals = tuple(each for each in removals if each.exact not in back)
+    new = replace(new, amendments=replace(source.amendments, edited=edited, removals=removals))
+    return Edit(
+        new, np.sort(changed), int(is_new.sum()), np.where(is_new, height + is_new.cumsum() - 1, place)
+    )
 
 
-def take_out(source: Source, places: NDArray[np.int64]) -> Source:
-    """The other rows keep their ids, also where those are row numbers."""
-    stays = np.ones(source.rows.height, np.bool_)
-    stays[places] = False
-    if not stays.any():
-        raise SamewiseError(
-            f"that would remove every row of {source.name}; delete the project folder instead"
-        )
-    return source.with_rows(np.flatnonzero(stays))
-
-
-def _read(source: Source, table: object, options: ReadOptions) -> Source:
-    """With the source's own names for the columns, however they were spelled."""
+def _read_additions(source: Source, table: object, options: ReadOptions) -> Source:
+    """Read the rows, and give their columns the source's own names, however they were spelled."""
+    if "id" in options:
+        raise SamewiseError("add takes no id: the new rows' id column is their source's")
     if (
         isinstance(table, Mapping)
         and table
@@ -97,134 +204,99 @@ def _read(source: Source, table: object, options: ReadOptions) -> Source:
         if known in names:
             raise SamewiseError(f"the new rows spell the column {known!r} in two ways; use one")
         names.append(known)
-    if (given.ids == UNSAID).any():
-        raise SamewiseError(f"the new rows: record {(given.ids == UNSAID).arg_true()[0] + 1:,} has no id")
-    return replace(given, rows=renamed(given.rows, names))
+    if (given.ids == NOT_GIVEN).any():
+        raise SamewiseError(f"the new rows: record {(given.ids == NOT_GIVEN).arg_true()[0] + 1:,} has no id")
+    return replace(given, rows=renamed(given.rows, names), origin=replace(given.origin, id=source.origin.id))
 
 
-def _from_records(records: list[object] | tuple[object, ...]) -> pl.DataFrame:
+def _from_records(records: Sequence[object]) -> pl.DataFrame:
     mappings = [record for record in records if isinstance(record, Mapping)]
     if len(mappings) < len(records):
         raise SamewiseError("give a path, a table, or a list of mappings from column to value")
     names = dict.fromkeys(name for record in mappings for name in record)
     return pl.DataFrame(
         [
-            pl.Series(str(name), [text_of(record.get(name, UNSAID)) for record in mappings], pl.String)
+            pl.Series(str(name), [text_of(record.get(name, NOT_GIVEN)) for record in mappings], pl.String)
             for name in names
         ]
     )
 
 
-# When more than this share of the rows came after the model was fitted, it is fitted again in a whole run.
-# A table's runs then grow ever rarer, and cost a few times its last one in all.
-MOST_UNFITTED = 0.2
-DERIVED = ("report.html",)  # files that may show a removed row
-
-
-@dataclass(frozen=True)
-class Amended:
-    added: int = 0
-    changed: int = 0
-    unchanged: int = 0  # given again with the values that they had
-    removed: int = 0
-    whole_run: bool = False
-    entities: tuple[int, ...] = ()  # of each row given to `add`
-
-
-def add(
-    state: ProjectState, table: object, name: str | None, options: ReadOptions, progress: Progress
-) -> Amended:
-    if "id" in options:
-        raise SamewiseError("add takes no id: the new rows' id column is their source's")
-    with state.writing():
-        run = state.update(progress)
-        at = _source_meant(run, name)
-        progress("Reading")
-        old = run.sources[at]
-        edit = put_in(old, table, options)
-        source = noting_edits(old, edit.source, edit.changed.tolist())
-        sources = (*run.sources[:at], source, *run.sources[at + 1 :])
-        first = sum(each.rows.height for each in run.sources[:at])
-        moved_to = np.arange(len(run.source_of_row))
-        moved_to[first + old.rows.height :] += edit.added
-        fresh = np.append(edit.changed, old.rows.height + np.arange(edit.added))
-        unfitted = run.metadata.unfitted + len(fresh)
-
-        def take_in(config: RunConfig, label_store: LabelStore) -> Run | None:
-            with_habits_of(source.rows[fresh], old.rows, source.name, run.schema)
-            came_from = np.full(len(moved_to) + edit.added, GONE)
-            is_stale = config.digest != run.metadata.settings or unfitted > MOST_UNFITTED * len(came_from)
-            if is_stale or not fits_whole(sources, config.settings.memory_limit):
-                return None
-            from samewise.pipeline.incremental import amend
-
-            progress("Matching the new rows")
-            matcher = state.matcher()
-            schema = with_habits_of(source.rows[fresh], old.rows, source.name, state.run.schema)
-            came_from[moved_to] = np.arange(len(moved_to))
-            came_from[first + fresh] = GONE
-            job = replace(job_for(sources, run.link, config, schema), answers=label_store.standing())
-            values = clean(source.rows[fresh], source.name, schema)
-            resolution = amend(job, matcher, state.run.resolution, came_from, values)
-            return Run(sources, run.link, schema, resolution, replace(run.metadata, unfitted=unfitted))
-
-        if len(fresh):
-            state.rework(sources, moved_to, take_in, progress)
-        return Amended(
-            added=edit.added,
-            changed=len(edit.changed),
-            unchanged=len(edit.places) - len(fresh),
-            whole_run=len(fresh) > 0 and not state.run.metadata.unfitted,
-            entities=tuple(state.run.entity_ids[first + edit.places].tolist()),
-        )
+def _check_are_not_in(given: Source, source: Source) -> None:
+    """With no id column every added row is new, so a table that is added twice would be doubled."""
+    if given.rows.height >= (least := 2 if given.origin.place else MANY_ROWS):
+        known = int((follow(given, source) != GONE).sum())
+        if known >= least and 2 * known > min(given.rows.height, source.rows.height):
+            raise SamewiseError(
+                f"{known:,} of these {given.rows.height:,} rows are in {source.name} already, and would be "
+                "doubled; add only the new rows, or give the whole newer file to dedupe or link"
+            )
 
 
 def remove(state: ProjectState, ids: object, name: str | None, progress: Progress) -> Amended:
-    """A whole run of the other rows: only then does no count, index or fitted weight rest on these."""
+    """Make a whole run of the other rows, so that no count, index or fitted weight rests on these."""
     with state.writing():
         state.reload()
-        run = state.run
-        rows = np.unique(_rows_named(ids, run, name))
-        if not len(rows):
+        run, starts = state.run, first_rows(state.run.sources)
+        rows, departed = _rows_named(ids, run, name, _departed(state))
+        if not len(rows) and not departed:
             return Amended()
-        sources, first = [], 0
-        for source in run.sources:
-            own = rows[(rows >= first) & (rows < first + source.rows.height)] - first
-            sources.append(scrubbed(noting_removals(source, take_out(source, own)) if len(own) else source))
-            first += source.rows.height
-        moved_to = np.arange(first) - rows.searchsorted(np.arange(first))
+        own = [rows[(rows >= start) & (rows < end)] - start for start, end in pairwise(starts)]
+        removed = [source.with_rows(places) for source, places in zip(run.sources, own, strict=True)]
+        sources = tuple(
+            _take_out(source, places, run.schema, [id for name, id in departed if name == source.name])
+            for source, places in zip(run.sources, own, strict=True)
+        )
+        moved_to = np.arange(starts[-1]) - rows.searchsorted(np.arange(starts[-1]))
         moved_to[rows] = GONE
-        identities = Identities(run.sources).of(rows.tolist())
+        identities = [*Identities(run.sources).of(rows.tolist()), *departed]
+        state.forget_taught(removed, [id for _, id in identities])
 
         def forget_first(config: RunConfig, _: LabelStore) -> None:
             # Settings that would stop the run must do so while the answers are still there.
             job_for(sources, run.link, config, schema_for(sources, run.link, config, silent))
             _forget(state, identities)
 
-        state.rework(tuple(sources), moved_to, forget_first, progress)
+        state.rework(sources, moved_to, forget_first, progress)
         # A reviewer may have answered about them meanwhile. Keys without an id have passed to other rows.
         with_ids = {source.name for source in sources if source.origin.id}
-        _forget(state, [identity for identity in identities if identity[0] in with_ids])
-        return Amended(removed=len(rows), whole_run=True)
+        identities = [identity for identity in identities if identity[0] in with_ids]
+        _forget(state, identities)
+        holding = (
+            _files_holding(state.folder, removed, sources, [id for _, id in identities])
+            if state.folder
+            else ()
+        )
+        return Amended(removed=len(rows) + len(departed), whole_run=True, still_in=tuple(holding))
+
+
+def _departed(state: ProjectState) -> set[Identity]:
+    """Return the source and the hashed id of each row that has left the input but is still known."""
+    answered = {
+        side.identity
+        for entry in state.label_store.log.since(0).entries
+        for side in (entry.left, entry.right)
+    }
+    orphans = answered - Identities(state.run.sources).rows(answered).keys()
+    return {*state.run.departed["source", "key"].rows(), *((name, digest(id)) for name, id in orphans)}
 
 
 def _forget(state: ProjectState, identities: list[Identity]) -> None:
     state.label_store.log.forget(identities)
     store.forget(state.folder, identities)
     if state.folder:
-        for name in DERIVED:
-            (state.folder / name).unlink(missing_ok=True)
+        (state.folder / REPORT).unlink(missing_ok=True)
+        for draft in filter(Path.is_dir, list(state.folder.rglob(f"{DRAFT_PREFIX}*"))):
+            shutil.rmtree(draft)  # of an export that was killed
 
 
-def _source_meant(run: Run, name: str | None) -> int:
-    names = [source.name for source in run.sources]
-    if name is None and len(names) > 1:
-        raise SamewiseError(f"the project has several sources; name one with --source: {', '.join(names)}")
-    return 0 if name is None else run.source_named(name)
+def _rows_named(
+    ids: object, run: Run, name: str | None, departed: Collection[Identity]
+) -> tuple[Places, list[Identity]]:
+    """Return the rows to remove, and the identities of those that have left the input already.
 
-
-def _rows_named(ids: object, run: Run, name: str | None) -> Places:
-    """From one id, several, or a table with an `id` column and perhaps a `source` column."""
+    They are named by one id, several, or a table with an `id` column and perhaps a `source` column.
+    """
     listed = [ids] if isinstance(ids, str | int | np.integer) else ids
     with blaming(listed, "the rows to remove"):
         sources = None
@@ -239,4 +311,60 @@ def _rows_named(ids: object, run: Run, name: str | None) -> Places:
             raise SamewiseError(f"give ids, or a table of them, not {type(ids).__name__}")
         if name is not None:
             sources = pl.repeat(run.sources[run.source_named(name)].name, len(wanted), eager=True)
-        return rows_of(wanted, sources, run)
+        full = wanted if sources is None else sources + ":" + wanted
+        is_present = full.is_in(run.records["id"].implode())
+        gone = {
+            at: (source.name, id)
+            for at in np.flatnonzero(~is_present.fill_null(True).to_numpy()).tolist()
+            for source in run.sources
+            if (source.name, digest(id := full[at].removeprefix(f"{source.name}:"))) in departed
+        }
+        rest = np.delete(np.arange(len(wanted)), list(gone))
+        rows = rows_of(wanted.gather(rest), None if sources is None else sources.gather(rest), run)
+        return np.unique(rows), list(dict.fromkeys(gone.values()))
+
+
+def _take_out(source: Source, places: Places, schema: Schema, departed_ids: Iterable[str]) -> Source:
+    """Remove rows, and note how to know them in a later file. The others keep their ids, even row numbers."""
+    rest = source.without_rows(places)
+    if rest.rows.is_empty():
+        raise SamewiseError(
+            f"that would remove every row of {source.name}; delete the project folder instead"
+        )
+    was = source.amendments
+    # Of identical rows it is the last key that goes, since those after a removed one move up.
+    keys = lasting_keys(source) if len(places) else source.ids.clear()
+    keys = keys.filter(~keys.is_in(lasting_keys(rest).implode())) if len(keys) else keys
+    edited = {key: was.edited[key] for key in was.edited.keys() - set(keys)}
+    removed = was.removed.union(map(digest, (*keys, *departed_ids)) if source.origin.id else ())
+    removals = removals_of(source.with_rows(places), rest, compared_columns(source, schema))
+    return replace(rest, amendments=Amendments(edited, removed, (*was.removals, *removals)))
+
+
+def _files_holding(
+    folder: Path, removed: Sequence[Source], rest: Sequence[Source], ids: list[str]
+) -> Iterator[Path]:
+    """Yield the user's files in the folder that have a removed row's id, or a value that only it had."""
+    values = {value for source in removed for cells in source.rows for value in cells if value}
+    for cells in (cells for source in rest for cells in source.rows):
+        values -= set(cells.filter(cells.is_in(pl.Series(list(values), dtype=pl.String).implode())))
+    traces = [value.strip() for value in values if len(value.strip()) >= SHORTEST_TRACE]
+    id_columns = {source.origin.id for source in rest}
+    for path in sorted(filter(Path.is_file, folder.rglob("*"))):
+        top = path.relative_to(folder).parts[0]
+        for cells in () if top in PROJECT_FILES or top.startswith(STATE_PREFIX) else _text_in(path):
+            holds_ids = cells.name in id_columns or cells.name.endswith("_id")
+            if (holds_ids and ids and cells.is_in(ids).any()) or (
+                traces and cells.str.contains_any(traces).any()
+            ):
+                yield path
+                break
+
+
+def _text_in(path: Path) -> list[pl.Series]:
+    """Return a table's columns or, for a page or a database, all its bytes as one value."""
+    with suppress(SamewiseError):
+        return read_rows(Origin(path), [])[0].get_columns()
+    with suppress(OSError):
+        return [pl.Series([path.read_bytes().decode(errors="ignore")])]
+    return []

@@ -1,154 +1,283 @@
-"""Rows that were added, changed or removed in the project, kept so when its files are read again."""
+"""Carry a project's additions, corrections and removals over to a newer file of the same source."""
 
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
-from hashlib import blake2b
-from itertools import count
 
 import numpy as np
 import polars as pl
 
+from samewise.clustering.ids import GONE
 from samewise.errors import SamewiseError, naming
-from samewise.learning.answer_log import BEFORE_OCCURRENCE, Seen
-from samewise.learning.identity import DIGEST_BYTES, Identities, lasting_keys
+from samewise.fields.schema import Schema
+from samewise.learning.answer_log import Seen
+from samewise.learning.identity import (
+    Identities,
+    Places,
+    compared_columns,
+    digest,
+    follow,
+    lasting_keys,
+    normal_form,
+    row_texts,
+    with_identities_of,
+)
+from samewise.pipeline.results.run import Run
 from samewise.tables.columns import column, renamed
-from samewise.tables.source import Amendments, Source, check_keep_their_spelling, numbered_after
+from samewise.tables.source import (
+    Amendments,
+    Edits,
+    Removal,
+    Source,
+    check_keep_their_spelling,
+    numbered_after,
+)
 
-Edits = dict[str, tuple[tuple[str, ...], str] | None]  # as in Amendments
-
-
-def noting_edits(old: Source, new: Source, changed: Sequence[int]) -> Source:
-    """`new` has rows changed in those places, and others added at its end."""
-    if old.origin.place is None:  # then the project's copy is all there is
-        return new
-    added = Identities([new]).of(range(old.rows.height, new.rows.height))
-    edits = dict.fromkeys(key for _, key in added) | _as_they_are(old, changed) | dict(old.amendments.edited)
-    return replace(new, amendments=Amendments(edits, old.amendments.removed))
-
-
-def noting_removals(old: Source, new: Source) -> Source:
-    """An added row is noted too: the file may have gained it since it was last read."""
-    if old.origin.place is None:
-        return new
-    edited, removed = dict(old.amendments.edited), set(old.amendments.removed)
-    # Of identical rows it is the last key that goes, as it will when one of them is deleted from the file.
-    keys = lasting_keys(old)
-    for key in keys.filter(~keys.is_in(lasting_keys(new).implode())):
-        edited.pop(key, None)
-        removed.add(_digest(key if old.origin.id else _not_yet_removed(key, removed)))
-    return replace(new, amendments=Amendments(edited, frozenset(removed)))
+MANY_ROWS = 10  # fewer rows than this may vanish, or be added again, on purpose
+ROWS_SAMPLED = 2_000  # to tell whether two files mean the same rows by the same ids
+# A row that agrees in less than this share of its values is someone else's. Strangers may share a town.
+LEAST_AGREEMENT = 1 / 3
 
 
-def all_amended(filed: Sequence[Source], saved: Sequence[Source]) -> tuple[Source, ...]:
-    by_name = {source.name: source for source in saved}
-    sources = tuple(_amended(source, by_name.pop(source.name, source)) for source in filed)
-    for name, source in by_name.items():
-        if source.amendments != Amendments():
+class RowsVanishError(SamewiseError):
+    """A run was refused because its input lacks most of the project's rows."""
+
+
+def followed_by(source: Source, more: Source) -> Source:
+    """Append rows, keeping the first source's columns."""
+    rows = pl.concat((source.rows, more.rows), how="diagonal", rechunk=False)[:, : source.rows.width]
+    first_seen = None
+    if known := [each.first_seen for each in (source, more) if each.first_seen is not None]:
+        blanks = [known[0].clear(len(each.ids)) for each in (source, more)]
+        parts = [
+            blank if each.first_seen is None else each.first_seen
+            for each, blank in zip((source, more), blanks, strict=True)
+        ]
+        first_seen = pl.concat(parts, how="diagonal")
+    return replace(source, rows=rows, ids=pl.concat((source.ids, more.ids)), first_seen=first_seen)
+
+
+def added_from(source: Source, first: int) -> Edits:
+    """Return the entries of `Amendments.edited` for the rows from `first` on."""
+    return dict.fromkeys(key for _, key in Identities([source]).of(range(first, source.rows.height)))
+
+
+def as_filed(source: Source, places: Places) -> Edits:
+    """Return the entries of `Amendments.edited` for rows of the file that are about to be corrected."""
+    columns = tuple(source.evidence.columns)
+    texts = row_texts(source.rows[places], columns, normal=True)
+    return {id: (columns, digest(text)) for id, text in zip(source.ids.gather(places), texts, strict=True)}
+
+
+def removals_of(gone: Source, rest: Source, compared: Collection[str]) -> tuple[Removal, ...]:
+    """Know each row by its compared columns, or by all of them if a row that stays agrees in those."""
+    every, found = tuple(gone.evidence.columns), dict[int, Removal]()
+    exact = row_texts(gone.rows, every).to_list()
+    for columns in (tuple(name for name in every if name in compared), every):
+        if columns and len(found) < len(exact):
+            ours, theirs = (row_texts(each.rows, columns, normal=True) for each in (gone, rest))
+            staying = dict(theirs.filter(theirs.is_in(ours.implode())).alias("text").value_counts().rows())
+            for at, text in enumerate(ours):
+                if columns == every or text not in staying:
+                    found.setdefault(
+                        at, Removal(columns, digest(text), digest(exact[at]), staying.get(text, 0))
+                    )
+    return tuple(found.values())
+
+
+def continued(filed: Sequence[Source], before: Run, may_lose: bool, afresh: bool) -> tuple[Source, ...]:
+    """Return freshly read sources as continuations of the run's: with their names, amendments and identities.
+
+    With `may_lose`, a file is taken although most of the rows vanish. `afresh` also drops the additions.
+    """
+    unclaimed = {source.name: source for source in before.sources}
+    earlier = [unclaimed.pop(source.name, None) for source in filed]
+    sources = []
+    for new, old in zip(filed, earlier, strict=True):
+        if old is None and (old := _source_continued_by(new, unclaimed.values(), before.schema)):
+            note = (
+                f"{new.name} has the columns and most of the rows of {old.name}, so it continues that source"
+            )
+            new = replace(new, name=unclaimed.pop(old.name).name, notes=(*new.notes, note))
+        if old and new is not old:
+            with naming(new.origin.place or new.name):
+                old = replace(old, amendments=replace(old.amendments, edited={})) if afresh else old
+                new = _continuing(old, new, compared_columns(old, before.schema), may_lose, afresh)
+        sources.append(new)
+    for name, source in unclaimed.items():
+        if source.amendments != Amendments() and not afresh:
             raise SamewiseError(
                 f"{name} has rows that were added, changed or removed, and that would be undone; "
-                "give its file under that name, or use a new folder"
+                "give a file with its rows, or use a new folder"
             )
-    return sources
+    return tuple(sources)
 
 
-def _amended(filed: Source, saved: Source) -> Source:
-    """The file as it is now, with the saved source's amendments.
+def _source_continued_by(new: Source, saved: Iterable[Source], schema: Schema) -> Source | None:
+    """Return the source that has most of this file's columns and rows, if there is one."""
+    for old in saved:
+        if 2 * len({*old.rows.columns} & {*new.rows.columns}) > old.rows.width:
+            compared = compared_columns(old, schema)
+            if 2 * _rows_in_common(old, new, follow(old, new, compared), compared) > min(
+                len(old.ids), len(new.ids)
+            ):
+                return old
+    return None
 
-    An edit gives way once the file's own row has changed. A removal holds while the file has the row.
-    """
-    if filed.has_the_id_column_of(saved):
-        with naming(filed.origin.place or filed.name):
-            check_keep_their_spelling(filed.ids, saved.ids)
-    if filed is saved or filed.origin.place is None or saved.amendments == Amendments():
-        return filed
-    saved = _with_the_id_of(filed, saved)
-    rest, edited = _without_removed(filed, saved)
-    in_file, identities = Identities([_keyed_like(saved, rest)]), [(saved.name, key) for key in edited]
-    there, here = in_file.rows(identities), Identities([saved]).rows(identities)
-    order, changed, added = np.arange(rest.rows.height), {}, []
-    for identity, row in sorted(here.items(), key=lambda item: item[1]):
-        was = edited[identity[1]]
-        if identity not in there and was is None:
-            added.append(row)
-        elif identity in there and was and not in_file.has_changed(there[identity], Seen(identity, *was)):
-            order[there[identity]] = rest.rows.height + row
-            changed[identity[1]] = was
+
+def _rows_in_common(old: Source, new: Source, places: Places, compared: Collection[str]) -> float:
+    """Count the followed rows, less those that only share an id: another table may count 1, 2, 3 as well."""
+    followed = np.flatnonzero(places != GONE)
+    sample = followed[:: len(followed) // ROWS_SAMPLED + 1]
+    filled, agree = np.zeros((2, len(sample)))
+    for name in set(compared) & {*old.evidence.columns} & {*new.rows.columns}:
+        was, now = (normal_form(column(rows, name)) for rows in (old.rows[sample], new.rows[places[sample]]))
+        both = ((was != "") & (now != "")).to_numpy()
+        filled, agree = filled + both, agree + both * (was == now).to_numpy()
+    return len(followed) * int((agree >= LEAST_AGREEMENT * filled).sum()) / max(len(sample), 1)
+
+
+def _continuing(
+    saved: Source, filed: Source, compared: Collection[str], may_lose: bool, afresh: bool
+) -> Source:
+    """Apply the saved source's amendments to its file. An edit gives way once the file's own row changes."""
+    saved = _with_the_id_of(filed, saved, afresh)
+    rest = _without_removed(filed, saved, compared, may_lose)
+    edited, places = rest.amendments.edited, follow(saved, rest, compared)
+    here = Identities([saved]).rows([(saved.name, key) for key in edited])
+    added = np.sort(
+        [row for (_, key), row in here.items() if not edited[key] and places[row] == GONE]
+    ).astype(int)
+    corrections = {key: row for (_, key), row in here.items() if edited[key] and places[row] != GONE}
+    standing = _still_as_filed(rest, {key: edited[key] for key in corrections})
+    corrected = np.array([corrections[key] for key in standing], np.int64)
+
+    expected = len(saved.ids) - len(added)
+    vanished = expected - round(_rows_in_common(saved, rest, places, compared))
+    if vanished >= MANY_ROWS and 2 * vanished > expected and not may_lose:
+        raise RowsVanishError(
+            f"it lacks {vanished:,} of the project's {expected:,} rows, so it may be cut short or the wrong "
+            "file, and nothing was changed; if it is right, give --replace"
+        )
     _check_loses_nothing(saved.rows[added], filed)
 
-    ids = (
-        saved.ids
-        if filed.origin.id
-        else saved.ids.clone().scatter(added, numbered_after(filed.ids, len(added)))
-    )
-    kept = len(changed) + len(added)
-    both = replace(
-        rest,
-        rows=pl.concat((rest.rows, saved.rows), how="diagonal")[:, : rest.rows.width],
-        ids=pl.concat((rest.ids, ids)),
-        notes=(
-            *rest.notes,
-            *_notes(saved.name, kept, len(here) - kept, filed.rows.height - rest.rows.height),
-        ),
-    ).with_rows(np.append(order, rest.rows.height + np.array(added, np.int64)))
-    # Noted afresh: with no id, an added row's key depends on the file's columns and on its copies there.
-    return noting_edits(
-        replace(rest, amendments=Amendments(changed, rest.amendments.removed)), scrubbed(both), ()
-    )
+    height, own = len(rest.ids), saved.with_rows(np.concatenate((added, corrected)))
+    if not filed.origin.id:
+        own = replace(own, ids=numbered_after(filed.ids, len(added)))
+    new = rest
+    if len(own.ids):
+        order = np.arange(height + len(added))
+        order[places[corrected]] = len(order) + np.arange(len(corrected))
+        new = followed_by(rest, replace(own, first_seen=None)).with_rows(order)
+        places = places.copy()
+        places[added] = height + np.arange(len(added))
+    new = with_identities_of(saved, new, places)
+    counts = {
+        "rows added or changed with add ({:,}) were kept": len(own.ids),
+        "rows added or changed with add ({:,}) gave way to the file, which has changed since": len(here)
+        - len(own.ids),
+        "removed rows ({:,}) are still in the file, and were left out": len(filed.ids) - height,
+    }
+    notes = [f"{saved.name}: {text.format(count)}" for text, count in counts.items() if count]
+    edits = added_from(new, height) | as_filed(rest, places[corrected])
+    return replace(new, notes=(*new.notes, *notes), amendments=replace(rest.amendments, edited=edits))
 
 
-def scrubbed(source: Source) -> Source:
-    """With its text copied: a selection of rows shares the long values of all, and would be saved so."""
-    return replace(source, rows=pl.DataFrame([values + "" for values in source.rows]))
-
-
-def _with_the_id_of(filed: Source, saved: Source) -> Source:
-    """Only its case may differ, since the amendments are known by it."""
+def _with_the_id_of(filed: Source, saved: Source, afresh: bool) -> Source:
+    """Return the saved source with its id column spelled as in the file. Amendments depend on that column."""
     was, now = saved.origin.id, filed.origin.id
-    if (was or now) and not filed.has_the_id_column_of(saved):
+    if filed.has_the_id_column_of(saved):
+        check_keep_their_spelling(filed.ids, saved.ids)
+        names = [now if now and name == was else name for name in saved.rows.columns]
+        return replace(saved, origin=filed.origin, rows=renamed(saved.rows, names))
+    if (was or now) and saved.amendments != Amendments() and not afresh:
         option = f"with --id {was}" if was else "without --id"
         raise SamewiseError(
             f"{saved.name} has rows that were added, changed or removed {option}, and that would be undone; "
             f"run it {option}, or use a new folder"
         )
-    names = [now if now and name == was else name for name in saved.rows.columns]
-    return replace(saved, origin=filed.origin, rows=renamed(saved.rows, names))
+    return saved
 
 
-def _without_removed(filed: Source, saved: Source) -> tuple[Source, Edits]:
-    """A removed id that was added again is from now on a change to the file's row."""
-    edited, removed = dict(saved.amendments.edited), saved.amendments.removed
-    if not removed:
-        return filed, edited
-    known = _keyed_like(saved, filed)
-    keys = lasting_keys(known)
-    gone = [place for place, key in enumerate(keys) if _digest(key) in removed]
-    if filed.origin.id:
-        edited |= _as_they_are(filed, [place for place in gone if keys[place] in edited])
-        gone = [place for place in gone if keys[place] not in edited]
-    if len(gone) == len(keys) and not edited:
-        raise SamewiseError(f"{filed.origin.place} holds only rows that were removed")
-    notes = filed.notes
-    if known is not filed:
-        keys = lasting_keys(filed)
-        if lost := [name for name in saved.rows.columns if name not in filed.rows.columns]:
-            notes += (
-                f"{saved.name}: without the column {lost[0]!r}, removed rows that the file holds are back",
+def _without_removed(filed: Source, saved: Source, compared: Collection[str], may_lose: bool) -> Source:
+    """Return the file without its removed rows, and with the amendments that are left to apply to it."""
+    if filed.has_the_id_column_of(saved):
+        filed, gone = _removed_by_id(filed, saved.amendments)
+    else:
+        filed, gone = _removed_by_values(filed, saved, compared, may_lose)
+    if len(gone) == len(filed.ids) and not filed.amendments.edited:
+        raise SamewiseError("it holds only rows that were removed")
+    return filed.without_rows(gone) if gone else filed
+
+
+def _removed_by_id(filed: Source, was: Amendments) -> tuple[Source, list[int]]:
+    """A removed id that was added again is from now on a correction of the file's row."""
+    found = {id: row for row, id in enumerate(filed.ids) if digest(id) in was.removed} if was.removed else {}
+    back = {id: found.pop(id) for id in found.keys() & was.edited.keys()}
+    edited = was.edited | as_filed(filed, np.array(list(back.values()), np.int64))
+    now = replace(was, edited=edited, removed=was.removed - set(map(digest, back)))
+    return replace(filed, amendments=now), list(found.values())
+
+
+def _removed_by_values(
+    filed: Source, saved: Source, compared: Collection[str], may_lose: bool
+) -> tuple[Source, list[int]]:
+    edited, removals = saved.amendments.edited, saved.amendments.removals
+    keys = frozenset() if saved.origin.id else saved.amendments.removed  # by which format 1 knew removed rows
+    needed = saved.rows.columns if keys else [name for each in removals for name in each.columns]
+    if lost := sorted({*needed} - {*filed.rows.columns}):
+        if not may_lose:
+            raise SamewiseError(
+                f"without the column {lost[0]!r}, removed rows cannot be recognised and would come back; "
+                "put it back, or give --replace"
             )
-    rest = filed.with_rows(np.delete(np.arange(len(keys)), gone)) if gone else filed
-    still_there = frozenset(map(_digest, keys.gather(gone)))
-    return replace(rest, notes=notes, amendments=Amendments(removed=still_there)), edited
+        note = f"{saved.name}: without the column {lost[0]!r}, removed rows that the file holds are back"
+        filed, keys = replace(filed, notes=(*filed.notes, note)), frozenset()
+        removals = tuple(each for each in removals if set(each.columns).isdisjoint(lost))
+    if keys:
+        as_saved = replace(
+            filed, rows=pl.DataFrame([filed.rows.get_column(name) for name in saved.rows.columns])
+        )
+        known = {row: key for row, key in enumerate(map(digest, lasting_keys(as_saved))) if key in keys}
+        rest = filed.without_rows([*known, *_rows_like(filed, removals)])
+        removals += removals_of(filed.with_rows(np.array(list(known), np.int64)), rest, compared)
+        keys -= set(known.values())
+    gone = _rows_like(filed, removals)
+    if filed.origin.id:  # the project starts afresh with an id column
+        keys = frozenset(map(digest, filed.ids.gather(gone)))
+    return replace(filed, amendments=Amendments(edited, keys, removals)), gone
 
 
-def _keyed_like(saved: Source, filed: Source) -> Source:
-    """With no id, a row is known by its values in the columns that it had."""
-    if filed.origin.id or set(filed.rows.columns) == set(saved.rows.columns):
-        return filed
-    rows = pl.concat((saved.rows.clear(), filed.rows), how="diagonal")
-    return replace(filed, rows=rows[:, : saved.rows.width])
+def _rows_like(filed: Source, removals: Sequence[Removal]) -> list[int]:
+    """Return the rows that are like a removed one, beyond the number of such rows that were to stay."""
+    gone: set[int] = set()
+    exact = {each.exact for each in removals}
+    for columns in dict.fromkeys(each.columns for each in removals):
+        staying = {each.normal: each.staying for each in removals if each.columns == columns}
+        alike = defaultdict(list)
+        for row, key in enumerate(map(digest, row_texts(filed.rows, columns, normal=True))):
+            if key in staying:
+                alike[key].append(row)
+        for key, rows in alike.items():
+            texts = row_texts(filed.rows[rows], filed.evidence.columns)
+            ranked = sorted((digest(text) in exact, row) for text, row in zip(texts, rows, strict=True))
+            gone |= {row for _, row in ranked[staying[key] :]}
+    return sorted(gone)
 
 
-def _as_they_are(source: Source, places: Sequence[int]) -> Edits:
-    return {seen.identity[1]: (seen.columns, seen.hash) for seen in Identities([source]).seen(places, None)}
+def _still_as_filed(filed: Source, corrections: Edits) -> list[str]:
+    """Return the ids of the corrected rows that the file still has as it had them, however it spells them."""
+    identities, standing = Identities([filed]), []
+    rows = identities.rows([(filed.name, id) for id in corrections])
+    for columns in dict.fromkeys(was[0] for was in corrections.values() if was):
+        own = {id: was[1] for id, was in corrections.items() if was and was[0] == columns}
+        found = filed.rows[[rows[filed.name, id] for id in own]]
+        found = pl.concat((found, pl.DataFrame(schema=dict.fromkeys(columns, pl.String))), how="diagonal")
+        for (id, was), text in zip(own.items(), row_texts(found, columns, normal=True), strict=True):
+            seen = Seen((filed.name, id), columns, was)  # format 1 hashed the values as they were spelled
+            if digest(text) == was or not identities.has_changed(rows[seen.identity], seen):
+                standing.append(id)
+    return standing
 
 
 def _check_loses_nothing(added: pl.DataFrame, filed: Source) -> None:
@@ -156,26 +285,6 @@ def _check_loses_nothing(added: pl.DataFrame, filed: Source) -> None:
     for name in added.columns:
         if name not in filed.rows.columns and (column(added, name) != "").any():
             raise SamewiseError(
-                f"{filed.origin.place} no longer has the column {name!r}, in which added rows have values; "
+                f"it no longer has the column {name!r}, in which added rows have values; "
                 "put it back, or remove those rows first"
             )
-
-
-def _notes(name: str, standing: int, overtaken: int, removed: int) -> list[str]:
-    counts = {
-        "rows added or changed with add ({:,}) were kept": standing,
-        "rows added or changed with add ({:,}) gave way to the file, which has changed since": overtaken,
-        "removed rows ({:,}) are still in the file, and were left out": removed,
-    }
-    return [f"{name}: {text.format(count)}" for text, count in counts.items() if count]
-
-
-def _not_yet_removed(key: str, removed: Collection[str]) -> str:
-    """The file numbers identical rows with the removed ones among them."""
-    content, _, first = key.rpartition(BEFORE_OCCURRENCE)
-    keys = (f"{content}{BEFORE_OCCURRENCE}{n}" for n in count(int(first)))
-    return next(each for each in keys if _digest(each) not in removed)
-
-
-def _digest(key: str) -> str:
-    return blake2b(key.encode(), digest_size=DIGEST_BYTES).hexdigest()

@@ -24,10 +24,10 @@ from samewise.pipeline.results.decisions import sure_groups
 from samewise.pipeline.results.frames import Directory, joined, unmatched
 from samewise.pipeline.results.pair import Pair, placed
 from samewise.pipeline.results.references import blaming, read_pairs, read_table
-from samewise.pipeline.results.run import Run
+from samewise.pipeline.results.run import Run, Update
 from samewise.pipeline.results.summary import SourceOutline, Summary, notes, outline, summarise
 from samewise.pipeline.settings import Choices, Settings
-from samewise.project.amending import Amended, add, remove
+from samewise.project.amending import REPORT, Amended, add, remove
 from samewise.project.catalogue import Catalogue
 from samewise.project.folder.destination import LINK_OUTPUTS, OUTPUTS
 from samewise.project.labelling import actions
@@ -57,7 +57,6 @@ if TYPE_CHECKING:
     from samewise.project.merging.table import Merged
 
 Answerer = Callable[[Pair], bool | None]
-REPORT = "report.html"
 Frame = TypeVar("Frame")
 
 
@@ -124,11 +123,16 @@ class Project:
         return evaluate(run, read_truth(truth, run))
 
     def run(
-        self, *, saved_rows: bool = False, progress: Progress | None = None, **choices: Unpack[Choices]
+        self,
+        *,
+        saved_rows: bool = False,
+        replace: bool = False,
+        progress: Progress | None = None,
+        **choices: Unpack[Choices],
     ) -> Self:
         """Match again, from the files and settings as they are now, and return this project."""
         read = None if saved_rows else reread
-        self._state.match_again(Settings.parse(choices), progress or silent, read)
+        self._state.match_again(Settings.parse(choices), progress or silent, read, replace)
         return self
 
     @property
@@ -330,7 +334,7 @@ class Project:
         """Write the answers that stand as a CSV file of `left_id,right_id,label`, and count them."""
         file, answers = Path(path).expanduser(), self.answers
         check_is_spare(file, self.folder, [source.origin.path for source in self._state.run.sources])
-        export_labels(answers, self._state.run, file)
+        export_labels(self._state.label_store, self._state.run, file)
         return answers.height
 
     def oracle(self, truth: object) -> Answerer:
@@ -473,11 +477,12 @@ class Project:
         table: object,
         source: str | None = None,
         *,
+        replace: bool = True,
         progress: Progress | None = None,
         **reading: Unpack[ReadOptions],
     ) -> Amended:
         """Take in new and changed rows: a path, a table, or a list of mappings from column to value."""
-        return add(self._state, table, source, reading, progress or silent)
+        return add(self._state, table, source, reading, replace, progress or silent)
 
     def remove(self, ids: object, source: str | None = None, *, progress: Progress | None = None) -> Amended:
         """Take out the rows with these ids, and with them every trace of their values in the folder."""
@@ -487,6 +492,11 @@ class Project:
     def changes(self) -> pl.DataFrame:
         """What has happened to the entities since the first run, oldest first, as in changes.csv."""
         return self._state.current().changes
+
+    @property
+    def last_update(self) -> Update:
+        """The rows `added`, `changed` and `removed` by the last update, and its lines of `changes`."""
+        return self._state.current().last_update
 
     def entity(self, id: int | str) -> pl.DataFrame:
         """An entity's rows, as in `entities`. A retired id gives the entity that its rows are in now."""

@@ -19,13 +19,14 @@ from pyspark.sql import functions as sql
 from samewise.errors import SamewiseError
 from samewise.fields.infer import NUMBERS_THE_ROWS
 from samewise.fields.schema import Schema
+from samewise.learning.identity import places_of
 from samewise.pipeline.partitioned.clustering import Concluded
 from samewise.pipeline.partitioned.counting import tagged_answers
 from samewise.pipeline.partitioned.plan import Brief, parts_for
 from samewise.pipeline.partitioned.run import resolve_in_parts
 from samewise.pipeline.partitioned.shuffle import Mail
 from samewise.pipeline.prepare import Progress, RunConfig, job_for, schema_for
-from samewise.pipeline.results.run import Run, places_of
+from samewise.pipeline.results.run import Run
 from samewise.pipeline.settings import REVOCABLE, Settings
 from samewise.pipeline.spark import frames as result
 from samewise.pipeline.spark.frames import SparkResult, SparkSource, send_rows

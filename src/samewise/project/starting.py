@@ -36,6 +36,7 @@ class Options(ReadOptions, Choices, total=False):
 
     engine: str | None
     master: str | None
+    replace: bool | None
 
 
 def dedupe(
@@ -92,6 +93,7 @@ def _from_tables(
         ReadOptions, {key: choices.pop(key) for key in ReadOptions.__annotations__ & choices.keys()}
     )
     engine, master = choices.pop("engine", None), choices.pop("master", None)
+    replace = bool(choices.pop("replace", None))
     place = None if folder is None else Path(folder).expanduser()
     if _wants_spark(tables, engine, master):
         from samewise.project.spark import run_on_spark
@@ -108,6 +110,7 @@ def _from_tables(
         is_link,
         Settings.parse(choices),
         progress or silent,
+        replace,
     )
     return Project(state)
 
@@ -138,7 +141,7 @@ def run_demo(folder: Path, rows: int, seed: int, progress: Progress) -> Project:
     with changing(folder) as change:
         people.records.write_csv(change.staging / PEOPLE)
         people.truth.write_csv(change.staging / TRUTH)
-    return dedupe(folder / PEOPLE, id="id", folder=folder, progress=progress)
+    return dedupe(folder / PEOPLE, id="id", folder=folder, progress=progress, replace=True)
 
 
 def compile_kernels(progress: Progress) -> None:

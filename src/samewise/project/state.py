@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 from samewise.clustering.constraints import Answer
 from samewise.errors import SamewiseError
 from samewise.learning.answer_log import AnswerLog
+from samewise.learning.identity import Places
 from samewise.learning.label_store import LabelStore
 from samewise.learning.named import learner_named
 from samewise.pipeline.memory import check_fits_whole, fits_whole
 from samewise.pipeline.prepare import Progress, RunConfig, job_for, prepare, schema_for
-from samewise.pipeline.results.run import Places, Run, Transfer, succeeding
+from samewise.pipeline.results.run import Run, Transfer, succeeding
 from samewise.pipeline.settings import Settings
-from samewise.project.amendments import all_amended
+from samewise.project.amendments import continued
 from samewise.project.folder.destination import Destination
 from samewise.project.folder.manifest import Manifest, SavedRun
 from samewise.project.folder.settings_file import SettingsFile
@@ -155,6 +156,10 @@ class ProjectState:
             self._rebuild_cache()
         return Transfer.of(self.run, self.label_store.standing(), origin)
 
+    def forget_taught(self, removed: Sequence[Source], ids: Sequence[str]) -> None:
+        """Have the next run drop the copies of these rows that came from the teaching project."""
+        self._taught = self._taught and self._taught.without(removed, set(ids))
+
     def _borrow(self, origin: str) -> Transfer:
         folder = (self.folder or Path()) / Path(origin).expanduser()
         if self.folder and folder.resolve() == self.folder.resolve():
@@ -167,7 +172,7 @@ class ProjectState:
             sources, answers = taught.among(self.run.sources)
             run = whole_run(sources, self.run.link, RunConfig(settings, taught), answers, silent)
             taught = replace(taught, examples=run.resolution.examples)
-        elif taught.examples is None:
+        elif taught.pairs is None:
             with suppress(SamewiseError):  # the run's notes say that the teaching folder is needed
                 taught = self._borrow(taught.origin)
         self._taught = taught
@@ -182,18 +187,26 @@ class ProjectState:
         link: bool,
         given: Settings,
         progress: Progress,
+        replace: bool = False,
+        afresh: bool = False,
     ) -> None:
-        """Make a whole run of the sources that `read` gives. The folder is checked before they are read."""
+        """Make a whole run of the sources that `read` gives. The folder is checked before they are read.
+
+        They continue the project's sources, and must have most of their rows unless `replace`. With `afresh`,
+        the settings and the added rows are dropped too, while removals and answers stay.
+        """
         if given.learner:
             learner_named(given.learner)
         with self.writing():
             destination = Destination(self.folder, link, paths) if self.folder else None
             remarks = self._reload_or_salvage() if destination and destination.previous else []
             before = self.run.sources if self._has_run else ()
-            remembered = destination.settings_file.settings if destination else Settings()
+            remembered = destination.settings_file.settings if destination and not afresh else Settings()
             config = self._config(remembered, given)
             progress("Reading")
-            sources = all_amended(read(), before)
+            filed = tuple(read())
+            sources = continued(filed, self.run, replace or afresh, afresh) if before else filed
+            config = _renaming(config, {new.name: old.name for new, old in zip(filed, sources, strict=True)})
             label_store = LabelStore(self._log, sources)
             try:
                 run = whole_run(sources, link, config, label_store.standing(), progress)
@@ -211,7 +224,11 @@ class ProjectState:
             self._background_learner = None
 
     def match_again(
-        self, given: Settings, progress: Progress, reread: Callable[[Source], Source] | None = None
+        self,
+        given: Settings,
+        progress: Progress,
+        reread: Callable[[Source], Source] | None = None,
+        replace: bool = False,
     ) -> None:
         """Make a whole run of the project's own sources, as they are once no other writer has the folder."""
         with self.writing():
@@ -224,6 +241,7 @@ class ProjectState:
                 self.run.link,
                 given,
                 progress,
+                replace,
             )
 
     def trial(self, given: Settings) -> Run:
@@ -423,6 +441,16 @@ class ProjectState:
     def _take(self, run: Run, label_store: LabelStore) -> None:
         self.run, self.label_store, self._views, self._has_run = run, label_store, {}, True
         self._taught = run.taught
+
+
+def _renaming(config: RunConfig, names: dict[str, str]) -> RunConfig:
+    """A setting may call a source by the name of the file that continues it."""
+
+    def renamed(by_source: dict[str, T]) -> dict[str, T]:
+        return {names.get(name, name): value for name, value in by_source.items()}
+
+    free, pairings = renamed(config.settings.duplicate_free), list(map(renamed, config.settings.pairings))
+    return replace(config, settings=replace(config.settings, duplicate_free=free, pairings=pairings))
 
 
 def _read_run(folder: Path) -> tuple[SavedRun, Run]:

@@ -39,6 +39,7 @@ ANSWERS = "answers.sqlite"
 AUDITS = "audits.sqlite"
 LOCK = ".samewise-lock"  # also marks the folder as ours before its first run is complete
 STATE_PREFIX = "state-"
+DRAFT_PREFIX = ".samewise-"  # of the subfolder in which an export is written until it is complete
 RESULT_FILES = ("entities", "pairs", "changes", "joined", "unmatched_left", "unmatched_right")
 PROJECT_FILES = (MANIFEST, SETTINGS, ANSWERS, AUDITS, LOCK, *(f"{name}.csv" for name in RESULT_FILES))
 

@@ -15,7 +15,7 @@ import polars as pl
 
 from samewise.errors import SamewiseError
 from samewise.tables.columns import column, distinct_names, renamed
-from samewise.tables.disk import OWNER_ONLY_FILE, flush
+from samewise.tables.disk import DRAFT_PREFIX, OWNER_ONLY_FILE, flush
 from samewise.tables.places import check_is_no_url
 
 SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS = 1_048_576, 16_384, 32_767  # Excel's limits
@@ -67,7 +67,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     check_is_no_url(path)
     target = path.resolve()
     try:
-        with TemporaryDirectory(prefix=".samewise-", dir=target.parent) as scratch:
+        with TemporaryDirectory(prefix=DRAFT_PREFIX, dir=target.parent) as scratch:
             draft = Path(scratch, target.name)
             with draft.open("wb") as file:
                 yield file

@@ -85,13 +85,27 @@ def check_keep_their_spelling(ids: pl.Series, before: pl.Series) -> None:
         check_are_new(new, gone, "put the ids back as they were, or use a new folder")
 
 
+# By key: for a corrected row, the columns and the hash of the file's own row; for an added row, None.
+Edits = dict[str, tuple[tuple[str, ...], str] | None]
+
+
+@dataclass(frozen=True)
+class Removal:
+    """How to recognise a removed row by its values. These names are part of the folder's format."""
+
+    columns: tuple[str, ...]
+    normal: str  # a hash of its normal forms in those columns
+    exact: str  # a hash of all its values as they were spelled, which tells it from the rows that stay
+    staying: int  # other rows with the same normal forms
+
+
 @dataclass(frozen=True)
 class Amendments:
-    """How a source differs from its file, by its rows' lasting keys."""
+    """How a source differs from its file. These names are part of the folder's format."""
 
-    # The columns and the hash of the file's own row when it was changed; None for a row that was added.
-    edited: Mapping[str, tuple[tuple[str, ...], str] | None] = field(default_factory=dict)
-    removed: frozenset[str] = frozenset()  # hashes of keys
+    edited: Edits = field(default_factory=dict)
+    removed: frozenset[str] = frozenset()  # hashes of ids
+    removals: tuple[Removal, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -105,6 +119,7 @@ class Source:
     notes: tuple[str, ...] = ()  # what was decided or left out in reading
     amendments: Amendments = Amendments()
     dtypes: Mapping[str, pl.DataType] = field(default_factory=dict)  # of the columns that were not text
+    first_seen: pl.DataFrame | None = None  # by row, if a later file respelled any; see learning.identity
 
     @property
     def evidence(self) -> pl.DataFrame:
@@ -118,7 +133,11 @@ class Source:
 
     def with_rows(self, places: NDArray[np.int64]) -> Self:
         """Return the source with only the rows at these positions."""
-        return replace(self, rows=self.rows[places], ids=self.ids.gather(places))
+        first_seen = None if self.first_seen is None else self.first_seen[places]
+        return replace(self, rows=self.rows[places], ids=self.ids.gather(places), first_seen=first_seen)
+
+    def without_rows(self, places: NDArray[np.int64] | list[int]) -> Self:
+        return self.with_rows(np.delete(np.arange(len(self.ids)), places))
 
 
 def read_source(name: str, origin: Origin, table: object = None) -> Source:

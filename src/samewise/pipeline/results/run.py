@@ -1,10 +1,10 @@
 """One run of a project: its sources, its results, its lasting entity ids, and what it was taught."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cached_property
-from itertools import accumulate
+from itertools import compress, pairwise
 
 import numpy as np
 import polars as pl
@@ -15,18 +15,26 @@ from samewise.clustering.constraints import Answer
 from samewise.clustering.ids import CHANGES, GONE, Ids, carry_over
 from samewise.errors import SamewiseError
 from samewise.fields.schema import Field, Overrides, Schema, column_kinds
-from samewise.learning.label_store import ImpliedAnswer
+from samewise.learning.identity import (
+    Places,
+    compared_columns,
+    digest,
+    first_rows,
+    follow,
+    row_texts,
+)
+from samewise.learning.label_store import teaching
 from samewise.model.named import DEFAULT_MODEL, MODEL_VERSION
 from samewise.pipeline.job import Examples, Resolution
 from samewise.tables.columns import column, unknown_name
+from samewise.tables.places import Origin
 from samewise.tables.source import Source
 
 DEFAULT_LEARNER = "default"
 DATED_CHANGES = {"update": pl.Int64, "when": pl.String} | CHANGES
-FEW = 10  # with this many times more known keys than wanted ones, sifting them first is quicker
+DEPARTED = {"source": pl.String, "key": pl.String, "id": pl.Int64}
 
 Headers = Mapping[str, Sequence[str]]  # by source
-Places = NDArray[np.int64]
 
 
 class LentRow(Struct, frozen=True):
@@ -52,7 +60,7 @@ class Transfer:
     schema: Schema
     model: str
     learner: str
-    pairs: tuple[LentPair, ...]  # the answered pairs; format 1 did not keep them
+    pairs: tuple[LentPair, ...] | None  # the answered pairs; None from format 1, which did not keep them
     examples: Examples | None  # their features; None until they are computed again for a new model
 
     @classmethod
@@ -71,9 +79,8 @@ class Transfer:
             values = tuple((name, column(source.rows, name)[place]) for name in compared.get(source.name, ()))
             return LentRow(source.name, source.origin.id and source.ids[place], values)
 
-        given = (answer for answer in answers if not isinstance(answer, ImpliedAnswer))
-        own = [LentPair(lent(a), lent(b), same) for a, b, same in given if same is not None]
-        pairs = (*(run.taught.pairs if run.taught else ()), *own)
+        own = [LentPair(lent(a), lent(b), bool(same)) for a, b, same in teaching(answers)]
+        pairs = (*((run.taught and run.taught.pairs) or ()), *own)
         names, examples = (
             [each.name for each in run.sources],
             examples._replace(unlabelled=examples.features[:0]),
@@ -83,7 +90,8 @@ class Transfer:
     def among(self, sources: Sequence[Source]) -> tuple[list[Source], list[Answer]]:
         """Append the answered rows to these sources, so that a run of them computes the examples again."""
         home = {old: new for new, old in reversed(self._old_names([each.name for each in sources]).items())}
-        rows = dict.fromkeys(row for pair in self.pairs for row in (pair.left, pair.right))
+        pairs = self.pairs or ()
+        rows = dict.fromkeys(row for pair in pairs for row in (pair.left, pair.right))
         grown: list[Source] = []
         number: dict[LentRow, int] = {}
         for source in sources:
@@ -94,7 +102,23 @@ class Transfer:
             grown.append(
                 replace(source, rows=pl.concat([source.rows, lent]), ids=pl.concat([source.ids, ids]))
             )
-        return grown, [Answer(number[pair.left], number[pair.right], pair.same) for pair in self.pairs]
+        return grown, [Answer(number[pair.left], number[pair.right], pair.same) for pair in pairs]
+
+    def without(self, removed: Sequence[Source], ids: Collection[str]) -> "Transfer":
+        """Drop the pairs about rows that have one of these ids, or the values of one of these rows."""
+        rows = list({row for pair in self.pairs or () for row in (pair.left, pair.right)})
+        gone = {row for row in rows if row.id in ids}
+        for source in removed:
+            columns = {name for row in rows for name, _ in row.values} & {*source.rows.columns}
+            if columns and source.rows.height:
+                lent = pl.DataFrame([dict(row.values) for row in rows], dict.fromkeys(columns, pl.String))
+                ours, theirs = (row_texts(each, columns, normal=True) for each in (lent, source.rows))
+                gone.update(compress(rows, ours.is_in(theirs.implode())))
+        pairs = self.pairs and tuple(pair for pair in self.pairs if not gone & {pair.left, pair.right})
+        schema = replace(
+            self.schema, fields=tuple(replace(each, suspicious=()) for each in self.schema.fields)
+        )
+        return replace(self, schema=schema, pairs=pairs, examples=None if gone else self.examples)
 
     def schema_for(self, headers: Headers, inferred: Schema, overrides: Overrides) -> Schema:
         """Return the teaching project's fields for new sources. `inferred` says how each is written now."""
@@ -170,11 +194,15 @@ class RunMetadata:
     settings: str = ""  # a hash of them
     unfitted: int = 0  # rows that were added or changed since the model was fitted
     model_version: int = MODEL_VERSION  # of the last whole run
+    rows_added: int = 0  # these three by the last update
+    rows_changed: int = 0
+    rows_removed: int = 0
+    earlier_changes: int = 0  # the lines of changes.csv before that update
 
 
 @dataclass(frozen=True)
 class Run:
-    """Rows are numbered from 0 through all the sources, as in the resolution."""
+    """The sources and the results of one run. Rows are numbered from 0 through all the sources."""
 
     sources: tuple[Source, ...]
     link: bool
@@ -184,14 +212,23 @@ class Run:
     taught: Transfer | None = None
     inherited: Ids | None = None  # none in a project's first run
     changes: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=DATED_CHANGES))
+    # The rows that have left the input, each as a hash, with the entity id that it had.
+    departed: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=DEPARTED))
 
     def source_named(self, name: str) -> int:
-        """In a link, "left" and "right" serve too."""
+        """Return the source's number. In a link, "left" and "right" name the two as well."""
         names = [source.name for source in self.sources]
         places = ({"left": 0, "right": 1} if self.link else {}) | {each: at for at, each in enumerate(names)}
         if name not in places:
             raise unknown_name("there is no source", name, names)
         return places[name]
+
+    @property
+    def last_update(self) -> "Update":
+        said = self.metadata
+        return Update(
+            said.rows_added, said.rows_changed, said.rows_removed, self.changes[said.earlier_changes :]
+        )
 
     @cached_property
     def ids(self) -> Ids:
@@ -199,7 +236,7 @@ class Run:
 
     @cached_property
     def entity_ids(self) -> NDArray[np.int64]:
-        """By row: the lasting id that the user sees. The resolution's own numbers change from run to run."""
+        """Each row's lasting entity id. The resolution's own numbers change from run to run."""
         return self.ids.of_entity[self.resolution.entity]
 
     @cached_property
@@ -209,73 +246,104 @@ class Run:
 
     @cached_property
     def records(self) -> pl.DataFrame:
-        """`source` and `id`, by row."""
+        """Each row's `source` and `id`."""
         names = pl.Series([source.name for source in self.sources])
         ids = pl.concat([source.ids for source in self.sources], rechunk=True)
         return pl.DataFrame({"source": names.gather(self.source_of_row), "id": ids})
 
 
-def first_rows(sources: Sequence[Source]) -> list[int]:
-    """Return the number of each source's first row, and last the number of all rows."""
-    return [0, *accumulate(source.rows.height for source in sources)]
+@dataclass(frozen=True)
+class Update:
+    """What the last run, addition or removal changed."""
+
+    added: int  # rows
+    changed: int
+    removed: int
+    changes: pl.DataFrame  # its lines of changes.csv
 
 
 def succeeding(before: Run, run: Run, moved_to: Places | None = None) -> Run:
-    """`moved_to` gives each old row's new place, if the caller knows it."""
+    """Return the run with the entity ids of the one before it, and with what has changed since.
+
+    `moved_to` gives each old row's new number or GONE. Without it the rows are followed here, and those that
+    are gone are remembered, so that their entities get their ids back if they return.
+    """
+    departed = before.departed
     if moved_to is None:
-        moved_to = _places(before.sources, run.sources)
-    ids, changes = carry_over(before.ids, before.resolution.entity, moved_to, run.resolution.entity)
+        moved_to = _follow_sources(before, run.sources)
+        left = np.flatnonzero(moved_to == GONE)
+        departed = pl.concat(
+            [departed, _hashed(before.sources, left).with_columns(id=before.entity_ids[left])]
+        )
+    is_new = np.ones(len(run.resolution.entity), np.bool_)
+    is_new[moved_to[moved_to != GONE]] = False
+    returning = np.empty((0, 2), np.int64)
+    if departed.height:
+        arrived = _hashed(run.sources, new := np.flatnonzero(is_new)).with_columns(row=new)
+        returning = departed.join(arrived, ("source", "key"), maintain_order="left")["id", "row"].to_numpy()
+        removed = [key for source in run.sources for key in source.amendments.removed]
+        departed = departed.join(arrived, ("source", "key"), "anti").filter(~pl.col("key").is_in(removed))
+    ids, changes = carry_over(
+        before.ids, before.resolution.entity, moved_to, run.resolution.entity, returning
+    )
     stamped = changes.select(
         pl.lit(before.changes["update"].last() or 0, pl.Int64).add(1).alias("update"),
         pl.lit(datetime.now(UTC).isoformat(timespec="seconds")).alias("when"),
         pl.all(),
     )
-    return replace(run, inherited=ids, changes=pl.concat([before.changes, stamped]))
+    metadata = replace(
+        run.metadata,
+        rows_added=int(is_new.sum()),
+        rows_changed=_count_changed(before.sources, run.sources, moved_to),
+        rows_removed=int((moved_to == GONE).sum()),
+        earlier_changes=before.changes.height,
+    )
+    return replace(
+        run, metadata=metadata, inherited=ids, changes=pl.concat([before.changes, stamped]), departed=departed
+    )
 
 
-def _places(before: Sequence[Source], after: Sequence[Source]) -> Places:
-    starts = np.cumsum([0, *(source.rows.height for source in after)])
-    by_name = {source.name: (source, start) for source, start in zip(after, starts, strict=False)}
-    # Next month's file may have another name, and then its ids may mean other rows: only values are trusted.
-    known = {source.name for source in before}
-    renamed = (found for name, found in by_name.items() if name not in known)
+def _follow_sources(before: Run, sources: Sequence[Source]) -> Places:
+    after = {
+        source.name: (source, start) for source, start in zip(sources, first_rows(sources), strict=False)
+    }
+    # A file that continues no source may mean other rows by the same ids, so only its values are trusted.
+    known = {source.name for source in before.sources}
+    strangers = (
+        (replace(new, origin=Origin()), start) for new, start in after.values() if new.name not in known
+    )
     places = []
-    for old in before:
+    for old in before.sources:
         found = np.full(old.rows.height, GONE)
-        if heir := by_name.get(old.name) or next(renamed, None):
-            new, start = heir
-            found = _places_within(old, new)
-            found = np.where(found == GONE, GONE, found + start)
+        if heir := after.get(old.name) or next(strangers, None):
+            found = follow(old, heir[0], compared_columns(old, before.schema))
+            found = np.where(found == GONE, GONE, found + heir[1])
         places.append(found)
     return np.concatenate(places)
 
 
-def _places_within(old: Source, new: Source) -> Places:
-    if old.rows is new.rows:
-        return np.arange(old.rows.height)
-    if old.name == new.name and new.has_the_id_column_of(old):
-        return places_of(old.ids, new.ids)
-    shared = [name for name in old.rows.columns if name in new.rows.columns]
-    if not shared:
-        return np.full(old.rows.height, GONE)
-    return places_of(_by_content(old, shared), _by_content(new, shared))
+def _hashed(sources: Sequence[Source], rows: Places) -> pl.DataFrame:
+    """Return the `source` of each of these sorted rows, and as its `key` a hash of its id or its values."""
+    found: list[tuple[str, str]] = []
+    for source, (start, end) in zip(sources, pairwise(first_rows(sources)), strict=True):
+        own = source.with_rows(rows[(rows >= start) & (rows < end)] - start)
+        texts = own.ids if own.origin.id else row_texts(own.rows, own.rows.columns, normal=True)
+        found += ((source.name, digest(text)) for text in texts)
+    return pl.DataFrame(found, {"source": pl.String, "key": pl.String}, orient="row")
 
 
-def places_of(keys: pl.Series, among: pl.Series) -> Places:
-    """For each key, its place among distinct others, or GONE."""
-    if keys.equals(among):
-        return np.arange(len(keys))
-    known = among.to_frame("key").with_row_index("place")
-    if len(keys) * FEW < len(among):
-        known = known.filter(pl.col("key").is_in(keys.implode()))
-    found = keys.to_frame("key").join(known, on="key", how="left", maintain_order="left")["place"]
-    return found.cast(pl.Int64).fill_null(GONE).to_numpy()
-
-
-def _by_content(source: Source, columns: Sequence[str]) -> pl.Series:
-    """A hash of each row's values and its number among identical rows. It is never saved."""
-    cells = pl.DataFrame(
-        {str(at): column(source.rows, name).fill_null("") for at, name in enumerate(columns)}
+def _count_changed(before: Sequence[Source], after: Sequence[Source], moved_to: Places) -> int:
+    """Count the rows that stay and have another value in a column that stays."""
+    changed, starts = (
+        0,
+        {source.name: (source, start) for source, start in zip(after, first_rows(after), strict=False)},
     )
-    hashes = cells.hash_rows().to_frame("hash")
-    return hashes.with_columns(number=pl.col("hash").cum_count().over("hash")).hash_rows()
+    for old, places in zip(before, np.split(moved_to, first_rows(before)[1:-1]), strict=True):
+        new, start = starts.get(old.name, (old, 0))
+        if new.rows is not old.rows:
+            was, now = old.rows.filter(places != GONE), new.rows[places[places != GONE] - start]
+            shared = {*was.columns} & {*now.columns}
+            changed += int(
+                np.any([column(was, each).ne_missing(column(now, each)) for each in shared], axis=0).sum()
+            )
+    return changed

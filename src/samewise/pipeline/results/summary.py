@@ -121,7 +121,7 @@ def _about_answers(run: Run) -> Iterator[str]:
             "these results come from an earlier version's model, while lookups and explanations use this "
             "version's; samewise run brings the results up to date"
         )
-    if run.taught and not (run.taught.examples or run.taught.pairs):
+    if run.taught and run.taught.pairs is None:
         yield (
             f"this version's model has not learned from the answers given in {run.taught.origin}, since they "
             "are kept only in that folder; with it in place, samewise run learns from them again"

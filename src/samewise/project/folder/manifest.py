@@ -54,6 +54,17 @@ FORMAT_1_SETTINGS = """
     precision recall review_budget error_budget match_from review_from never_merge always_merge
 """
 
+# What takes the place of a damaged file when a new run is made, and what that costs the user.
+STAND_INS: dict[str, tuple[Any, str]] = {
+    "amendments": (b"{}", "what add and remove did"),
+    "retired-ids": (pl.DataFrame(schema=dict.fromkeys(RETIRED, pl.Int64)), "the retired ids"),
+    "departed": (None, "the ids of rows that had left the input"),
+    "changes": (pl.DataFrame(schema=DATED_CHANGES), "the list of changes"),
+    "first-seen": (None, "the answers about respelled rows"),
+    "types": (None, ""),
+    "schema": (b'{"fields": []}', ""),
+}
+
 T = TypeVar("T")
 
 
@@ -86,18 +97,13 @@ class SavedSource(Struct, frozen=True):
         return replace(origin, path=next(filter(Path.exists, places), places[-1])) if places else origin
 
 
-class SavedAmendments(Struct, frozen=True):
-    edited: dict[str, tuple[tuple[str, ...], str] | None]
-    removed: list[str]
-
-
 class SavedTransfer(Struct, frozen=True):
     origin: str
     sources: list[str]
     schema: Schema
     model: str
     learner: str
-    pairs: tuple[LentPair, ...] = ()
+    pairs: tuple[LentPair, ...] | None = None
 
 
 class Manifest(Struct, frozen=True):
@@ -179,16 +185,17 @@ def contents_of(run: Run) -> Iterator[tuple[str, Content]]:
             yield f"row-ids-{n}", source.ids.to_frame()
         if source.dtypes:
             yield f"types-{n}", pl.DataFrame(schema=dict(source.dtypes))
-        yield (
-            f"amendments-{n}",
-            _json(SavedAmendments(dict(source.amendments.edited), sorted(source.amendments.removed))),
-        )
+        if source.first_seen is not None:
+            yield f"first-seen-{n}", source.first_seen
+        yield f"amendments-{n}", _json(source.amendments)
     yield "entity-ids", pl.DataFrame({"id": run.entity_ids})
     yield (
         "retired-ids",
         pl.DataFrame([run.ids.retired, run.ids.anchor, run.ids.is_own], RETIRED, orient="col"),
     )
     yield "changes", run.changes
+    if run.departed.height:
+        yield "departed", run.departed
     yield (
         "entities",
         pl.DataFrame(
@@ -237,11 +244,7 @@ class SavedRun:
             overruling=manifest.overruling,
             policy=self._decoded("policy", DecisionPolicy),
         )
-        ids, changes = self._ids(resolution.entity), self._frame("changes")
-        schema, taught = self._decoded("schema", Schema), self._taught()
-        return Run(
-            self._sources(), manifest.link, schema, resolution, manifest.metadata, taught, ids, changes
-        )
+        return self._run_of(self._sources(), resolution, self._taught())
 
     def matcher_arrays(self) -> Arrays | None:
         """Return None if the cache is stale, damaged or absent."""
@@ -253,32 +256,34 @@ class SavedRun:
 
     def salvaged(self) -> tuple[Run | None, list[str]]:
         """Return what a new run can inherit from a damaged one, and the things that are lost with it."""
-        lost = []
         with suppress(DamagedError):
             self._rescue_from_entities_csv()
-        stand_ins: dict[str, tuple[Content, str]] = {
-            f"amendments-{n}": (_json(SavedAmendments({}, [])), "what add and remove did")
-            for n in range(len(self.manifest.sources))
-        }
-        stand_ins |= {name: (pl.DataFrame(), "") for name in self.manifest.files if name.startswith("types")}
-        stand_ins["retired-ids"] = pl.DataFrame(schema=dict.fromkeys(RETIRED, pl.Int64)), "the retired ids"
-        stand_ins["changes"] = pl.DataFrame(schema=DATED_CHANGES), "the list of changes"
-        for name, (stand_in, what) in stand_ins.items():
-            if not self._is_whole(name):
-                self.contents[name] = stand_in
-                lost.append(what)
+        damaged = [name for name in self._names() if not self._is_whole(name)]
+        kinds = {name: name.rstrip("-0123456789") for name in damaged}
+        self.contents |= {name: STAND_INS[kind][0] for name, kind in kinds.items() if kind in STAND_INS}
+        lost = [STAND_INS[kind][1] for kind in kinds.values() if kind in STAND_INS]
         try:
             sources, entity_ids = self._sources(), self._frame("entity-ids").to_series().to_numpy()
         except DamagedError:
             return None, ["the entity ids", "what add and remove did"]
         entity = np.unique(entity_ids, return_inverse=True)[1].astype(np.int32)
         bare = Resolution(entity, np.empty(0, np.float32), pl.DataFrame(), entity, entity[:0], {})
-        schema = self._decoded("schema", Schema) if self._is_whole("schema") else Schema(())
         taught = self._taught() if self._is_whole("taught") else None
-        ids, changes = self._ids(entity), self._frame("changes")
-        return Run(sources, self.manifest.link, schema, bare, RunMetadata(), taught, ids, changes), list(
-            filter(None, lost)
+        return self._run_of(sources, bare, taught), list(filter(None, lost))
+
+    def _run_of(self, sources: tuple[Source, ...], resolution: Resolution, taught: Transfer | None) -> Run:
+        link, schema, metadata = self.manifest.link, self._decoded("schema", Schema), self.manifest.metadata
+        run = Run(
+            sources,
+            link,
+            schema,
+            resolution,
+            metadata,
+            taught,
+            self._ids(resolution.entity),
+            self._frame("changes"),
         )
+        return run if (departed := self._optional("departed")) is None else replace(run, departed=departed)
 
     def _rescue_from_entities_csv(self) -> None:
         if self.manifest.entities_csv:
@@ -297,10 +302,14 @@ class SavedRun:
         for n, saved in enumerate(self.manifest.sources):
             origin, rows = saved.origin(self.folder), self._frame(f"rows-{n}")
             ids = ids_of(rows, origin.id) if origin.id else self._frame(f"row-ids-{n}").to_series()
-            amended = self._decoded(f"amendments-{n}", SavedAmendments)
-            amendments = Amendments(amended.edited, frozenset(amended.removed))
-            dtypes = dict(self._frame(f"types-{n}").schema) if f"types-{n}" in self.manifest.files else {}
-            sources.append(Source(saved.name, origin, rows, ids, tuple(saved.notes), amendments, dtypes))
+            amendments, types = self._decoded(f"amendments-{n}", Amendments), self._optional(f"types-{n}")
+            dtypes, first_seen = (
+                {} if types is None else dict(types.schema),
+                self._optional(f"first-seen-{n}"),
+            )
+            sources.append(
+                Source(saved.name, origin, rows, ids, tuple(saved.notes), amendments, dtypes, first_seen)
+            )
         return tuple(sources)
 
     def _ids(self, entity: NDArray[np.int32]) -> Ids:
@@ -328,6 +337,9 @@ class SavedRun:
     def _frame(self, name: str) -> pl.DataFrame:
         return cast(pl.DataFrame, self._load(name))
 
+    def _optional(self, name: str) -> pl.DataFrame | None:
+        return self._frame(name) if name in self.manifest.files else None
+
     def _decoded(self, name: str, kind: type[T]) -> T:
         """Keys that the file lacks take their defaults, and keys that `kind` lacks are ignored."""
         return msgspec.convert(json.loads(cast(bytes, self._load(name))), kind, strict=False)
@@ -341,6 +353,10 @@ class SavedRun:
         if name not in self.contents:
             self.contents[name] = self._read(name)
         return self.contents[name]
+
+    def _names(self) -> list[str]:
+        """The files that cannot be made again."""
+        return [name for name in self.manifest.files if not name.startswith(CACHE)]
 
     def _read(self, name: str) -> Content:
         return disk.load(self.folder, self.manifest.files[name])
@@ -373,10 +389,18 @@ class _Format1Run(SavedRun):
                 return replace(run, metadata=replace(run.metadata, settings=RunConfig(settings).digest))
         return run
 
+    def _names(self) -> list[str]:
+        return [
+            "retired-ids",
+            "changes",
+            "schema",
+            *(f"amendments-{n}" for n in range(len(self.manifest.sources))),
+        ]
+
     def _read(self, name: str) -> Content:
         match name.rpartition("-"):
             case "amendments", _, number:
-                return _json(SavedAmendments(*json.loads(self._bytes("amendments.json"))[int(number)]))
+                return _json(Amendments(*json.loads(self._bytes("amendments.json"))[int(number)]))
             case "entity", _, "ids":
                 return pl.DataFrame({"id": self._arrays("ids.arrays")[0][self._arrays("results.arrays")[0]]})
             case "retired", _, "ids":

@@ -198,24 +198,35 @@ def _labelled_rows(columns: Columns, verdicts: Sequence[Verdict | None], run: Ru
     )
 
 
-def export_labels(answers: pl.DataFrame, run: Run, path: Path) -> None:
+def export_labels(label_store: LabelStore, run: Run, path: Path) -> None:
+    """Write the answers that stand. Row numbers do not last, so rows with no id get their keys too."""
     if path.suffix.lower() in WORKBOOK_SUFFIXES | PARQUET_SUFFIXES | JSON_SUFFIXES | ARCHIVE_SUFFIXES:
         raise SamewiseError(f"labels are exported as CSV; name the file {path.with_suffix('.csv').name}")
     names = ["left_id", "right_id", *(("left_source", "right_source") if len(run.sources) > 1 else ())]
-    table = answers.with_columns(guarded(pl.col(names)), pl.col("label").replace(EXPORTED))
+    standing = label_store.standing()
+    table = answers(run, label_store, standing).with_columns(
+        guarded(pl.col(names)), pl.col("label").replace(EXPORTED)
+    )
     table = table.select(*names[:2], "label", *names[2:])
-    if holds_something(path) and not _loses_nothing(table, path):
+    if not all(source.origin.id for source in run.sources):
+        left, right = (record_keys(run, [each[:2][side] for each in standing]) for side in (0, 1))
+        table = table.with_columns(left_key=left, right_key=right)
+    if holds_something(path) and not _loses_nothing(table, names, path):
         raise SamewiseError(f"{path} holds more than these answers and would be overwritten; name another")
     with replacing(path) as file:
         table.write_csv(file)
 
 
-def _loses_nothing(table: pl.DataFrame, path: Path) -> bool:
+def _loses_nothing(table: pl.DataFrame, names: list[str], path: Path) -> bool:
     """Whether the file has only pairs that the table has. A truth may have the same header as an export."""
     if header_of(path) != table.columns:
         return False
     with blaming(path, "the labels"):
-        return read_table(path).join(table, on=table.drop("label").columns, how="anti").is_empty()
+        return (
+            read_table(path)
+            .join(table, on=[name for name in table.columns if name.endswith("_key")] or names, how="anti")
+            .is_empty()
+        )
 
 
 def _unguarded(columns: Columns) -> Columns:
