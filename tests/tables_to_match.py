@@ -4,6 +4,7 @@ from random import Random
 
 import polars as pl
 
+import samewise
 from samewise.evaluation.synthetic.corruptions import typo
 from samewise.evaluation.synthetic.people import make_people
 
@@ -35,6 +36,25 @@ def two_catalogues():
         )
         for side, rows in (("a", titles[:500]), ("b", copies))
     ]
+
+
+def answered_under_rules(seed, **options):
+    """Rows, their project under both kinds of rule, and answers that fight the rules and the model."""
+    random = Random(seed)
+    rows = make_people(400, duplicate_rate=0.5, seed=seed).records
+    rows = pl.concat([rows, rows.head(10).with_columns(id="copy" + pl.col("id"))])
+    rows = rows.with_columns(
+        ward=pl.Series([random.choice(["north", "south", None, None, None]) for _ in range(rows.height)]),
+        card=pl.Series(
+            [random.choice([f"c{random.randrange(30)}", *[None] * 8]) for _ in range(rows.height)]
+        ),
+    )
+    rules = {"never_merge": "ward", "always_merge": "card", "ignore": ["ward", "card"]}
+    project = samewise.dedupe(rows, id="id", **rules, **options)
+    listed = sorted(tuple(sorted(pair)) for pair in project.pairs.select("left_id", "right_id").rows())
+    pairs = random.sample(listed, 24) + [random.sample(rows["id"].to_list(), 2) for _ in range(6)]
+    answers = [(*pair, random.choice(["yes", "no"])) for pair in pairs]
+    return rows, project, answers
 
 
 JOBS = {"people": people, "two registers": two_registers, "two catalogues": two_catalogues}

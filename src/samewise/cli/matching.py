@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option, Typer
 
@@ -22,8 +22,11 @@ from samewise.cli.messages import (
     updated,
 )
 from samewise.errors import SamewiseError
-from samewise.tables.places import locate
+from samewise.tables.places import local_folder, locate
 from samewise.wording import say
+
+if TYPE_CHECKING:
+    from samewise.pipeline.spark.frames import SparkResult
 
 DEMO_ROWS = 5_000  # enough to look real, and over in a moment
 PORT = 8417  # clear of OpenRefine's 3333, and of the usual 8000 and 8080
@@ -38,13 +41,14 @@ app = Typer()
 @app.command()
 @options.with_json
 def demo(
-    output: options.Output = Path("samewise-demo"),
+    folder: options.Output = "samewise-demo",
     rows: Annotated[int, Option(metavar="N", min=10, help="How many rows to make up.")] = DEMO_ROWS,
     seed: Annotated[int, Option(metavar="N", min=0, help="Another seed gives other people.")] = 0,
 ) -> options.Facts:
     """Dedupe some made-up people, and score the result."""
     from samewise.project.starting import PEOPLE, TRUTH, run_demo
 
+    output = Path(folder)
     with progress() as report:
         project = run_demo(output, rows, seed, report)
     say(f"Made up {rows:,} rows in {output / PEOPLE}", "", *outcome(project, output), "")
@@ -115,14 +119,15 @@ def evaluate(
     say(*([json.dumps(asdict(evaluation))] if as_json else scores(evaluation)))
 
 
-def _finish(project: "samewise.Project", folder: Path) -> options.Facts:
+def _finish(project: "samewise.Project | SparkResult", output: str | Path) -> options.Facts:
     if not isinstance(project, samewise.Project):
-        say(
-            f"Results in {folder}: entities.parquet, pairs.parquet",
-            f"To improve them: samewise label {quoted(folder / 'doubtful')}, and give that to --taught-by",
-            f"To check them: samewise audit {quoted(folder / 'random')}",
-        )
-        return {"rows": project.entities.count(), "folder": folder}
+        say(f"Results in {output}: entities.parquet, pairs.parquet")
+        if samples := project.samples:
+            doubtful, random = (quoted(samples / name) for name in ("doubtful", "random"))
+            say(f"To improve them: samewise label {doubtful}, and give that to --taught-by")
+            say(f"To check them: samewise audit {random}")
+        return {"rows": project.entities.count(), "folder": project.folder}
+    folder = local_folder(output) or Path(output)
     say(*outcome(project, folder), *next_steps(folder, *STEPS))
     return facts(project, folder)
 

@@ -16,15 +16,16 @@ Facts = dict[str, Any]  # a command's summary, for --json
 Texts = list[str] | None
 
 
-def _no_table(folder: Path) -> Path:
-    if folder.suffix.lower() in (".csv", ".tsv", ".xlsx") and not folder.is_dir():
+def _no_table(folder: str) -> str:
+    if Path(folder).suffix.lower() in (".csv", ".tsv", ".xlsx") and not Path(folder).is_dir():
         raise BadParameter("the results go in a folder, such as out; samewise merge then writes one table")
     return folder
 
 
 ProjectFolder = Annotated[Path, Argument(metavar="DIR", help="The project folder.")]
+# Text, since a Path would drop one of a URL's slashes.
 Output = Annotated[
-    Path, Option("--output", "-o", metavar="DIR", callback=_no_table, help="The project folder to write.")
+    str, Option("--output", "-o", metavar="DIR", callback=_no_table, help="The project folder to write.")
 ]
 Learner = Annotated[str | None, Option(metavar="NAME", help="What learns from the answers.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
@@ -87,7 +88,10 @@ CHOICES: dict[str, Any] = {
 }
 ENGINE: dict[str, Any] = {
     "engine": Annotated[str | None, Option(metavar="NAME", help="local, or spark for Parquet paths.")],
-    "master": Annotated[str | None, Option(metavar="URL", help="Spark's master; else Spark's own default.")],
+    "master": Annotated[
+        str | None, Option(metavar="URL", help="Spark's master, or sc:// for Spark Connect.")
+    ],
+    "samples": Annotated[str | None, Option(metavar="DIR", help="Where Spark leaves projects to work on.")],
 }
 
 

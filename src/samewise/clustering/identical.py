@@ -1,6 +1,5 @@
 """Rows with the same values: treated as one record, and one entity if the values identify someone."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -53,13 +52,6 @@ def copies_of(record: Ints, keys: Hashes) -> Copies:
     numbers, at = np.unique(record[repeated], return_index=True)
     first[numbers] = repeated[at]
     return Copies(record, first, count)
-
-
-def tell_apart(corpus: Corpus, copies: Copies, keys: Hashes, rule_keys: Hashes) -> tuple[Corpus, Copies]:
-    """Rows that differ in a hard rule's mark are different records, even if its column is no evidence."""
-    rows = corpus.records.take(copies.record)
-    copies = find_copies(with_rule_keys(rows, rule_keys), keys)
-    return replace(corpus, records=rows.take(copies.first)), copies
 
 
 def with_rule_keys(rows: Records, rule_keys: Hashes | None) -> Records:

@@ -59,7 +59,9 @@ class Posterior:
     factor: Floats  # Cholesky's, of the kernel with each answer's own variance on its diagonal
 
     def odds(self, points: Points) -> Floats:
-        return points.prior + points.kernel(self.answered) @ self.pull.astype(np.float32)
+        # In single precision a pair's sums depend on its place in the batch, which would then break ties.
+        exact = Points(**vars(points) | {"dense": points.dense.astype(np.float64)})
+        return np.asarray(points.prior + exact.kernel(self.answered) @ self.pull, np.float32)
 
     def covariance(self, points: Points) -> Floats:
         known = linalg.solve_triangular(self.factor, self.answered.kernel(points), lower=True)

@@ -6,8 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from samewise.blocking.pairs import Scope, among, pack, union, unpack
-from samewise.blocking.terms import further_neighbours
+from samewise.blocking.pairs import among, pack, union, unpack
 from samewise.clustering.constraints import Answer, Constraints, sides
 from samewise.compiled import Flags, Floats, Ints, Longs, in_batches
 from samewise.errors import SamewiseError
@@ -22,10 +21,8 @@ from samewise.model.statistics import fit_statistics
 from samewise.pipeline.grouping import group_records
 from samewise.pipeline.job import Examples, Job, Resolution
 from samewise.pipeline.matcher import LearnerPass, doubtful_pairs, one_blas_thread
-from samewise.pipeline.scoring import Scoring
+from samewise.pipeline.scoring import Scoring, further_candidates
 from samewise.pipeline.stages import conclude, score_without_answers
-
-UNMATCHED = 2000  # records with no match for which the search is made again, more widely
 
 
 class ActiveLearner:
@@ -130,8 +127,7 @@ class ActiveLearner:
         corpus, likely = scoring.context.corpus, scoring.odds > 0
         matched = np.zeros(corpus.records.size, np.bool_)
         matched[scoring.evidence.left[likely]] = matched[scoring.evidence.right[likely]] = True
-        seekers = np.flatnonzero(~matched)[:UNMATCHED].astype(np.int32)
-        pairs = further_neighbours(corpus, Scope(corpus.records.source, self._job.link), seekers)
+        pairs = further_candidates(scoring.context, matched)
         scoring.include(pairs[~among(pairs, scoring.candidates)], hopeful_only=True)
         evidence, odds = scoring.evidence.take(scored), scoring.odds[scored]  # views, so nothing is copied
         return replace(scoring, candidates=candidates, evidence=evidence, odds=odds, passes=[*scoring.passes])

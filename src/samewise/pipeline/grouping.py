@@ -8,7 +8,7 @@ import numpy as np
 
 from samewise.blocking.pairs import among, pack, union, unpack
 from samewise.clustering.constraints import Constraints, demanded_pairs, sides
-from samewise.clustering.identical import Copies, blank, twins_across_sources
+from samewise.clustering.identical import Copies, blank, identifying, twins_across_sources
 from samewise.clustering.linkage import (
     DECLARED_FREE,
     INFERRED_FREE,
@@ -25,6 +25,7 @@ from samewise.clustering.linkage import (
 )
 from samewise.clustering.rule_keys import national_id_keys
 from samewise.compare.evidence import Corpus
+from samewise.compare.records import fingerprints
 from samewise.compiled import Bytes, Floats, Hashes, Ints, Longs
 from samewise.model.protocol import probability, trust_of
 from samewise.pipeline.job import Job
@@ -55,6 +56,9 @@ def group_records(job: Job, scoring: Scoring, copies: Copies, constraints: Const
         np.empty((len(source), 0), np.uint64) if job.rule_keys is None else job.rule_keys[copies.first]
     )
     never, always = job.rules.split(rule_keys)
+    if job.rules and not job.link:  # rows that differ only in a rule's key are two records, and twins as well
+        parted = demanded_pairs(fingerprints(corpus.records)[:, None], never, source, link=False)
+        twins = union(twins, parted[identifying(corpus, unpack(parted)[0])])
     needed = union(twins, yes, no, demanded_pairs(always, never, source, job.link))
     if len(needed):
         scoring.require(needed)

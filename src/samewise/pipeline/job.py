@@ -68,7 +68,7 @@ class Resolution:
     record: NDArray[np.int32]  # by row; identical rows are scored as one record, and share a number
     candidates: NDArray[np.int32]  # shape (n, 2): every pair of records that was scored
     duplicate_free: Mapping[str, bool]  # for every source
-    # None if the run spilled to the disk, or was opened from a folder whose cache has not been read.
+    # None if the run was opened from a folder whose cache has not been read.
     matcher: "Matcher | None" = None
     examples: Examples | None = None  # None if nothing was learned from answers
     # Each is a "no" and then the chain of "yes" answers that contradicts it, as places in the job's answers.

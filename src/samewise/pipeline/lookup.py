@@ -6,13 +6,12 @@ Both are decided by the run's own thresholds, rules and answers, through `cluste
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from samewise.blocking.pairs import among, pack, union
+from samewise.blocking.pairs import among, pack, union, unpack
 from samewise.blocking.terms import MOST_NEIGHBOURS
 from samewise.clustering.constraints import Answer, Constraints, allowed_answers, held_by
 from samewise.clustering.decisions import (
@@ -43,7 +42,6 @@ from samewise.pipeline.queries import Query, Reader, Record
 from samewise.pipeline.results.decisions import sure_groups
 from samewise.pipeline.results.frames import DECIMALS, Directory
 from samewise.pipeline.results.run import Run
-from samewise.pipeline.scoring import Scoring
 
 BATCH = (
     500  # records looked up together: more would save little, and their candidates would outgrow the cache
@@ -77,7 +75,8 @@ class RowPairs:
         settled = settle(answer, forbidden=forbidden, blocked=apart, demanded=demanded)
         group = sure_groups(self._run)
         is_sure = group[left] == group[right]
-        decision = decide(np.where(is_sure, 1, scores), resolution.policy.thresholds, settled, ~is_sure)
+        clustered = np.where(is_sure, 1, np.where(apart, scores, np.maximum(scores, EVEN)))
+        decision = decide(clustered, resolution.policy.thresholds, settled, ~is_sure)
         stands = listed["decision"].is_not_null().to_numpy() & (answer == OPEN)
         decision[stands] = listed["decision"].filter(stands).cast(pl.Enum(DECISIONS)).to_physical().to_numpy()
         # The entities are the best guess, except for a likely pair that the search never found.
@@ -135,6 +134,17 @@ def _refused_entities(run: Run) -> Longs:
     return union(pack(*(run.resolution.entity[refused[side].to_numpy()] for side in ("left", "right"))))
 
 
+class _LookedUpPairs(NamedTuple):
+    """Pairs of a new record with a known record in one of its entities."""
+
+    new: Ints
+    record: Ints
+    entity: Ints
+    score: Floats
+    level: Bytes  # by field
+    identical: Flags
+
+
 class _NewPairs:
     """Decides the pairs of a new record with a run's records, as adding the record would."""
 
@@ -142,18 +152,24 @@ class _NewPairs:
         self._run, self._corpus, self.rules = run, matcher.context.corpus, run.resolution.policy.rules
         self._ids = [at for at, kind in enumerate(self._corpus.kinds) if kind is Kind.NATIONAL_ID]
         self._refused, self._known_keys = _refused_entities(run), matcher.rule_keys
+        record, entity = run.resolution.record, run.resolution.entity
+        self._entity = np.empty(self._corpus.records.size, np.int32)  # one for each record
+        self._entity[record] = entity
+        is_further = self._entity[record] != entity
+        self._further = unpack(union(record[is_further].astype(np.int64) << 32 | entity[is_further]))
         if self.rules:
             never, always = self.rules.split(matcher.rule_keys)
-            # A rule holds for whole entities, so a record that lacks the value takes its entity's.
-            self._entity_keys = np.hstack((held_by(self._entity, never)[self._entity], always))
+            self._entity_keys = held_by(entity, never[record])
             self._always = [(np.sort(keys), np.argsort(keys, kind="stable")) for keys in always.T]
 
-    @cached_property
-    def _entity(self) -> Ints:
-        """Each record's entity."""
-        entity = np.empty(self._corpus.records.size, np.int32)
-        entity[self._run.resolution.record] = self._run.resolution.entity
-        return entity
+    def entities(self, record: Ints, most: int) -> tuple[Longs, Ints]:
+        """Return places in `record`, each with an entity. A record has several if its rows stay apart."""
+        records, entities = self._further
+        begin = records.searchsorted(record)
+        count = np.minimum(records.searchsorted(record, "right") - begin, most)
+        further = (begin - count.cumsum() + count).repeat(count) + np.arange(count.sum())
+        places = np.arange(len(record))
+        return np.append(places, places.repeat(count)), np.append(self._entity[record], entities[further])
 
     def demanded(self, rule_keys: RuleKeys, source: Ints) -> Longs:
         """Return packed pairs that always-merge rules ask for. New records are numbered after the known."""
@@ -166,32 +182,32 @@ class _NewPairs:
             found.append(records[:MOST_NEIGHBOURS] << 32 | len(known) + new)
         return union(*found)
 
-    def decide(self, scoring: Scoring, record: Ints, new: Ints, rule_keys: RuleKeys) -> Codes:
-        """Decide the pairs in `scoring`, each of a known `record` and a `new` one with these rule keys."""
-        evidence, scores = scoring.evidence, probability(scoring.odds)
-        thresholds, hashes = self._run.resolution.policy.thresholds, scoring.context.corpus.records.hashes
-        identical = (hashes[evidence.left] == hashes[evidence.right]).all(axis=1)
-        forbidden = demanded = np.zeros(len(record), np.bool_)
+    def decide(self, pairs: _LookedUpPairs, rule_keys: RuleKeys) -> Codes:
+        """`rule_keys` are those of each pair's new record."""
+        thresholds, identical = self._run.resolution.policy.thresholds, pairs.identical
+        forbidden = demanded = np.zeros(len(identical), np.bool_)
         if self.rules:
-            forbidden, demanded = (
-                at >= 0 for at in self.rules.touching(self._entity_keys[record], rule_keys)
-            )
-            identical &= (self._known_keys[record] == rule_keys).all(axis=1)
-        answer = self._answers_of_copies(record, new, identical)
-        if (identical := identical & (scores < thresholds.match_from)).any():  # the rest match by their score
-            identical[identical] = identifying(self._corpus, record[identical])
+            known = self._known_keys[pairs.record]
+            # A never-merge rule holds for whole entities, so a record with no value takes its entity's.
+            held = np.hstack((self._entity_keys[pairs.entity], self.rules.split(known)[1]))
+            forbidden, demanded = (rule >= 0 for rule in self.rules.touching(held, rule_keys))
+            identical = identical & (known == rule_keys).all(axis=1)
+        answer = self._answers_of_copies(pairs, identical)
+        identical = identical & (pairs.score < thresholds.match_from)  # the rest match by their score
+        if identical.any():
+            identical[identical] = identifying(self._corpus, pairs.record[identical])
         settled = settle(answer, forbidden=forbidden, demanded=demanded, identical=identical)
         return decide(
-            scores, thresholds, settled, clearly_different(evidence.level[:, self._ids]).any(axis=1)
+            pairs.score, thresholds, settled, clearly_different(pairs.level[:, self._ids]).any(axis=1)
         )
 
-    def _answers_of_copies(self, record: Ints, new: Ints, identical: Flags) -> Codes:
+    def _answers_of_copies(self, pairs: _LookedUpPairs, identical: Flags) -> Codes:
         """A new record that is identical to a known one is bound by the "no" answers about that one."""
-        answer = np.full(len(record), OPEN, np.int8)
+        answer = np.full(len(identical), OPEN, np.int8)
         if len(self._refused) and identical.any():
-            own = np.full(int(new.max()) + 1, -1, np.int32)
-            own[new[identical]] = self._entity[record[identical]]
-            answer[among(pack(own[new], self._entity[record]), self._refused) & ~identical] = APART
+            own = np.full(int(pairs.new.max()) + 1, -1, np.int32)
+            own[pairs.new[identical]] = pairs.entity[identical]
+            answer[among(pack(own[pairs.new], pairs.entity), self._refused) & ~identical] = APART
         return answer
 
 
@@ -221,6 +237,7 @@ class Match:
 
 class _Candidate(NamedTuple):
     record: int
+    entity: int
     score: float
     decision: int
     level: Bytes
@@ -247,12 +264,12 @@ class Lookups:
         for places in alike.values():
             for start in range(0, len(places), BATCH):
                 batch = places[start : start + BATCH]
-                candidates = self._candidates([queries[at] for at in batch], side)
+                candidates = self._candidates([queries[at] for at in batch], side, limit)
                 for at, own in zip(batch, candidates, strict=True):
                     found[at] = self._ranked(queries[at], own, limit)
         return found
 
-    def _candidates(self, queries: Sequence[Query], side: int | None) -> list[list[_Candidate]]:
+    def _candidates(self, queries: Sequence[Query], side: int | None, limit: int) -> list[list[_Candidate]]:
         """Return each query's candidates, best first. In a link, a query of no stated side tries both."""
         sides = [0, 1] if self._run.link and side is None else [queries[0].source]
         values, rule_keys = self._reader.clean(queries, self._pairs.rules)
@@ -260,9 +277,16 @@ class Lookups:
             values, rule_keys = pl.concat([values, values]), np.concatenate([rule_keys, rule_keys])
         source = np.array(sides, np.int32).repeat(len(queries))
         scoring, near = self._finder.score(values, source, self._pairs.demanded(rule_keys, source))
-        evidence, scores = scoring.evidence, probability(scoring.odds)
-        record, new = near[evidence.left], evidence.right - len(near) - 1
-        decision = self._pairs.decide(scoring, record, new, rule_keys[new])
+        places, entity = self._pairs.entities(near[scoring.evidence.left], limit)
+        evidence, scores = scoring.evidence.take(places), probability(scoring.odds[places])
+        record, new, hashes = (
+            near[evidence.left],
+            evidence.right - len(near) - 1,
+            scoring.context.corpus.records.hashes,
+        )
+        identical = (hashes[evidence.left] == hashes[evidence.right]).all(axis=1)
+        pairs = _LookedUpPairs(new, record, entity, scores, evidence.level, identical)
+        decision = self._pairs.decide(pairs, rule_keys[new])
         weight = self._weighting.weights(scoring.context, evidence)
         # A few values cannot single anyone out of a large table, but those who have them are worth showing.
         missing = evidence.level == MISSING
@@ -271,22 +295,28 @@ class Lookups:
         )
         possible = (scores >= HOPELESS) & (evidence.level >= FAINT).any(axis=1)
         shown = np.flatnonzero(possible | partly | (decision > DISTINCT))
-        best_first = np.lexsort([key[shown] for key in (record, -weight.sum(axis=1), -scores, -decision)])
+        best_first = np.lexsort(
+            [key[shown] for key in (entity, record, -weight.sum(axis=1), -scores, -decision)]
+        )
         found: list[list[_Candidate]] = [[] for _ in queries]
         for at in shown[best_first]:
-            one = _Candidate(record[at], float(scores[at]), decision[at], evidence.level[at], weight[at])
+            one = _Candidate(
+                record[at], entity[at], float(scores[at]), decision[at], evidence.level[at], weight[at]
+            )
             found[new[at] % len(queries)].append(one)
         return found
 
     def _ranked(self, query: Query, candidates: Sequence[_Candidate], limit: int) -> list[Match]:
-        best: dict[int, tuple[_Candidate, int]] = {}
+        """Return a match for each entity, by its best candidate."""
+        best: dict[int, _Candidate] = {}
         for candidate in candidates:
-            for row in self._directory.rows_of_record(candidate.record)[: limit + 1].tolist():
-                best.setdefault(self._run.resolution.entity[row], (candidate, row))
+            best.setdefault(candidate.entity, candidate)
         # A record cannot be two entities, so if two are sure a person must look.
-        at_best = REVIEW if sum(candidate.decision == MATCH for candidate, _ in best.values()) > 1 else MATCH
+        at_best = REVIEW if sum(candidate.decision == MATCH for candidate in best.values()) > 1 else MATCH
         matches = []
-        for entity, (candidate, row) in list(best.items())[:limit]:
+        for entity, candidate in list(best.items())[:limit]:
+            rows = self._directory.rows_of_record(candidate.record)
+            row = int(rows[np.argmax(self._run.resolution.entity[rows] == entity)])
             source, id, values = self._directory.row(row)
             matches.append(
                 Match(

@@ -1,27 +1,33 @@
-"""Running within a memory limit: whole if the table fits, in parts if its rows do, or else not at all."""
+"""Keep a run within a memory limit: whole if the table fits, in partitions if its rows do, or not at all."""
 
+import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
 import psutil
+from numpy.typing import NDArray
 
 from samewise.errors import SamewiseError
+from samewise.tables.disk import FileMap
 from samewise.tables.source import Source
 
 GB = 10**9
 UNRETURNED = 0.5 * GB  # at most, of freed memory that the allocators keep
 PROSE_FROM = 30  # bytes of a column's usual value: e-mail addresses have fewer
 MOST_PROSE = 300  # bytes of a row that are indexed
+PARTITION_WORK = 0.4 * GB  # the memory that one partition, or the model's sample, takes at its usual size
+LEAST_SCALE = 0.2  # of that size: smaller partitions would be too many, and the sample too small to fit on
 CONTAINER_LIMITS = Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
 class Size(NamedTuple):
     rows: int
-    text: int
-    prose: int
+    text: int  # bytes
+    prose: int  # those of them that are in titles and the like
 
     @classmethod
     def of(cls, sources: Sequence[Source]) -> "Size":
@@ -48,11 +54,14 @@ class Need:
 
 
 WHOLE = Need(0.3 * GB, 380, 5, 15)
-IN_PARTS = Need(0.65 * GB, 130, 2, 4)
+IN_PARTS = Need(0.25 * GB + LEAST_SCALE * PARTITION_WORK, 130, 2, 4)
 
 
 def fits_whole(sources: Sequence[Source], limit: float | None) -> bool:
-    """`limit` is in GB, and is by default all that there is. Refuses a table that fits in no way."""
+    """Return whether the run fits in memory, and refuse it if it would not fit even in partitions.
+
+    `limit` is in GB, and is by default all the memory that there is.
+    """
     size, room = Size.of(sources), _room(limit)
     whole, in_parts = WHOLE.of(size), IN_PARTS.of(size)
     if min(whole, in_parts) > room:
@@ -64,7 +73,14 @@ def fits_whole(sources: Sequence[Source], limit: float | None) -> bool:
     return whole <= room
 
 
+def partition_scale(sources: Sequence[Source], limit: float | None) -> float:
+    """Return the share of their usual size at which a spilled run's partitions and samples fit the limit."""
+    spare = _room(limit) - IN_PARTS.of(Size.of(sources))
+    return min(LEAST_SCALE + max(spare, 0) / PARTITION_WORK, 1)
+
+
 def check_fits_whole(sources: Sequence[Source], limit: float | None, work: str) -> None:
+    """Refuse `work` that needs the whole run in memory, if it would not fit."""
     size, room = Size.of(sources), _room(limit)
     if (whole := WHOLE.of(size)) > room:
         raise SamewiseError(
@@ -74,7 +90,7 @@ def check_fits_whole(sources: Sequence[Source], limit: float | None, work: str) 
 
 
 def _room(limit: float | None) -> float:
-    """A container sees the whole machine's memory, and is killed at its own limit."""
+    """Return the limit in bytes. A container sees the machine's memory, but is killed at its own limit."""
     if limit:
         return limit * GB
     limits = [psutil.virtual_memory().total]
@@ -82,3 +98,30 @@ def _room(limit: float | None) -> float:
         with suppress(OSError, ValueError):  # there is no container, or it has no limit
             limits.append(int(path.read_bytes()))
     return min(limits)
+
+
+class DiskArray:
+    """An array that is built piece by piece in an unnamed temporary file, and then mapped into memory."""
+
+    def __init__(self, like: NDArray[Any] | None = None) -> None:
+        self._file, self._rows = tempfile.TemporaryFile(prefix="samewise-"), 0  # noqa: SIM115
+        self._empty = None if like is None else like[:0]
+
+    def __len__(self) -> int:
+        return self._rows
+
+    def append(self, rows: NDArray[Any]) -> None:
+        """Add rows. Their type is that of `like`, or else of the first rows."""
+        self._empty = rows[:0].copy() if self._empty is None else self._empty
+        self._file.write(np.ascontiguousarray(rows, self._empty.dtype).tobytes())
+        self._rows += len(rows)
+
+    def mapped(self) -> NDArray[Any]:
+        """Return the whole array. Nothing can be added after this."""
+        assert self._empty is not None
+        shape, kind = (self._rows, *self._empty.shape[1:]), self._empty.dtype
+        with self._file as file:
+            file.flush()
+            return (
+                np.ndarray(shape, kind, FileMap(file.fileno(), 0)) if file.tell() else np.empty(shape, kind)
+            )

@@ -13,12 +13,13 @@ import polars as pl
 from samewise.blocking.named import DEFAULT_BLOCKING
 from samewise.blocking.pairs import Scope, among, pack, union, unpack
 from samewise.blocking.search import Search, find_candidates, partners_of_partners, plan_search
-from samewise.clustering.identical import Copies, find_copies
+from samewise.blocking.terms import further_neighbours
+from samewise.clustering.identical import Copies, find_copies, with_rule_keys
 from samewise.compare.counts import count
 from samewise.compare.evidence import Corpus, Evidence
 from samewise.compare.overlap import COSINE
 from samewise.compare.records import Layout, Records, encode, hash_cells, lay_out
-from samewise.compiled import Floats, Hashes, Ints, Longs
+from samewise.compiled import Flags, Floats, Hashes, Ints, Longs
 from samewise.fields.kinds import Kind
 from samewise.model.graph import Graphs, build_graph
 from samewise.model.probabilities import measure_u_probabilities
@@ -30,6 +31,7 @@ HOPELESS = -8.0  # log-odds below which a pair gets no further pass
 WORDS_SAMPLE = 150_000  # records that words are counted in, where whole values matter more than words
 # After so many passes the scores are good enough to follow, and passes remain to use what they find.
 WIDEN_AFTER = 2
+UNMATCHED = 2000  # records with no match for which a run with answers searches again, more widely
 
 
 class Scorer(ABC):
@@ -129,12 +131,19 @@ class Scoring(Scorer):
         self.evidence = self.evidence.followed_by(evidence.take(kept))
 
 
+def further_candidates(context: ScoringContext, matched: Flags) -> Longs:
+    """Return the packed pairs that a much wider search finds for some of the records that have no match."""
+    seekers = np.flatnonzero(~matched)[:UNMATCHED].astype(np.int32)
+    return further_neighbours(context.corpus, Scope(context.corpus.records.source, context.link), seekers)
+
+
 def gather(job: Job) -> tuple[Corpus, Copies, Hashes]:
     """Return the distinct records, the rows that each stands for, and each row's key (see `row_keys`)."""
     kinds = list(job.kinds.values())
     rows = encode(pl.concat(table.values for table in job.tables), lay_out(kinds), sources_of(job))
     keys = row_keys(job, slice(None))
-    copies = find_copies(rows, keys)
+    # Rows that differ in a rule's key are different records, even if its column is no evidence.
+    copies = find_copies(with_rule_keys(rows, job.rule_keys), keys)
     return corpus_of(kinds, rows.take(copies.first)), copies, keys
 
 

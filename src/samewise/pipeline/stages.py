@@ -12,7 +12,7 @@ from samewise.blocking.pairs import unpack
 from samewise.clustering.choosing import decide_pairs, faintest_listed
 from samewise.clustering.constraints import Constraints, allowed_answers, part_conflicts
 from samewise.clustering.decisions import ScoredPairs
-from samewise.clustering.identical import Copies, tell_apart
+from samewise.clustering.identical import Copies
 from samewise.compiled import Hashes, noting_compilation
 from samewise.model.named import model_named
 from samewise.model.protocol import trust_of, untaught
@@ -29,8 +29,6 @@ def score_without_answers(job: Job, progress: Callable[[str], None]) -> tuple[Sc
     with noting_compilation(progress) as step:
         step("Counting values")
         corpus, copies, keys = gather(job)
-        if job.rule_keys is not None:
-            corpus, copies = tell_apart(corpus, copies, keys, job.rule_keys)
         counted, corpus, copies = set_surplus_aside(corpus, copies)
         step("Finding candidates")
         scoring = begin(counted, job.link, job.pair_budget, job.blocking)

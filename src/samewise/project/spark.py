@@ -1,9 +1,11 @@
-"""A whole run on Spark."""
+"""A whole run on Spark: find the session and the folders, match, and leave two small projects to work on."""
 
 import atexit
+import os
 import shutil
 import tempfile
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,7 +14,8 @@ from uuid import uuid4
 
 import numpy as np
 import polars as pl
-from pyspark.errors import AnalysisException
+from py4j.protocol import Py4JError
+from pyspark.errors import AnalysisException, PySparkException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sql
 
@@ -21,67 +24,174 @@ from samewise.fields.infer import NUMBERS_THE_ROWS
 from samewise.fields.schema import Schema
 from samewise.learning.identity import places_of
 from samewise.pipeline.partitioned.clustering import Concluded
-from samewise.pipeline.partitioned.counting import tagged_answers
-from samewise.pipeline.partitioned.plan import Brief, parts_for
-from samewise.pipeline.partitioned.run import resolve_in_parts
-from samewise.pipeline.partitioned.shuffle import Mail
+from samewise.pipeline.partitioned.counting import hashed_answers
+from samewise.pipeline.partitioned.plan import PartitionedJob, partitions_for
+from samewise.pipeline.partitioned.run import resolve_in_partitions
 from samewise.pipeline.prepare import Progress, RunConfig, job_for, schema_for
 from samewise.pipeline.results.run import Run
 from samewise.pipeline.settings import REVOCABLE, Settings
 from samewise.pipeline.spark import frames as result
-from samewise.pipeline.spark.frames import SparkResult, SparkSource, send_rows
-from samewise.pipeline.spark.shuffle import SparkShuffle
+from samewise.pipeline.spark.frames import SparkResult, SparkSource, send_batches
+from samewise.pipeline.spark.shuffle import SparkShuffle, clear
 from samewise.project.folder.transaction import OWNER_ONLY_FOLDER
 from samewise.project.state import ProjectState, silent
 from samewise.tables.columns import distinct_names
 from samewise.tables.inputs import ReadOptions, path_of, read_inputs
+from samewise.tables.places import local_folder
 from samewise.tables.source import Source
 
 INFERRED_FROM = 100_000  # rows of each source; a table no larger gets the columns that one machine gives it
+ROWS_WORTH_A_TASK = 20_000  # with fewer, a task takes longer to start than to run
+
+DOUBTFUL, RANDOM = "doubtful", "random"  # the two projects
+DOUBTFUL_PAIRS = 3_000  # more than anyone will answer
+MOST_ROWS = 50_000  # of each source, in the entities of those pairs
+
+PARTS, SCRATCH = "spark.samewise.parts", "spark.samewise.scratch"  # settings of the session
+OWN_SESSION: dict[str, Any] = {
+    "spark.ui.enabled": False,
+    "spark.ui.showConsoleProgress": False,
+    "spark.log.level": "ERROR",
+    "spark.sql.session.timeZone": "UTC",  # so that the result does not depend on the driver's clock
+}
 
 
-def brief_for(
-    sources: Sequence[SparkSource], link: bool, settings: Settings
-) -> tuple[RunConfig, Schema, Brief, int]:
-    """The last is how many bytes a usual row has."""
-    config, active_learner = RunConfig(settings), None
-    if settings.taught_by:
-        active_learner = ProjectState.opening(Path(settings.taught_by).expanduser())
-        run, theirs = active_learner.current(), active_learner.settings
-        inherited = replace(Settings(), **{name: getattr(theirs, name) for name in REVOCABLE})
-        has_learned = run.taught or any(
-            each.same is not None for each in active_learner.label_store.standing()
+def run_on_spark(
+    tables: Sequence[object],
+    names: Sequence[str | None],
+    link: bool,
+    reading: ReadOptions,
+    settings: Settings,
+    progress: Progress,
+    *,
+    folder: str | None,
+    samples: str | None,
+    master: str | None,
+) -> SparkResult:
+    """Match Spark DataFrames or Parquet paths. `folder` may be any URL that Spark can write to."""
+    if unknown := [option for option, value in reading.items() if value and option != "id"]:
+        raise SamewiseError(
+            f"--{unknown[0].replace('_', '-')} is not for Spark, which takes DataFrames and Parquet"
         )
-        taught = active_learner.lend(settings.taught_by) if has_learned else None
+    local = local_folder(folder) if folder else None
+    projects = local_folder(samples) if samples else local
+    if samples and not projects:
+        raise SamewiseError("--samples must be a folder on this machine, as it gets ordinary projects")
+    for each in filter(None, (local, projects)):
+        if each.exists() and (each.is_file() or any(each.iterdir())):
+            raise SamewiseError(f"{each} is not empty; a run on Spark needs a new folder")
+    progress("Reading")
+    spark = _session(tables, master)
+    output = _output(spark, folder) if folder else None
+    for each in filter(None, (local, projects)):
+        each.mkdir(OWNER_ONLY_FOLDER, parents=True, exist_ok=True)
+    scratch = f"{_scratch(spark, output)}/samewise-{uuid4().hex}"
+    try:
+        sources = _sources(
+            [_frame(spark, table) for table in tables], _names(tables, names), reading, scratch
+        )
+        entities, pairs = _match(scratch, sources, link, output, projects, settings, progress)
+    except BaseException:
+        with suppress(PySparkException, Py4JError):  # the first error is the one to report
+            _remove(spark, scratch)
+        raise
+    if output:
+        _remove(spark, scratch)
+    return SparkResult(entities, pairs, local or folder, projects)
+
+
+def _sources(
+    frames: Sequence[DataFrame], names: Sequence[str], reading: ReadOptions, scratch: str
+) -> list[SparkSource]:
+    # One made-up row under each header serves to check the names and the id columns.
+    headers = [pl.DataFrame(dict.fromkeys(distinct_names(frame.columns), "1")) for frame in frames]
+    return [
+        SparkSource.of(header.name, frame, header.origin.id, f"{scratch}/rows-{at}")
+        for at, (frame, header) in enumerate(zip(frames, read_inputs(headers, names, reading), strict=True))
+    ]
+
+
+def _match(
+    scratch: str,
+    sources: Sequence[SparkSource],
+    link: bool,
+    output: str | None,
+    projects: Path | None,
+    settings: Settings,
+    progress: Progress,
+) -> tuple[DataFrame, DataFrame]:
+    """Return the entities and the pairs. They are read from `output` or, if there is none, from `scratch`."""
+    progress("Working out what the columns hold")
+    spark, samples = sources[0].frame.sparkSession, [source.sample(INFERRED_FROM) for source in sources]
+    config, schema, given = _prepare(sources, samples, link, settings)
+    shuffle = SparkShuffle(
+        spark, scratch, _partitions(spark, sum(source.rows for source in sources), samples)
+    )
+    progress("Cleaning values")
+    rows = shuffle.write(
+        (source.readable, partial(send_batches, given.job, schema, shuffle.partitions, at, source.columns))
+        for at, source in enumerate(sources)
+    )
+    outcome = resolve_in_partitions(shuffle, given, rows, progress)
+    placed = result.placed_rows(shuffle, outcome.results)
+    frames = {
+        "entities": result.entities(placed, sources),
+        "pairs": result.pairs(shuffle, outcome.results, sources),
+    }
+    if output:
+        progress("Writing the results")
+        for name, frame in frames.items():
+            frame.write.parquet(f"{output}/{name}.parquet")
+            frames[name] = spark.read.parquet(f"{output}/{name}.parquet")
+    else:
+        shuffle.clear_discarded()
+    if projects:
+        _leave_random(projects, sources, link, config, schema, outcome.sample)
+        _leave_doubtful(projects, sources, link, config, placed, frames["pairs"])
+    return frames["entities"], frames["pairs"]
+
+
+def _prepare(
+    sources: Sequence[SparkSource], samples: Sequence[Source], link: bool, settings: Settings
+) -> tuple[RunConfig, Schema, PartitionedJob]:
+    """Infer the schema from the samples, and take over the learner and answers of any `taught_by`."""
+    config, teacher = RunConfig(settings), None
+    if settings.taught_by:
+        teacher = ProjectState.opening(Path(settings.taught_by).expanduser())
+        run, theirs = teacher.current(), teacher.settings
+        inherited = replace(Settings(), **{name: getattr(theirs, name) for name in REVOCABLE})
+        has_learned = run.taught or any(each.same is not None for each in teacher.label_store.standing())
+        taught = teacher.lend(settings.taught_by) if has_learned else None
         config = RunConfig((inherited if taught else theirs).overruled_by(settings), taught)
-    samples = [source.sample(INFERRED_FROM) for source in sources]
     if any(source.rows > INFERRED_FROM for source in sources) and not config.taught:
-        # A counter shows only in rows that follow each other.
+        # A column that counts the rows shows as one only in rows that follow each other.
         heads = [source.local(source.frame.limit(INFERRED_FROM // 10)) for source in sources]
         aside = schema_for(heads, link, config, silent).set_aside.values()
         counters = [column for reasons in aside for column, why in reasons.items() if why == NUMBERS_THE_ROWS]
         config = replace(config, settings=config.settings.overruled_by(Settings(ignore=counters)))
     schema = schema_for(samples, link, config, silent)
-    brief = Brief(
-        job_for([sample.with_rows(np.arange(0)) for sample in samples], link, config, schema), learns=False
+    job = job_for([sample.with_rows(np.arange(0)) for sample in samples], link, config, schema)
+    if not teacher or len(teacher.run.sources) != len(sources):
+        return config, schema, PartitionedJob(job)
+    tables = [(each.rows, each.ids) for each in teacher.run.sources]
+    return (
+        config,
+        schema,
+        PartitionedJob(job, hashed_answers(job, schema, tables, teacher.label_store.standing())),
     )
-    if active_learner and len(active_learner.run.sources) == len(sources):
-        answers = tagged_answers(
-            brief,
-            schema,
-            [(each.rows, each.ids) for each in active_learner.run.sources],
-            active_learner.label_store.standing(),
-        )
-        brief = replace(brief, answers=answers)
-    return config, schema, brief, max(int(each.rows.estimated_size()) // each.rows.height for each in samples)
 
 
-DOUBTFUL, RANDOM = "doubtful", "random"
-DOUBTFUL_PAIRS = 3_000  # more than anyone will answer
-MOST_ROWS = 50_000  # of each source, in the entities of those pairs
+def _partitions(spark: SparkSession, rows: int, samples: Sequence[Source]) -> int:
+    """Return enough partitions for each to fit an executor's memory and, if it pays, to use every core."""
+    if chosen := _setting(spark, PARTS):
+        return int(chosen)
+    row_bytes = max(int(each.rows.estimated_size()) // each.rows.height for each in samples)
+    # Spark splits a range among its cores, and Spark Connect has no other way to count them.
+    cores = spark.range(max(rows // ROWS_WORTH_A_TASK, 1)).select(sql.spark_partition_id()).distinct().count()
+    return max(partitions_for(rows, row_bytes), cores)
 
 
-def leave_doubtful(
+def _leave_doubtful(
     folder: Path,
     sources: Sequence[SparkSource],
     link: bool,
@@ -89,7 +199,7 @@ def leave_doubtful(
     placed: DataFrame,
     pairs: DataFrame,
 ) -> None:
-    """The entities at the ends of the most doubtful pairs, matched again so that they can be labelled."""
+    """Make a project to label: the entities at the ends of the most doubtful pairs, matched again."""
     ends = ("left_source", "left_id"), ("right_source", "right_id")
     doubtful = pairs.orderBy(sql.abs(pairs.score - 0.5), *ends[0], *ends[1]).limit(DOUBTFUL_PAIRS).collect()
     number = {source.name: at for at, source in enumerate(sources)}
@@ -101,7 +211,7 @@ def leave_doubtful(
         ProjectState(folder / DOUBTFUL).match(lambda: local, [], link, config.settings, silent)
 
 
-def leave_random(
+def _leave_random(
     folder: Path,
     sources: Sequence[SparkSource],
     link: bool,
@@ -109,7 +219,7 @@ def leave_random(
     schema: Schema,
     sample: Concluded,
 ) -> None:
-    """Random entities just as the run formed them, so that an audit of these is about the run."""
+    """Make a project to audit: random entities just as the run formed them, so the audit is of the run."""
     chosen = sources[0].frame.sparkSession.createDataFrame(sample.rows.select("source", "id").to_arrow())
     local = tuple(
         each.with_rows(places_of(sample.rows.filter(source=at)["id"], each.ids))
@@ -128,89 +238,8 @@ def _rows_of(sources: Sequence[SparkSource], chosen: DataFrame, most: int) -> li
     ]
 
 
-PARTS = "spark.samewise.parts"
-ROWS_WORTH_A_TASK = 20_000
-QUIET: dict[str, Any] = {
-    "spark.ui.enabled": False,
-    "spark.ui.showConsoleProgress": False,
-    "spark.log.level": "ERROR",
-}
-
-
-def run_on_spark(
-    tables: Sequence[object],
-    names: Sequence[str | None],
-    link: bool,
-    folder: Path | None,
-    reading: ReadOptions,
-    settings: Settings,
-    master: str | None,
-    progress: Progress,
-) -> SparkResult:
-    if unknown := [option for option, value in reading.items() if value and option != "id"]:
-        raise SamewiseError(
-            f"--{unknown[0].replace('_', '-')} is not for Spark, which takes DataFrames and Parquet"
-        )
-    if folder and folder.exists() and (folder.is_file() or any(folder.iterdir())):
-        raise SamewiseError(f"{folder} is not empty; a run on Spark needs a new folder")
-    progress("Reading")
-    spark = _session(tables, master)
-    scratch = _scratch(spark, folder)
-    try:
-        frames = [_frame(spark, table) for table in tables]
-        # One made-up row under each header serves to check the names and the id columns.
-        headers = [pl.DataFrame(dict.fromkeys(distinct_names(frame.columns), "1")) for frame in frames]
-        sources = [
-            SparkSource.of(header.name, frame, header.origin.id, f"{scratch}/rows-{at}")
-            for at, (frame, header) in enumerate(
-                zip(frames, read_inputs(headers, _names(tables, names), reading), strict=True)
-            )
-        ]
-        found = _match(spark, scratch, sources, link, folder, settings, progress)
-    except BaseException:
-        SparkShuffle(spark, scratch, 0).discard(Mail(scratch))
-        raise
-    if folder:
-        SparkShuffle(spark, scratch, 0).discard(Mail(scratch))
-    return found
-
-
-def _match(
-    spark: SparkSession,
-    scratch: str,
-    sources: Sequence[SparkSource],
-    link: bool,
-    folder: Path | None,
-    settings: Settings,
-    progress: Progress,
-) -> SparkResult:
-    progress("Working out what the columns hold")
-    config, schema, brief, row_bytes = brief_for(sources, link, settings)
-    rows = sum(source.rows for source in sources)
-    parts = max(
-        parts_for(rows, row_bytes), min(spark.sparkContext.defaultParallelism, rows // ROWS_WORTH_A_TASK)
-    )
-    post = SparkShuffle(spark, scratch, int(spark.conf.get(PARTS, None) or parts))
-    progress("Cleaning values")
-    mail = post.write(
-        (source.frame, partial(send_rows, brief, schema, post.parts, at, source.columns))
-        for at, source in enumerate(sources)
-    )
-    outcome = resolve_in_parts(post, brief, mail, progress)
-    placed, pairs = result.placed_rows(post, outcome.mail), result.pairs(post, outcome.mail, sources)
-    frames = {"entities": result.entities(placed, sources), "pairs": pairs}
-    if folder:
-        progress("Writing the results")
-        for name, frame in frames.items():
-            path = str((folder / f"{name}.parquet").absolute())
-            frame.write.parquet(path)
-            frames[name] = spark.read.parquet(path)
-        leave_random(folder, sources, link, config, schema, outcome.sample)
-        leave_doubtful(folder, sources, link, config, placed, frames["pairs"])
-    return SparkResult(frames["entities"], frames["pairs"], folder)
-
-
 def _names(tables: Sequence[object], names: Sequence[str | None]) -> list[str]:
+    """Name each source after its file, with its folder too where two files share a name."""
     paths = [Path(name or str(table)).absolute() for table, name in zip(tables, names, strict=True)]
     stems = [path.stem for path in paths]
     return [
@@ -223,8 +252,18 @@ def _session(tables: Sequence[object], master: str | None) -> SparkSession:
     for table in tables:
         if isinstance(table, DataFrame):
             return table.sparkSession
-    builder = SparkSession.builder.appName("samewise").config(map=QUIET)
+    if (remote := master or os.environ.get("SPARK_REMOTE", "")).startswith("sc://"):
+        return SparkSession.builder.remote(remote).getOrCreate()
+    if not master and (active := SparkSession.getActiveSession()):
+        return active
+    builder = SparkSession.builder.appName("samewise").config(map=OWN_SESSION)
     return (builder.master(master) if master else builder).getOrCreate()
+
+
+def _setting(spark: SparkSession, name: str) -> str | None:
+    with suppress(AnalysisException):  # a managed cluster may refuse to tell
+        return spark.conf.get(name, None)
+    return None
 
 
 def _frame(spark: SparkSession, table: object) -> DataFrame:
@@ -233,22 +272,46 @@ def _frame(spark: SparkSession, table: object) -> DataFrame:
     if not (path := path_of(table)):
         raise SamewiseError("Spark takes its own DataFrames and Parquet paths, and no other table")
     try:
-        return spark.read.parquet(str(table if "://" in str(table) else path.absolute()))
+        frame = spark.read.parquet(str(table if "://" in str(table) else path.absolute()))
+        return frame.toDF(*frame.columns)  # Spark Connect looks for the files only when asked about them
     except AnalysisException as error:
         raise SamewiseError(f"{table}: Spark finds no Parquet there") from error
 
 
-def _scratch(spark: SparkSession, folder: Path | None) -> str:
-    """A new path that every executor can reach."""
-    context = spark.sparkContext
-    if folder:
-        folder.mkdir(OWNER_ONLY_FOLDER, parents=True, exist_ok=True)
-    if shared := context.getCheckpointDir() or (folder and folder.absolute()):
-        return f"{shared}/samewise-{uuid4().hex}"
-    if not str(context.master).startswith("local"):
-        raise SamewiseError(
-            "a cluster needs shared scratch space: call setCheckpointDir, or give a shared folder"
+def _output(spark: SparkSession, folder: str) -> str:
+    """Return the folder as Spark should be told it. A URL is checked now, and not after a long run."""
+    if local := local_folder(folder):
+        # Hadoop takes a URL's path as it is written, with no escapes.
+        return (
+            f"file://{local.absolute().as_posix()}" if folder.startswith("file:") else str(local.absolute())
         )
+    try:
+        files = spark.read.load(folder, "binaryFile", recursiveFileLookup=True).select("path").take(1)
+    except (PySparkException, Py4JError) as error:
+        if not isinstance(error, AnalysisException) or error.getCondition() != "PATH_NOT_FOUND":
+            cause = str(getattr(error, "java_exception", error)).partition("\n")[0]
+            raise SamewiseError(f"Spark cannot use the folder {folder}: {cause}") from error
+        files = []
+    if files:
+        raise SamewiseError(f"{folder} is not empty; a run on Spark needs a new folder")
+    return folder.rstrip("/")
+
+
+def _scratch(spark: SparkSession, output: str | None) -> str:
+    """Return a folder that every executor can reach."""
+    context = getattr(spark, "_sc", None)  # Spark Connect has none
+    checkpoints = context.getCheckpointDir() if context else _setting(spark, "spark.checkpoint.dir")
+    if shared := _setting(spark, SCRATCH) or checkpoints or output:
+        return shared.rstrip("/")
+    if not (_setting(spark, "spark.master") or "").startswith("local"):
+        raise SamewiseError(f"a cluster needs shared scratch space: give a shared folder, or set {SCRATCH}")
     own = tempfile.mkdtemp(prefix="samewise-")
     atexit.register(shutil.rmtree, own, ignore_errors=True)  # the results are read from it until then
     return own
+
+
+def _remove(spark: SparkSession, scratch: str) -> None:
+    clear(spark, scratch)
+    if local := local_folder(scratch):
+        with suppress(OSError):  # it is on the cluster's disk, and stays there empty
+            local.rmdir()

@@ -19,7 +19,7 @@ from samewise.project.project import Project
 from samewise.project.state import ProjectState, silent
 from samewise.tables.columns import unknown_name
 from samewise.tables.inputs import ReadOptions, name_tables, path_of, read_inputs
-from samewise.tables.places import place_of
+from samewise.tables.places import local_folder, place_of
 from samewise.tables.source import tell
 
 if TYPE_CHECKING:
@@ -37,6 +37,7 @@ class Options(ReadOptions, Choices, total=False):
     engine: str | None
     master: str | None
     replace: bool | None
+    samples: Folder | None
 
 
 def dedupe(
@@ -92,17 +93,17 @@ def _from_tables(
     reading = cast(
         ReadOptions, {key: choices.pop(key) for key in ReadOptions.__annotations__ & choices.keys()}
     )
-    engine, master = choices.pop("engine", None), choices.pop("master", None)
     replace = bool(choices.pop("replace", None))
-    place = None if folder is None else Path(folder).expanduser()
-    if _wants_spark(tables, engine, master):
+    engine, master, samples = (choices.pop(key, None) for key in ("engine", "master", "samples"))
+    if _wants_spark(tables, engine, master=master, samples=samples):
         from samewise.project.spark import run_on_spark
 
-        settings = Settings.parse(choices)
-        return cast(
-            Project,
-            run_on_spark(tables, names, is_link, place, reading, settings, master, progress or silent),
-        )
+        output, samples = (None if each is None else os.fspath(each) for each in (folder, samples))
+        given = tables, names, is_link, reading, Settings.parse(choices), progress or silent
+        return cast(Project, run_on_spark(*given, folder=output, samples=samples, master=master))
+    place = None if folder is None else local_folder(folder)
+    if folder is not None and place is None:
+        raise SamewiseError("only Spark can write to a folder at such a URL; give a path, or --engine spark")
     state = ProjectState(place)
     state.match(
         lambda: read_inputs(tables, names, reading),
@@ -115,12 +116,12 @@ def _from_tables(
     return Project(state)
 
 
-def _wants_spark(tables: Sequence[object], engine: str | None, master: str | None) -> bool:
+def _wants_spark(tables: Sequence[object], engine: str | None, **for_spark: object) -> bool:
     if engine not in (None, *ENGINES):
         raise unknown_name("there is no engine", str(engine), ENGINES)
     wanted = engine == "spark" or any(hasattr(type(table), "sparkSession") for table in tables)
-    if master and not wanted:
-        raise SamewiseError("--master is for Spark; add --engine spark")
+    if not wanted and (given := [option for option, value in for_spark.items() if value]):
+        raise SamewiseError(f"--{given[0]} is for Spark; add --engine spark")
     if wanted and not find_spec("pyspark"):
         raise SamewiseError("Spark needs Java 17 and an extra: in Samewise's folder, pip install '.[spark]'")
     return wanted

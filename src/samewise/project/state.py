@@ -13,7 +13,7 @@ from samewise.learning.answer_log import AnswerLog
 from samewise.learning.identity import Places
 from samewise.learning.label_store import LabelStore
 from samewise.learning.named import learner_named
-from samewise.pipeline.memory import check_fits_whole, fits_whole
+from samewise.pipeline.memory import check_fits_whole, fits_whole, partition_scale
 from samewise.pipeline.prepare import Progress, RunConfig, job_for, prepare, schema_for
 from samewise.pipeline.results.run import Run, Transfer, succeeding
 from samewise.pipeline.settings import Settings
@@ -29,8 +29,6 @@ from samewise.tables.source import Source
 
 if TYPE_CHECKING:
     from samewise.pipeline.matcher import Matcher
-
-NO_INDEX = "a run that spills to the disk keeps no index; for this, raise --memory-limit"
 
 T = TypeVar("T")
 Work = Callable[[RunConfig, LabelStore], Run | None]
@@ -55,7 +53,8 @@ def whole_run(
         from samewise.pipeline.partitioned.run import resolve_spilling
 
         job = replace(job_for(sources, link, config, schema), answers=answers)
-        resolution = resolve_spilling(job, schema, [source.rows for source in sources], progress)
+        scale = partition_scale(sources, config.settings.memory_limit)
+        resolution = resolve_spilling(job, schema, [source.rows for source in sources], progress, scale)
     return Run(tuple(sources), link, schema, resolution)
 
 
@@ -289,6 +288,11 @@ class ProjectState:
                     self._learn(progress)
         return self.run
 
+    @property
+    def spills(self) -> bool:
+        """Whether the rows are too many for a whole run in memory."""
+        return not fits_whole(self.run.sources, self.settings.memory_limit)
+
     def background_learner(self, options: QuestionOptions | None = None) -> BackgroundLearner:
         """Return the cached learner if its options match, or if none are given. Otherwise build one."""
         config = self.config()
@@ -350,11 +354,8 @@ class ProjectState:
         if self.folder and (manifest := Manifest.read(self.folder)) and not self._is_as_saved(manifest):
             self.reload()  # another process has just replaced the files
             return self._load_matcher(self.run)
-        if fits_whole(run.sources, self.settings.memory_limit):
-            self._rebuild_cache()
-        if self.run.resolution.matcher is None:
-            raise SamewiseError(NO_INDEX)
-        return self.run.resolution.matcher
+        self._rebuild_cache()
+        return cast("Matcher", self.run.resolution.matcher)
 
     def _rebuild_cache(self) -> None:
         """Infer the columns and fit the model again. The entities, ids and pairs stay as they are."""

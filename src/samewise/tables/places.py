@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self, TypeAlias
-from urllib.parse import quote, unquote
+from urllib.parse import quote, unquote, urlsplit
 
 from samewise.errors import SamewiseError
 
@@ -17,6 +17,7 @@ FORMS = "a sqlite, duckdb, postgresql or mysql URL, such as sqlite:///FILE?table
 
 URL = re.compile(r"\s*([a-z][a-z0-9.:-]+)(?:\+\w+)?://(.*?)\s*", re.IGNORECASE | re.DOTALL)
 URL_AS_PATH = re.compile(rf"(^|[/\\])({'|'.join([*FILE_SCHEMES, *SERVER_SCHEMES])})(\+\w+)?:[/\\]", re.I)
+FOLDER_URL = re.compile(r"[a-z][a-z0-9+.-]+:/", re.IGNORECASE)  # such as s3://, or dbfs:/ with one slash
 HOST = r"(\[[^]]*]|[^:/,]*)(:\d*)?"
 MAY_HOLD_A_SECRET = re.compile(r":.*@|[?;]", re.DOTALL)
 NOT_TEXT = re.compile(r"[\x00\ud800-\udfff]")
@@ -97,6 +98,17 @@ def locate(given: str | os.PathLike[str] | DatabaseTable) -> Place:
 def place_of(table: object) -> Place | None:
     """Return where the caller's table is, or None if it is in memory."""
     return locate(table) if isinstance(table, str | os.PathLike | DatabaseTable) else None
+
+
+def local_folder(given: str | os.PathLike[str]) -> Path | None:
+    """Return the path that a folder's name or `file:` URL stands for, or None for a URL of any other kind."""
+    text = os.fspath(given)
+    if text.startswith("file:/") and urlsplit(text).netloc in ("", "localhost"):
+        from urllib.request import url2pathname
+
+        return Path(url2pathname(urlsplit(text).path))
+    check_is_no_url(Path(text))
+    return None if FOLDER_URL.match(text) else Path(text).expanduser()
 
 
 def check_is_no_url(path: Path) -> None:

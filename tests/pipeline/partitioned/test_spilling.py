@@ -9,11 +9,13 @@ import pytest
 
 import samewise
 from samewise.blocking import terms
+from samewise.evaluation.synthetic.corruptions import typo
 from samewise.evaluation.synthetic.people import make_people
 from samewise.pipeline import memory
-from samewise.pipeline.partitioned import plan, run
-from samewise.pipeline.partitioned import run as local
-from tests.tables_to_match import JOBS, decisions, members, people
+from samewise.pipeline.partitioned import plan, run, shuffle
+from tests.tables_to_match import JOBS, answered_under_rules, decisions, members, people
+
+pytestmark = pytest.mark.slow
 
 
 def match(tables, **options):
@@ -24,7 +26,7 @@ def match(tables, **options):
 def spilled(monkeypatch):
     """Matches as if a small table were too large for the memory."""
     monkeypatch.setattr(memory, "WHOLE", memory.Need(2 * memory.GB, 0, 0))
-    monkeypatch.setattr(plan, "PART_ROWS", 600)
+    monkeypatch.setattr(plan, "PARTITION_ROWS", 600)
     return lambda tables, **options: match(tables, memory_limit=1.5, **options)
 
 
@@ -51,32 +53,86 @@ def test_rules_needs_and_models_act_as_in_a_whole_run(spilled, options):
 
 
 def test_more_parts_than_records_or_than_one_summary_takes(spilled, monkeypatch):
-    monkeypatch.setattr(plan, "PART_ROWS", 1)
+    monkeypatch.setattr(plan, "PARTITION_ROWS", 1)
+    monkeypatch.setattr(shuffle, "FAN_IN", 3)
     rows = [people()[0][[0, 1, 2, 3, 4, 5, 6, 1500, 1501]]]
     assert members(spilled(rows).entities) == members(match(rows).entities)
 
 
 def test_a_model_fitted_on_a_sample_does_about_as_well(spilled, monkeypatch):
-    monkeypatch.setattr(local, "Brief", lambda job: plan.Brief(job, sample=1000))
-    monkeypatch.setattr(plan, "PART_ROWS", 3000)
+    monkeypatch.setattr(run, "SAMPLE", 1000)
+    monkeypatch.setattr(plan, "PARTITION_ROWS", 3000)
     made = make_people(6000, seed=1)
     parts, whole = (run([made.records]).evaluate(made.truth).pairwise.f1 for run in (spilled, match))
     assert parts > whole - 0.005
 
 
-def test_a_spilled_project_takes_answers_and_new_rows_and_says_what_it_cannot_do(spilled, tmp_path):
+def test_components_that_span_several_tasks_are_found_in_rounds(spilled, monkeypatch):
+    monkeypatch.setattr(plan, "PARTITION_ROWS", 300)
+    monkeypatch.setattr(plan, "CONNECTED_AT_ONCE", 500)
+    options = {"always_merge": "phone"}
+    assert members(spilled(people(), **options).entities) == members(match(people(), **options).entities)
+
+
+def test_an_entity_of_600_rows_is_as_whole_in_parts_as_in_memory(spilled):
+    rows = make_people(601, 0, noise=0).records.drop("id")
+    random, (person,) = Random(0), rows.drop_nulls().head(1).rows()
+    copies = [
+        [typo(value, random) if random.random() < 0.15 else value for value in person] for _ in range(600)
+    ]
+    others = [row for row in rows.rows() if row != person]
+    table = pl.DataFrame(copies + others, rows.schema, orient="row").with_row_index("id")
+    whole, parts = match([table]), spilled([table])
+    assert members(parts.entities) == members(whole.entities)
+    assert parts.entities["_entity"][:600].unique_counts().max() >= 590
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_answers_and_rules_act_as_in_a_whole_run(spilled, monkeypatch, seed):
+    _, whole, answers = answered_under_rules(seed)
+    monkeypatch.setattr(plan, "PARTITION_ROWS", 150)
+    _, parts, _ = answered_under_rules(seed, memory_limit=1.5)
+    for project in (whole, parts):
+        project.import_labels(answers)
+    assert members(parts.entities) == members(whole.entities)
+    assert decisions(parts.pairs) == decisions(whole.pairs)
+    assert parts.contradictions.height == whole.contradictions.height
+
+
+@pytest.mark.parametrize("job", ["people", "two catalogues"])
+def test_a_spilled_project_explains_scores_and_looks_up_as_a_whole_one_does(spilled, tmp_path, job):
+    tables = JOBS[job]()
+    whole, parts = match(tables), spilled(tables, folder=tmp_path / "out")
+    asked = whole.pairs.sort("score").gather_every(40).select("left_id", "right_id").rows()
+    asked.append((tables[0]["id"][0], tables[-1]["id"][77]))
+
+    def looked_up(project):
+        found = project.lookup_many(tables[0].drop("id").head(30))
+        return [[(each.decision, round(each.score, 2)) for each in matches] for matches in found]
+
+    def check():
+        for project in (parts, samewise.open(parts.folder)):
+            assert np.allclose(project.score(asked)["score"], whole.score(asked)["score"], atol=1e-3)
+            assert project.explain(*asked[1]).odds == pytest.approx(whole.explain(*asked[1]).odds, abs=0.01)
+            assert looked_up(project) == looked_up(whole)
+
+    check()
+    for project in (whole, parts):
+        project.import_labels([(*asked[0], "no"), (*asked[3], "yes")])
+    check()
+
+
+def test_a_spilled_project_asks_questions_and_takes_answers_and_new_rows(spilled, tmp_path):
     project = spilled(people(), folder=tmp_path / "out")
+    assert project.label(lambda _: False, budget=2).no == 2
     project.import_labels([("1", "copy1", "no"), ("2", "3", "yes")])
     project.add({"id": "new", "first_name": "Quenby"})
     entity = dict(samewise.open(project.folder).entities.select("_id", "_entity").iter_rows())
-    assert (entity["1"] == entity["copy1"], entity["2"] == entity["3"], "new" in entity) == (
-        False,
-        True,
-        True,
-    )
-    for work in (lambda: project.lookup("Quenby"), lambda: project.label(lambda _: True)):
-        with pytest.raises(samewise.SamewiseError, match="--memory-limit"):
-            work()
+    assert entity["1"] != entity["copy1"]
+    assert entity["2"] == entity["3"]
+    assert project.lookup({"first_name": "Quenby"})[0].id == "new"
+    with pytest.raises(samewise.SamewiseError, match="--memory-limit"):
+        project.importance  # noqa: B018
 
 
 def test_a_table_that_cannot_fit_is_refused_with_the_numbers(tmp_path):

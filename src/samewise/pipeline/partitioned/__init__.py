@@ -1,1 +1,1 @@
-"""Run the stages one partition at a time, on this machine's disk or on a cluster."""
+"""A run in partitions, for tables larger than memory. A folder or Spark moves the data between its stages."""

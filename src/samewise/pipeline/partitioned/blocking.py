@@ -1,8 +1,13 @@
-"""Candidates by keys: a block's entries meet in one part."""
+"""Find the candidate pairs of a partitioned run, by keys and by terms, in four stages.
+
+By keys, the entries of each block meet in one partition, which sends their pairs to their owners.
+By terms, each partition fetches the posting lists that its records can afford to read, and searches them.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -17,24 +22,117 @@ from samewise.blocking.keys import (
     sweep,
 )
 from samewise.blocking.pairs import Scope, best_for_each_record, pack, union, unpack
-from samewise.blocking.terms import PROBED
-from samewise.model.statistics import measure_crowding
-from samewise.pipeline.partitioned import neighbours
-from samewise.pipeline.partitioned.plan import NO_PAIRS, Part, Plan, ends, owner, to_both_homes
-from samewise.pipeline.partitioned.scoring import recounted, visits
-from samewise.pipeline.partitioned.shuffle import Inbox, Mail, Shuffle, ShuffleBlock, by_hash, scatter, summed
+from samewise.blocking.terms import (
+    PROBED,
+    PROBES_EACH,
+    TERM_SLOTS,
+    Terms,
+    affordable,
+    nearest,
+    terms_of,
+    visits_for,
+    wanted_of,
+)
+from samewise.compiled import Ints, Longs
+from samewise.pipeline.partitioned.plan import NO_EDGES, Partition, Plan, as_edges, ends
+from samewise.pipeline.partitioned.shuffle import (
+    Blocks,
+    Received,
+    Shuffle,
+    ShuffleBlock,
+    StageOutput,
+    by_hash,
+    reduced,
+    scatter,
+)
 
-PLACE_BITS = 22  # of an entry, for its record's place within a part
-MOST_RECORDS = 1 << PLACE_BITS - 1  # of a part on average, which leaves room for uneven ones
-# All the homes together send about this many entries of one refined block, so that no key can swamp a part.
+PLACE_BITS = 22  # of an entry, for its record's place within a partition
+MOST_RECORDS = 1 << PLACE_BITS - 1  # in a partition on average, which leaves room for uneven ones
+# The partitions together send about this many entries of one block, so that no key can swamp a partition.
 HOT_BLOCK, LEAST_SENT = 200_000, 100
 
 
-def send_entries(plan: Plan, own: Part) -> Iterator[ShuffleBlock]:
-    corpus, parts = own.context.corpus, plan.census.parts
-    signatures, room = signatures_of(corpus, plan.search.keys), np.empty(corpus.records.size, np.uint64)
-    most, listed = max(HOT_BLOCK // parts, LEAST_SENT), []
-    for at, key in enumerate(plan.search.keys.keys):
+def find_candidates(shuffle: Shuffle, plan: Plan, numbered: StageOutput) -> tuple[Plan, StageOutput]:
+    """Send each of the `candidates` to both of its owners; and in a link of titles, the `probes` too."""
+    owned, lengths = numbered.of("owned"), None
+    entered = shuffle.run(partial(_enter, plan), owned)
+    if plan.search.terms_budget:
+        counted = shuffle.collect(reduced(shuffle, entered.of("lengths"), _add_lengths))
+        lengths = _add_lengths(counted["lengths"])
+    seekers = [] if lengths is None else [owned]
+    swept = shuffle.run(partial(_sweep, plan, lengths), entered.of("entries"), *seekers)
+    shuffle.discard(entered)
+    listed = shuffle.run(partial(_list, plan), swept.of("keyed", "postings", "requests"))
+    low = shuffle.collect(reduced(shuffle, listed.of("low scores"), _best_low_scores)).get("low scores")
+    merit = np.empty(0, np.float32) if low is None else _best_low_scores(low)["merit"].to_numpy()
+    choose = partial(_choose, plan, lengths, low_score_cutoff(merit, 0))
+    chosen = shuffle.run(choose, swept.of("keyed"), listed.of("lists"), *seekers)
+    shuffle.discard(swept, listed)
+    found = shuffle.collect(chosen.of("pair count"))
+    return replace(plan, pairs=found["pair count"].sum().item() if found else 0), chosen
+
+
+def _enter(plan: Plan, at: int, received: Received) -> Blocks:
+    """Send the records' entries to the partitions of their blocks, and count the records with each term."""
+    owned = Partition.of(plan, received)
+    yield from _entries(owned)
+    if plan.search.terms_budget:
+        yield ShuffleBlock(
+            at, "lengths", _postings(owned, terms_of(owned.context.corpus)).group_by("term").len()
+        )
+
+
+def _sweep(plan: Plan, lengths: pl.DataFrame | None, at: int, received: Received) -> Blocks:
+    """Pair the entries of each block. Send the postings, and ask for the lists that will be read."""
+    if "entries" in received:
+        pairs = pl.concat(_pair_entries(plan, each) for each in received["entries"].partition_by("key"))
+        pairs = pairs.unique(["left", "right"])
+        yield from scatter(pairs, plan.partitioning.pair_owner(pairs), "keyed")
+    if lengths is not None and "owned" in received:
+        yield from _postings_and_requests(Partition.of(plan, received), lengths, at)
+
+
+def _list(plan: Plan, at: int, received: Received) -> Blocks:
+    """Report the best of the low prefilter scores, to set a cutoff by. Send the lists that were asked for."""
+    if "keyed" in received:
+        merit = received["keyed"].unique(["left", "right"])["merit"].sort().to_numpy()
+        low = low_scores(merit, plan.counts.records)
+        # A larger table keeps more, so it reports only a sample, in which the cutoff comes at the same rank.
+        share = most_low_scoring(0) / most_low_scoring(plan.counts.records)
+        sample = low[np.diff((np.arange(len(low) + 1) * share).astype(int)) > 0]
+        yield ShuffleBlock(at, "low scores", _best_low_scores(pl.DataFrame({"merit": sample})))
+    if "postings" in received and "requests" in received:
+        postings = _first_postings(plan, received["postings"])
+        for (asker,), requests in received["requests"].group_by("partition"):
+            yield ShuffleBlock(asker, "lists", postings.join(requests, on="term", how="semi"))
+
+
+def _choose(plan: Plan, lengths: pl.DataFrame | None, cutoff: float, at: int, received: Received) -> Blocks:
+    """Find the records' nearest neighbours, and spend the rest of the budget on the best pairs by keys."""
+    pairs = NO_EDGES
+    if lengths is not None and "lists" in received:
+        pairs, probes = _nearest_neighbours(Partition.of(plan, received), lengths, received["lists"])
+        yield from plan.partitioning.to_both_owners(probes, "probes")
+    if "keyed" in received:
+        keyed = (
+            received["keyed"].unique(["left", "right"]).filter(pl.col("merit") > cutoff).sort("left", "right")
+        )
+        room = max(plan.budget - pairs.height, 0)
+        best = best_for_each_record(pack(*ends(keyed)), keyed["merit"].to_numpy(), room)
+        pairs = pl.concat((pairs, as_edges(*unpack(best)))).unique()
+    yield from plan.partitioning.to_both_owners(pairs, "candidates")
+    yield ShuffleBlock(at, "pair count", pairs.select(pl.len().cast(pl.Int64)))
+
+
+def _entries(owned: Partition) -> Blocks:
+    corpus, keys, partitions = (
+        owned.context.corpus,
+        owned.plan.search.keys,
+        owned.plan.partitioning.partitions,
+    )
+    signatures, room = signatures_of(corpus, keys), np.empty(corpus.records.size, np.uint64)
+    most, listed = max(HOT_BLOCK // partitions, LEAST_SENT), []
+    for at, key in enumerate(keys.keys):
         entries = np.sort(entries_for(corpus.records.hashes, signatures, key, PLACE_BITS, room))
         block = entries >> np.uint64(PLACE_BITS) << np.uint64(PLACE_BITS)
         sent = np.arange(len(block)) - block.searchsorted(block) < most
@@ -42,112 +140,108 @@ def send_entries(plan: Plan, own: Part) -> Iterator[ShuffleBlock]:
         listed.append(frame.with_columns(key=pl.lit(at, pl.UInt8)))
     if not listed:
         return
-    frame, records = pl.concat(listed), own.frame.select("number", "source", signatures=pl.Series(signatures))
-    for to, kind, letter in scatter(frame, by_hash(frame["block"].to_numpy(), parts), "entries"):
-        yield ShuffleBlock(to, kind, letter.drop("place").hstack(records[letter["place"]]))
-
-
-def sweep_entries(plan: Plan, inbox: Inbox) -> Iterator[ShuffleBlock]:
-    found = []
-    for key in inbox["entries"]["key"].unique():
-        entries = inbox["entries"].filter(key=key).sort("block", "number")
-        signatures, numbers = entries["signatures"].to_numpy(writable=True), entries["number"].to_numpy()
-        scope = Scope(entries["source"].to_numpy(writable=True), plan.job.link)
-        placed = entries["block"].to_numpy() | np.arange(entries.height, dtype=np.uint64)
-        a, b = unpack(
-            union(sweep(placed, PLACE_BITS, plan.search.keys, signatures, plan.counts.records, scope))
-        )
-        left, right = np.minimum(numbers[a], numbers[b]), np.maximum(numbers[a], numbers[b])
-        found.append(
-            pl.DataFrame(
-                {"left": left, "right": right, "merit": prefilter_scores(plan.search.keys, signatures, a, b)}
-            )
-        )
-    pairs = pl.concat(found).unique(["left", "right"])
-    yield from scatter(pairs, plan.census.home(owner(*ends(pairs))), "keyed")
-
-
-def best_long_shots(shots: pl.DataFrame) -> pl.DataFrame:
-    """One more than a small table keeps, to show that there were more."""
-    return shots.top_k(most_low_scoring(0) + 1, by="merit")
-
-
-def list_long_shots(plan: Plan, home: int, inbox: Inbox) -> Iterator[ShuffleBlock]:
-    merit = np.empty(0, np.float32)
-    if "keyed" in inbox:
-        merit = inbox["keyed"].unique(["left", "right"])["merit"].sort().to_numpy()
-    # A larger table keeps more, so it lists only a sample, in which the bar comes at the same rank.
-    shots = low_scores(merit, plan.counts.records)
-    share = most_low_scoring(0) / most_low_scoring(plan.counts.records)
-    sample = pl.DataFrame({"merit": shots[np.diff((np.arange(len(shots) + 1) * share).astype(int)) > 0]})
-    yield ShuffleBlock(home, "long shots", best_long_shots(sample))
-
-
-def find_pairs(post: Shuffle, plan: Plan, homes: Mail) -> tuple[Plan, Mail]:
-    """The mail holds each home's `own` records, their `pairs`, and the other ends as `guests`."""
-    own = homes.of("own")
-    entered = post.deliver(partial(_enter, plan), own)
-    lengths = (
-        summed(post, entered.of("lengths"), neighbours.add_lengths) if plan.search.terms_budget else None
+    frame, records = (
+        pl.concat(listed),
+        owned.frame.select("number", "source", signatures=pl.Series(signatures)),
     )
-    swept = post.deliver(partial(_sweep, plan, lengths), entered.of("entries"), own)
-    listed = post.deliver(partial(_list, plan), swept.of("keyed", "postings", "requests"))
-    shots = summed(post, listed.of("long shots"), best_long_shots)["merit"].to_numpy()
-    choose = partial(_choose, plan, lengths, low_score_cutoff(shots, 0))
-    chosen = post.deliver(choose, swept.of("keyed"), listed.of("lists"), own)
-    met = post.deliver(partial(_meet, plan), chosen.of("pairs", "probes"), own)
-    if probed := post.collect(met.of("probed", "probes")):
-        part, probes = Part(plan, [probed["probed"]]), probed["probes"].unique().sort("left", "right")
-        corpus, seekers = part.context.corpus, np.flatnonzero(part.frame["rank"] < PROBED).astype(np.int32)
-        crowding = measure_crowding(corpus.compare(*part.places(probes)), seekers, corpus.records.source)
-        plan = replace(plan, crowding=crowding)
-    post.discard(entered, swept, listed, chosen)
-    return recounted(post, plan, met), met
+    for to, kind, rows in scatter(frame, by_hash(frame["block"].to_numpy(), partitions), "entries"):
+        yield ShuffleBlock(to, kind, rows.drop("place").hstack(records[rows["place"]]))
 
 
-def _enter(plan: Plan, home: int, inbox: Inbox) -> Iterator[ShuffleBlock]:
-    own = Part.of(plan, inbox)
-    yield from send_entries(plan, own)
-    if plan.search.terms_budget:
-        yield from neighbours.count_terms(plan, home, own)
+def _pair_entries(plan: Plan, entries: pl.DataFrame) -> pl.DataFrame:
+    """Return the pairs within the blocks of one key, with their prefilter scores as `merit`."""
+    keys, entries = plan.search.keys, entries.sort("block", "number")
+    signatures, numbers = entries["signatures"].to_numpy(writable=True), entries["number"].to_numpy()
+    scope = Scope(entries["source"].to_numpy(writable=True), plan.job.link)
+    placed = entries["block"].to_numpy() | np.arange(entries.height, dtype=np.uint64)
+    a, b = unpack(union(sweep(placed, PLACE_BITS, keys, signatures, plan.counts.records, scope)))
+    pairs = as_edges(*unpack(pack(numbers[a], numbers[b])))
+    return pairs.with_columns(merit=prefilter_scores(keys, signatures, a, b))
 
 
-def _sweep(plan: Plan, lengths: pl.DataFrame | None, part: int, inbox: Inbox) -> Iterator[ShuffleBlock]:
-    yield ShuffleBlock(
-        part, "requests", pl.DataFrame(schema={"term": pl.Int32, "home": pl.Int32})
-    )  # so that `_list` runs
-    if "entries" in inbox:
-        yield from sweep_entries(plan, inbox)
-    if lengths is not None and "own" in inbox:
-        yield from neighbours.ask_for_lists(plan, lengths, part, Part.of(plan, inbox))
+def _best_low_scores(scores: pl.DataFrame) -> pl.DataFrame:
+    """Keep one more than a small table would, which shows whether there were more."""
+    return scores.top_k(most_low_scoring(0) + 1, by="merit")
 
 
-def _list(plan: Plan, part: int, inbox: Inbox) -> Iterator[ShuffleBlock]:
-    yield from list_long_shots(plan, part, inbox)
-    yield from neighbours.send_lists(plan, inbox)
+class _TermSearch(NamedTuple):
+    seekers: Ints  # places in the partition
+    side: int  # the source that they seek in, in a link
+    wanted: int  # neighbours for each
+    is_probe: bool = False
 
 
-def _choose(
-    plan: Plan, lengths: pl.DataFrame | None, bar: float, _: int, inbox: Inbox
-) -> Iterator[ShuffleBlock]:
-    found = {}
-    if lengths is not None and "lists" in inbox:
-        found = neighbours.find_neighbours(plan, lengths, Part.of(plan, inbox), inbox["lists"])
-    for kind, pairs in found.items():
-        yield from to_both_homes(plan.census, pairs, kind)
-    if "keyed" in inbox:
-        keyed = inbox["keyed"].unique(["left", "right"]).filter(pl.col("merit") > bar).sort("left", "right")
-        room = max(plan.budget - found.get("pairs", NO_PAIRS).height, 0)
-        left, right = unpack(best_for_each_record(pack(*ends(keyed)), keyed["merit"].to_numpy(), room))
-        yield from to_both_homes(plan.census, pl.DataFrame({"left": left, "right": right}), "pairs")
+def _term_searches(owned: Partition) -> Iterator[_TermSearch]:
+    plan, corpus = owned.plan, owned.context.corpus
+    sizes, budget = plan.partitioning.sizes.sum(axis=0), plan.search.terms_budget
+    everyone = np.arange(corpus.records.size, dtype=np.int32)
+    if not plan.job.link:
+        yield _TermSearch(everyone, 0, wanted_of(budget, int(sizes.sum())))
+        return
+    for side in (0, 1):
+        of_side = corpus.records.source == side
+        yield _TermSearch(everyone[of_side], 1 - side, wanted_of(budget // 2, int(sizes[side])))
+        if corpus.layout.title >= 0:
+            probed = everyone[of_side & (owned.frame["rank"].to_numpy() < PROBED)]
+            yield _TermSearch(probed, side, PROBES_EACH, is_probe=True)
 
 
-def _meet(plan: Plan, home: int, inbox: Inbox) -> Iterator[ShuffleBlock]:
-    own, zero = Part.of(plan, inbox), pl.lit(0, pl.Float32)
-    pairs = inbox.get("pairs", NO_PAIRS).select("left", "right").unique().with_columns(odds=zero, cosine=zero)
-    yield from visits(home, own, pairs)
-    if plan.job.link and plan.search.terms_budget and own.context.corpus.layout.title >= 0:
-        probes = inbox.get("probes", NO_PAIRS.select("left", "right"))
-        named = pl.col("number").is_in(pl.concat(probes.get_columns()).implode())
-        yield ShuffleBlock(home, "probed", own.frame.filter(named | (pl.col("rank") < PROBED)))
-        yield ShuffleBlock(home, "probes", probes)
+def _postings(owned: Partition, terms: Terms) -> pl.DataFrame:
+    """Return a row for each term of each record. In a link, each side has its own numbers for the terms."""
+    records = owned.context.corpus.records
+    place = np.arange(records.size).repeat(np.diff(terms.start))
+    term = terms.item + records.source[place] * np.int32(TERM_SLOTS * owned.plan.job.link)
+    return pl.DataFrame({"term": term, "number": owned.numbers[place], "weight": terms.weight})
+
+
+def _add_lengths(lengths: pl.DataFrame) -> pl.DataFrame:
+    return lengths.group_by("term").sum()
+
+
+def _first_postings(plan: Plan, postings: pl.DataFrame) -> pl.DataFrame:
+    """Cut each list to what a search can read, so that a common term costs no more than another."""
+    place = pl.int_range(pl.len()).over("term")
+    return postings.sort("number").filter(place < visits_for(plan.counts.records))
+
+
+def _postings_and_requests(owned: Partition, lengths: pl.DataFrame, at: int) -> Blocks:
+    plan, terms = owned.plan, terms_of(owned.context.corpus)
+    postings, partitions = _first_postings(plan, _postings(owned, terms)), plan.partitioning.partitions
+    yield from scatter(postings, postings["term"].to_numpy() % partitions, "postings")
+    read = ((_affordable(plan, lengths, terms, each), each.side) for each in _term_searches(owned))
+    needed = union(*(each.item.astype(np.int64) + side * TERM_SLOTS for each, side in read))
+    requests = pl.DataFrame({"term": needed.astype(np.int32)}).with_columns(partition=at)
+    yield from scatter(requests, needed % partitions, "requests")
+
+
+def _nearest_neighbours(owned: Partition, lengths: pl.DataFrame, lists: pl.DataFrame) -> list[pl.DataFrame]:
+    """Return the candidate pairs, and the probes."""
+    plan, lists, terms = owned.plan, lists.sort("term", "number"), terms_of(owned.context.corpus)
+    numbers = union(lists["number"].to_numpy().astype(np.int64), owned.numbers.astype(np.int64))
+    places = numbers.searchsorted(owned.numbers).astype(np.int32)
+    found: tuple[list[Longs], list[Longs]] = [], []
+    for search in _term_searches(owned):
+        side = lists.filter(pl.col("term") // TERM_SLOTS == search.side)
+        index = Terms(
+            _starts(side["term"].to_numpy() % TERM_SLOTS, 1, TERM_SLOTS),
+            numbers.searchsorted(side["number"].to_numpy()).astype(np.int32),
+            side["weight"].to_numpy(writable=True),
+        )
+        read = _affordable(plan, lengths, terms, search)
+        read = read._replace(start=_starts(places, np.diff(read.start), len(numbers)))
+        visits = visits_for(plan.counts.records)
+        found[search.is_probe].append(nearest(read, index, places[search.seekers], search.wanted, visits))
+    return [as_edges(*(numbers[side] for side in unpack(union(*pairs)))) for pairs in found]
+
+
+def _affordable(plan: Plan, lengths: pl.DataFrame, terms: Terms, search: _TermSearch) -> Terms:
+    side = lengths.filter(pl.col("term") // TERM_SLOTS == search.side)
+    start = _starts(side["term"].to_numpy() % TERM_SLOTS, side["len"].to_numpy(), TERM_SLOTS)
+    return affordable(terms, start, search.seekers, visits_for(plan.counts.records))
+
+
+def _starts(rows: Ints, lengths: Longs | int, size: int) -> Longs:
+    """Return the offsets of a sparse matrix of `size` rows, in which these rows have these lengths."""
+    start = np.zeros(size + 1, np.int64)
+    np.add.at(start, rows + 1, np.asarray(lengths, np.int64))
+    return start.cumsum()

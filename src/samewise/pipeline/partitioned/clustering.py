@@ -1,6 +1,9 @@
-"""Entities and decided pairs for some whole components, by the same `conclude` as on one machine."""
+"""Bring each connected component of the likely pairs to one partition, and conclude it as in memory.
 
-from collections.abc import Iterator
+A partition then has `members` with their rows, their `links`, and as `outsiders` the other ends of those
+links that lead out of a component.
+"""
+
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -10,166 +13,154 @@ import polars as pl
 
 from samewise.blocking.pairs import components, union
 from samewise.blocking.search import budget_for
-from samewise.clustering.constraints import Answer, Constraints
+from samewise.clustering.constraints import Answer
 from samewise.clustering.identical import copies_of
 from samewise.compare.evidence import Evidence
-from samewise.compare.records import fingerprints
-from samewise.compiled import Hashes, Ints
-from samewise.pipeline.job import Examples, Job, Resolution, Table
-from samewise.pipeline.partitioned.plan import NO_PAIRS, Part, Plan, ends, to_both_homes
-from samewise.pipeline.partitioned.scoring import owned
-from samewise.pipeline.partitioned.shuffle import Inbox, Mail, Shuffle, ShuffleBlock, by_hash, scatter
+from samewise.compiled import Ints
+from samewise.pipeline.job import Job, Resolution, Table
+from samewise.pipeline.partitioned.plan import (
+    NO_EDGES,
+    NO_PAIRS,
+    Partition,
+    Partitioning,
+    Plan,
+    as_edges,
+    ends,
+)
+from samewise.pipeline.partitioned.shuffle import (
+    Blocks,
+    Received,
+    Shuffle,
+    ShuffleBlock,
+    StageOutput,
+    by_hash,
+    scatter,
+)
 from samewise.pipeline.scoring import Scoring, row_keys
 from samewise.pipeline.stages import conclude
 
-NO_EDGES = NO_PAIRS.select("left", "right")
-SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)  # the least numbers of components are far from evenly spread
-
-
-def gather_components(post: Shuffle, plan: Plan, homes: Mail, scored: Mail) -> Mail:
-    """Each part gets `members` with their rows, their `links`, and the other ends of those as `outsiders`.
-
-    A bounded sample of whole components is written again, as `sampled members` and so on.
-    """
-    tied = post.deliver(partial(_ties, plan), scored.of("own", "pairs"), homes.of("tags"))
-    edges, earlier = post.deliver(partial(_contract, plan), tied.of("edges", "ties")), tied
-    while post.collect(edges.of("unsettled")):
-        post.discard(earlier)
-        edges, earlier = post.deliver(partial(_contract, plan), edges.of("edges")), edges
-    told = post.deliver(partial(_tell, plan), edges.of("edges"), scored.of("pairs"))
-    inputs = edges.of("edges"), told.of("told"), scored.of("own"), homes.of("copies")
-    gathered = post.deliver(partial(_send, plan), *inputs)
-    post.discard(earlier, edges, told, scored, homes)
-    return gathered
-
-
-def _ties(plan: Plan, home: int, inbox: Inbox) -> Iterator[ShuffleBlock]:
-    likely = owned(plan, home, inbox["pairs"]).filter(pl.col("odds") >= 0)
-    yield from to_both_homes(plan.census, likely.select("left", "right"), "edges")
-    own, ties = Part.of(plan, inbox), []
-    if len(plan.job.tables) > 1:
-        records = own.context.corpus.records
-        ties.append((fingerprints(records._replace(source=np.zeros_like(records.source))), own.numbers))
-    if plan.job.rules.always:
-        ties += [(mark, own.numbers) for mark in plan.job.rules.split(own.frame["rule_keys"].to_numpy())[1].T]
-    if inbox["tags"].height:  # each "yes" ties its two rows by the tag of the first
-        said = pl.DataFrame(
-            Constraints(plan.brief.answers).yes, {"tie": pl.UInt64, "tag": pl.UInt64}, orient="row"
-        )
-        rows = pl.concat((said, said.with_columns(tag="tie"))).join(inbox["tags"], on="tag")
-        ties.append((rows["tie"].to_numpy(), rows["number"].to_numpy()))
-    for tie, number in ties:
-        frame = pl.DataFrame({"tie": tie[tie != 0], "number": number[tie != 0]})
-        yield from scatter(frame, by_hash(frame["tie"].to_numpy(), plan.census.parts), "ties")
-
-
-def _contract(plan: Plan, home: int, inbox: Inbox) -> Iterator[ShuffleBlock]:
-    edges = inbox.get("edges", NO_EDGES).unique()
-    if "ties" in inbox:
-        tied = inbox["ties"].select(left=pl.col("number").min().over("tie"), right="number")
-        edges = pl.concat((edges, tied.filter(pl.col("left") != pl.col("right"))))
-    left, right = ends(edges)
-    leaves = right[plan.census.home(right) == home]
-    if "ties" in inbox or len(np.unique(leaves)) < len(leaves) or np.isin(leaves, left).any():
-        yield ShuffleBlock(home, "unsettled", pl.DataFrame({"home": [home]}))
-    numbers, places = np.unique(np.append(left, right), return_inverse=True)
-    least = numbers[components(len(numbers), *np.split(places.astype(np.int32), 2))]
-    stars = pl.DataFrame({"left": least[least != numbers], "right": numbers[least != numbers]})
-    yield from to_both_homes(plan.census, stars, "edges")
-
-
-def _lots(inbox: Inbox, numbers: Ints) -> Hashes:
-    """For a home's own records: a hash of their component."""
-    least, leaf = inbox.get("edges", NO_EDGES).unique("right")
-    component = pl.Series(numbers).replace(leaf, least).to_numpy()
-    return (component.astype(np.uint64) + np.uint64(1)) * SCRAMBLE
-
-
-def _tell(plan: Plan, home: int, inbox: Inbox) -> Iterator[ShuffleBlock]:
-    """Each end of a pair tells the other's home which component it is in."""
-    pairs = inbox.get("pairs", NO_PAIRS).drop("cosine")
-    for own, other in (("left", "right"), ("right", "left")):
-        here = pairs.filter(plan.census.home(pairs[own].to_numpy()) == home)
-        told = here.with_columns(hearer=other, lot=_lots(inbox, here[own].to_numpy()))
-        yield from scatter(told, plan.census.home(told["hearer"].to_numpy()), "told")
-
-
-def _send(plan: Plan, _: int, inbox: Inbox) -> Iterator[ShuffleBlock]:
-    own, parts = Part.of(plan, inbox), plan.census.parts
-    own.frame = own.frame.join(
-        inbox["copies"].group_by("number").agg("id", "tag"), on="number", maintain_order="left"
-    )
-    lots = _lots(inbox, own.numbers)
-    sample = plan.brief.sample / plan.census.records * 2.0**64
-    yield from scatter(own.frame, by_hash(lots, parts), "members")
-    yield ShuffleBlock(0, "sampled members", own.frame.filter(lots < sample))
-    if (told := inbox.get("told")) is not None:
-        hearer, theirs = told["hearer"].to_numpy(), told["lot"].to_numpy()
-        links, apart = told.select("left", "right", "odds"), theirs != lots[own.place(hearer)]
-        yield from scatter(links, by_hash(theirs, parts), "links")
-        yield from own.sent(hearer[apart], by_hash(theirs[apart], parts), "outsiders")
-        yield ShuffleBlock(0, "sampled links", links.filter(theirs < sample))
-        yield from own.sent(
-            hearer[apart & (theirs < sample)],
-            np.zeros((apart & (theirs < sample)).sum(), np.int64),
-            "sampled outsiders",
-        )
-
-
 COMPONENTS = ("members", "links", "outsiders")
+SAMPLED = "sampled "  # before each of those kinds, for a bounded random sample of whole components
+SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)  # the lowest numbers of components are far from evenly spread
 
 
 class Concluded(NamedTuple):
-    rows: pl.DataFrame  # source, id and number, in the resolution's order
+    rows: pl.DataFrame  # `source`, `id` and the record's `number`, in the resolution's order
     resolution: Resolution
 
 
-def concluded(plan: Plan, job: Job, inbox: Inbox, taught: Examples | None = None) -> Concluded:
-    """Outsiders are there only to be the far ends of unlikely pairs, so they join nothing."""
-    part = Part(plan, [inbox[kind] for kind in ("members", "outsiders") if kind in inbox])
-    links = inbox.get("links", NO_PAIRS).unique(["left", "right"]).sort("left", "right")
-    links = links.filter(pl.all_horizontal(pl.col("left", "right").is_in(part.frame["number"].implode())))
-    rows = (
-        part.frame.select("source", "id", "tag", "number").explode("id", "tag").sort("source", "number", "id")
+def gather_components(
+    shuffle: Shuffle, plan: Plan, numbered: StageOutput, scored: StageOutput
+) -> StageOutput:
+    """Find the components, in one stage unless there are millions of records, and send each to one place."""
+    contract = partial(_contract, plan.partitioning)
+    stars = shuffle.run(contract, scored.of("edges"), numbered.of("ties"))
+    while plan.partitioning.joint_tasks > 1 and shuffle.collect(stars.of("unfinished")):
+        earlier, stars = stars, shuffle.run(contract, stars.of("edges"))
+        shuffle.discard(earlier)
+    gathered = shuffle.run(partial(_send, plan), stars.of("stars"), scored.of("owned", "replicas", "pairs"))
+    shuffle.discard(stars)
+    return gathered
+
+
+def _contract(partitioning: Partitioning, task: int, received: Received) -> Blocks:
+    """Run one round of finding connected components by label propagation.
+
+    A task points each record that it sees at the lowest that it sees connected to it. The rounds end when the
+    edges form stars: every record points at just one other, which points at none.
+    """
+    edges = received.get("edges", NO_EDGES).unique()
+    if "ties" in received:
+        tied = received["ties"].select(left=pl.col("number").min().over("tie"), right="number")
+        edges = pl.concat((edges, tied.filter(pl.col("left") != pl.col("right"))))
+    left, right = ends(edges)
+    numbers, places = np.unique(np.append(left, right), return_inverse=True)
+    least = numbers[components(len(numbers), *np.split(places.astype(np.int32), 2))]
+    stars = as_edges(least[least != numbers], numbers[least != numbers])
+    yield from scatter(stars, partitioning.owner(stars["right"].to_numpy()), "stars")
+    if partitioning.joint_tasks > 1:
+        yield from partitioning.to_both_owners(stars, "edges", partitioning.joint)
+        leaves = right[partitioning.owner(right) // partitioning.joint == task]
+        if "ties" in received or len(np.unique(leaves)) < len(leaves) or np.isin(leaves, left).any():
+            yield ShuffleBlock(task, "unfinished", pl.DataFrame({"task": [task]}))
+
+
+def _send(plan: Plan, at: int, received: Received) -> Blocks:
+    """Send each owned record, with its pairs, to the partition of its component."""
+    partition, partitioning = Partition.of(plan, received), plan.partitioning
+    least, leaf = received.get("stars", NO_EDGES).unique("right")
+    component = pl.Series(partition.numbers).replace(leaf, least).to_numpy()
+    hashes = (component.astype(np.uint64) + np.uint64(1)) * SCRAMBLE
+    is_owned = partitioning.owner(partition.numbers) == at
+    is_sampled = hashes < plan.given.sample / partitioning.records * 2.0**64
+    pairs = received["pairs"].drop("cosine")
+    left, right = partition.places(pairs)
+    own, other, both = np.append(left, right), np.append(right, left), pl.concat((pairs, pairs))
+    is_unlikely = both["odds"].to_numpy() < 0  # the ends of a likely pair are both members
+    for prefix, sent, to in (
+        ("", is_owned, by_hash(hashes, partitioning.partitions)),
+        (SAMPLED, is_owned & is_sampled, np.zeros(len(hashes), np.int64)),
+    ):
+        yield from scatter(partition.frame.filter(sent), to[sent], f"{prefix}members")
+        yield from scatter(both.filter(sent[own]), to[own[sent[own]]], f"{prefix}links")
+        outward = sent[own] & is_unlikely
+        yield from partition.send(partition.numbers[other[outward]], to[own[outward]], f"{prefix}outsiders")
+
+
+def conclude_components(plan: Plan, job: Job, received: Received) -> Concluded:
+    """Form the entities of whole components. Outsiders have no likely pair with them, so join nothing."""
+    partition = Partition(plan, [received[kind] for kind in ("members", "outsiders") if kind in received])
+    frame, links = (
+        partition.frame,
+        received.get("links", NO_PAIRS).unique(["left", "right"]).sort("left", "right"),
     )
-    record = part.place(rows["number"].to_numpy())
-    row = dict(rows.with_row_index("row").select("tag", "row").iter_rows()) if plan.brief.answers else {}
+    links = links.filter(pl.all_horizontal(pl.col("left", "right").is_in(frame["number"].implode())))
+    rows = (
+        frame.select("source", "id", "row_hash", "number")
+        .explode("id", "row_hash")
+        .sort("source", "number", "id")
+    )
+    record, answers = partition.place(rows["number"].to_numpy()), plan.given.answers
+    row = dict(rows.with_row_index("row").select("row_hash", "row").iter_rows()) if answers else {}
+    tables = (
+        Table(each.name, rows.filter(source=at)["id"], each.values) for at, each in enumerate(job.tables)
+    )
     job = replace(
         job,
-        tables=tuple(
-            Table(each.name, rows.filter(source=at)["id"], each.values) for at, each in enumerate(job.tables)
-        ),
-        answers=[Answer(row[a], row[b], same) for a, b, same in plan.brief.answers if a in row and b in row],
-        rule_keys=part.frame["rule_keys"].to_numpy()[record] if job.rules else None,
+        tables=tuple(tables),
+        answers=[Answer(row[a], row[b], same) for a, b, same in answers if a in row and b in row],
+        rule_keys=frame["rule_keys"].to_numpy()[record] if job.rules else None,
     )
-    search = plan.search._replace(budget=min(plan.search.budget, budget_for(len(part.numbers))))
-    evidence, odds = Evidence.bare(*part.places(links)), links["odds"].to_numpy(writable=True)
-    scoring = Scoring(part.context, search, union(part.packed(links)), evidence, odds, part.passes)
+    search = plan.search._replace(budget=min(plan.search.budget, budget_for(frame.height)))
+    evidence, odds = Evidence.bare(*partition.places(links)), links["odds"].to_numpy(writable=True)
+    scoring = Scoring(
+        partition.context, search, union(partition.packed(links)), evidence, odds, partition.passes
+    )
     keys = row_keys(job, slice(None))
-    resolution = conclude(job, scoring, copies_of(record, keys), keys)
-    return Concluded(rows.drop("tag"), replace(resolution, examples=taught))
+    return Concluded(rows.drop("row_hash"), conclude(job, scoring, copies_of(record, keys), keys))
 
 
-def write_results(plan: Plan, job: Job, part: int, inbox: Inbox) -> Iterator[ShuffleBlock]:
-    """An entity is named after its first record, and after which of that record's rows it holds."""
-    rows, resolution = concluded(plan, job, inbox)
-    rows = rows.with_columns(
-        entity=pl.col("number") + pl.int_range(pl.len()).over("number") * plan.census.records
-    )
-    rows = rows.with_columns(
+def write_results(plan: Plan, job: Job, at: int, received: Received) -> Blocks:
+    """Yield the members' `entities` and `decided` pairs. A pair goes with the component of its left row."""
+    rows, resolution = conclude_components(plan, job, received)
+    members: Ints = received["members"]["number"].to_numpy()
+    # An entity is named after its first record, and after which of that record's rows it holds.
+    name = pl.col("number") + pl.int_range(pl.len()).over("number") * plan.partitioning.records
+    rows = rows.with_columns(entity=name).with_columns(
         entity=pl.col("entity").min().over(pl.Series(resolution.entity)),
         confidence=resolution.confidence,
-        member=pl.col("number").is_in(inbox["members"]["number"].implode()),
+        is_member=np.isin(rows["number"].to_numpy(), members),
     )
-    yield ShuffleBlock(part, "entities", rows.filter("member").drop("member"))
-    left, right = (rows[resolution.pairs[side]] for side in ("left", "right"))
-    pairs = pl.DataFrame(
-        {
-            "left_source": left["source"],
-            "left_id": left["id"],
-            "right_source": right["source"],
-            "right_id": right["id"],
-        }
-    ).hstack(resolution.pairs.drop("left", "right"))
-    # A pair across two parts is in both, and is listed by the part of its left row.
-    yield ShuffleBlock(part, "decided", pairs.filter(left["member"]))
+    yield ShuffleBlock(at, "entities", rows.filter("is_member").drop("is_member"))
+    sides = {side: rows[resolution.pairs[side]] for side in ("left", "right")}
+    named = {f"{side}_{column}": each[column] for side, each in sides.items() for column in ("source", "id")}
+    pairs = pl.DataFrame(named).hstack(resolution.pairs.drop("left", "right"))
+    yield ShuffleBlock(at, "decided", pairs.filter(sides["left"]["is_member"]))
+    if plan.given.keeps_index and resolution.matcher:
+        numbers, (left, right, odds) = np.unique(rows["number"].to_numpy()), resolution.matcher.links
+        links = (
+            as_edges(numbers[left], numbers[right])
+            .with_columns(odds=odds)
+            .filter(np.isin(numbers[left], members))
+        )
+        yield from scatter(links, plan.partitioning.owner(links["left"].to_numpy()), "scored links")

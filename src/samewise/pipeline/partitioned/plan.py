@@ -1,15 +1,21 @@
-"""What the driver tells every part. None of it grows with the table."""
+"""What the driver tells every partition, none of which grows with the table, and one partition's records.
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+Each record is owned by one partition, chosen by a hash of its values. A partition also receives replicas of
+the records that its own are paired with. A record travels as a row of a frame, with these columns: its
+cleaned values, `source`, `number` in the whole table, `rank` within its source, `frequencies`, `answered`,
+any `rule_keys`, and its rows of the graphs that each pass reads.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
 
 from samewise.blocking.pairs import pack, union
 from samewise.blocking.search import Search
-from samewise.clustering.constraints import Answer
 from samewise.compare.counts import Counts
 from samewise.compare.evidence import Corpus
 from samewise.compare.records import Records, encode, lay_out
@@ -18,87 +24,114 @@ from samewise.model.graph import Graph, Graphs
 from samewise.model.probabilities import UProbabilities
 from samewise.model.protocol import Pass, ScoringContext
 from samewise.pipeline.job import Job
-from samewise.pipeline.partitioned.shuffle import Inbox, ShuffleBlock, scatter
+from samewise.pipeline.partitioned.shuffle import Blocks, Received, scatter
 
 SAMPLE = 100_000  # records of each source, and half the pairs, that the model is fitted on
-# A part's memory is about 3 kB a row and 20 times its text. Larger parts would send fewer, larger letters.
-PART_ROWS, PART_BYTES = 100_000, 10_000_000
+# A partition's memory is about 3 kB a row and 20 times its text. Larger ones would send fewer, larger blocks.
+PARTITION_ROWS, PARTITION_BYTES = 100_000, 10_000_000
+CONNECTED_AT_ONCE = 5_000_000  # records whose likely pairs one task can hold, as two numbers each
+
+NO_EDGES = pl.DataFrame(schema={"left": pl.Int32, "right": pl.Int32})
+NO_PAIRS = pl.DataFrame(schema={**NO_EDGES.schema, "odds": pl.Float32, "cosine": pl.Float32})
+
+HashedAnswer = tuple[int, int, bool | None]  # about two rows, each known by a hash of its id and values
 
 
-def parts_for(rows: int, row_bytes: int) -> int:
-    return max(rows // PART_ROWS, rows * row_bytes // PART_BYTES) + 1
+def partitions_for(rows: int, row_bytes: int, scale: float = 1) -> int:
+    """Return how many partitions a table needs, if each is to be `scale` times the usual size."""
+    return int(max(rows / PARTITION_ROWS, rows * row_bytes / PARTITION_BYTES) / scale) + 1
 
 
 @dataclass(frozen=True)
-class Brief:
+class PartitionedJob:
     """What is known before any row is read."""
 
     job: Job  # its tables have names and no rows
-    answers: tuple[Answer, ...] = ()  # each row is known by its tag, a hash of its source, id and values
-    learns: bool = (
-        True  # from the answers; if not they are only obeyed, as the job's examples hold their lesson
-    )
+    answers: tuple[HashedAnswer, ...] = ()  # the entities obey these
+    teaching: tuple[HashedAnswer, ...] = ()  # the learner is fitted to these, and to the job's examples
     sample: int = SAMPLE
+    keeps_index: bool = False  # whether the stages also write what a Matcher is made from
 
 
 @dataclass(frozen=True)
-class Census:
-    sizes: Longs  # by home and source: how many records
+class Partitioning:
+    """Which partition owns which records. They are numbered in the order of their hashes, as in memory."""
+
+    sizes: Longs  # how many records, by partition and source
 
     @property
-    def parts(self) -> int:
+    def partitions(self) -> int:
         return len(self.sizes)
 
     @property
     def records(self) -> int:
         return int(self.sizes.sum())
 
-    def first(self, home: int) -> int:
-        """Records are numbered in the order of their fingerprints, as on one machine."""
-        return int(self.sizes[:home].sum())
+    @property
+    def joint(self) -> int:
+        """How many neighbouring partitions have their components found by one task."""
+        return max(CONNECTED_AT_ONCE * self.partitions // self.records, 1)
 
-    def home(self, numbers: Ints | Longs) -> Longs:
+    @property
+    def joint_tasks(self) -> int:
+        return -(-self.partitions // self.joint)
+
+    def first(self, partition: int) -> int:
+        """Return the number of the partition's first record."""
+        return int(self.sizes[:partition].sum())
+
+    def owner(self, numbers: Ints | Longs) -> Longs:
+        """Return the partition that owns each record."""
         return np.asarray(self.sizes.sum(axis=1).cumsum().searchsorted(numbers, "right"))
+
+    def pair_owner(self, pairs: pl.DataFrame) -> Longs:
+        """Return one of each pair's two partitions. Always the lower would load the first ones the most."""
+        left, right = ends(pairs)
+        return self.owner(np.where((left ^ right) & 1, left, right))
+
+    def to_both_owners(self, pairs: pl.DataFrame, kind: str, joint: int = 1) -> Blocks:
+        """Send each pair to the partitions of its two records, or to their tasks of `joint` partitions."""
+        one, other = (self.owner(side) // joint for side in ends(pairs))
+        yield from scatter(pairs, one, kind)
+        yield from scatter(pairs.filter(one != other), other[one != other], kind)
 
 
 @dataclass(frozen=True)
 class Plan:
-    brief: Brief
-    census: Census
-    counts: Counts  # without the values: each record carries how many hold its own
+    """What is known once the values have been counted."""
+
+    given: PartitionedJob
+    partitioning: Partitioning
+    counts: Counts  # without the values, since each record carries the frequencies of its own
     sample_frequencies: Ints
     search: Search
-    chance: UProbabilities
+    u_probabilities: UProbabilities
     crowding: Floats = field(default_factory=lambda: np.empty(0, np.float32))
-    passes: tuple[Pass, ...] = ()  # without the records' context, which each carries too
-    pairs: int = 0  # about how many are in hand
+    passes: tuple[Pass, ...] = ()  # without their graphs, of which each record carries its own rows
+    pairs: int = 0  # about how many are being scored
 
     @property
     def job(self) -> Job:
-        return self.brief.job
+        return self.given.job
 
     @property
     def budget(self) -> int:
-        """One part's share of the pairs."""
-        return -(-self.search.budget // self.census.parts)
+        """One partition's share of the pair budget."""
+        return -(-self.search.budget // self.partitioning.partitions)
 
     @property
-    def share(self) -> float:
-        """Of the pairs, that the next pass is fitted on."""
-        return min(2 * self.brief.sample / max(self.pairs, 1), 1)
+    def sampled_share(self) -> float:
+        """The share of the pairs that the next pass is fitted on."""
+        return min(2 * self.given.sample / max(self.pairs, 1), 1)
 
-    def then(self, fitted: Pass) -> "Plan":
-        return replace(self, passes=(*self.passes, fitted))
-
-
-CONTEXT = ("odds", "cosines")
-NO_PAIRS = pl.DataFrame(
-    schema={"left": pl.Int32, "right": pl.Int32, "odds": pl.Float32, "cosine": pl.Float32}
-)
+    def graph_columns(self, step: int) -> list[str]:
+        """Return the columns with the graphs that a pass reads. A learner reads those of the pass before."""
+        is_taught = step < len(self.passes) and self.passes[step].taught
+        return [f"{name}{step - is_taught}" for name in Graphs._fields]
 
 
 def field_columns(job: Job) -> list[str]:
-    """Numbered, since a field may have any name."""
+    """Return the names of the columns of cleaned values. They are numbered, as a field may have any name."""
     return [f"field{at}" for at in range(len(job.kinds))]
 
 
@@ -116,36 +149,40 @@ def ends(pairs: pl.DataFrame) -> tuple[Ints, Ints]:
     return pairs["left"].to_numpy(writable=True), pairs["right"].to_numpy(writable=True)
 
 
-def owner(left: Ints, right: Ints) -> Ints:
-    """The end whose home speaks for a pair. Always the lower would load the first homes the most."""
-    return np.where((left ^ right) & 1, left, right)
+def as_edges(left: Ints | Longs, right: Ints | Longs) -> pl.DataFrame:
+    return pl.DataFrame({"left": left.astype(np.int32), "right": right.astype(np.int32)})
 
 
-def to_both_homes(census: Census, pairs: pl.DataFrame, kind: str) -> Iterator[ShuffleBlock]:
-    one, other = map(census.home, ends(pairs))
-    yield from scatter(pairs, one, kind)
-    yield from scatter(pairs.filter(one != other), other[one != other], kind)
+def graph_as_column(graph: Graph, numbers: Ints) -> pl.Series:
+    """Return a graph as one list for each record. An item packs a partner's number with its score."""
+    edges = numbers[graph.partner].astype(np.uint64) << np.uint64(32) | graph.score.view(np.uint32)
+    return pl.Series(pa.LargeListArray.from_arrays(graph.start, edges))
 
 
-def _in_order(records: pl.DataFrame) -> pl.DataFrame:
-    return records[np.unique(records["number"].to_numpy(), return_index=True)[1]]
+def graph_of_column(rows: pl.Series) -> Graph:
+    """Undo `graph_as_column`. The partners keep their numbers in the whole table."""
+    edges = rows.explode().drop_nulls().to_numpy()
+    start = np.concatenate(([0], rows.list.len().to_numpy())).cumsum(dtype=np.int64)
+    return Graph(start, (edges >> np.uint64(32)).astype(np.int32), edges.astype(np.uint32).view(np.float32))
 
 
-class Part:
-    """Records at their home, or visiting. Here they are numbered from 0, in the order of their numbers."""
+class Partition:
+    """Some records, owned or replicas. Each has a place from 0, in the order of their numbers."""
 
     def __init__(self, plan: Plan, frames: Sequence[pl.DataFrame]) -> None:
+        """Of a record that comes more than once, the first row is kept."""
+        frame = pl.concat(frames)
         self.plan = plan
-        self.frame = _in_order(pl.concat(frames))
+        self.frame = frame[np.unique(frame["number"].to_numpy(), return_index=True)[1]]
         self.numbers: Ints = self.frame["number"].to_numpy()
 
     @classmethod
-    def of(cls, plan: Plan, inbox: Inbox) -> "Part":
-        return cls(plan, [inbox[kind] for kind in ("own", "guests") if kind in inbox])
+    def of(cls, plan: Plan, received: Received) -> "Partition":
+        return cls(plan, [received[kind] for kind in ("owned", "replicas") if kind in received])
 
-    def within(self, pairs: pl.DataFrame) -> "Part":
-        """Only the ends of these pairs, since most records have none. A scene needs one record at least."""
-        return Part(self.plan, [self.frame[np.unique(np.concatenate(([0], *self.places(pairs))))]])
+    def within(self, pairs: pl.DataFrame) -> "Partition":
+        """Return only the records in these pairs, and the first record, so that there is at least one."""
+        return Partition(self.plan, [self.frame[np.unique(np.concatenate(([0], *self.places(pairs))))]])
 
     def place(self, numbers: Ints | Longs) -> Ints:
         return self.numbers.searchsorted(numbers).astype(np.int32)
@@ -154,49 +191,37 @@ class Part:
         left, right = ends(pairs)
         return self.place(left), self.place(right)
 
-    def sent(self, numbers: Ints | Longs, to: Longs, kind: str) -> Iterator[ShuffleBlock]:
-        """Each record to a part, once."""
-        both = union(to << 32 | self.place(numbers))
-        yield from scatter(self.frame[both & 0xFFFFFFFF], both >> 32, kind)
-
     def packed(self, pairs: pl.DataFrame) -> Longs:
         return pack(*self.places(pairs))
+
+    def send(self, numbers: Ints | Longs, to: Longs, kind: str) -> Blocks:
+        """Send each of these records to its partition in `to`, but never twice to the same one."""
+        both = union(to << 32 | self.place(numbers))
+        yield from scatter(self.frame[both & 0xFFFFFFFF], both >> 32, kind)
 
     @cached_property
     def context(self) -> ScoringContext:
         plan = self.plan
         corpus = corpus_of(plan.job, plan.counts, self.frame)
-        vars(corpus)["sample_frequencies"] = plan.sample_frequencies
-        return ScoringContext(corpus, plan.chance, plan.crowding, plan.job.link)
+        vars(corpus)["sample_frequencies"] = plan.sample_frequencies  # these records are no random sample
+        return ScoringContext(corpus, plan.u_probabilities, plan.crowding, plan.job.link)
 
     @cached_property
     def passes(self) -> list[Pass]:
         return [self.pass_at(step) for step in range(len(self.plan.passes))]
 
     def pass_at(self, step: int) -> Pass:
-        """With these records' context. A lesson reads that of the pass before it."""
-        fitted = self.plan.passes[step]
-        return fitted.with_graphs(lambda _: Graphs(*self.graphs(step - fitted.taught)))
+        """Return one of the plan's passes, with the graphs of these records."""
+        return self.plan.passes[step].with_graphs(lambda _: self.graphs(step))
 
-    def graphs(self, step: int) -> list[Graph]:
-        return [self._graph(self.frame[f"{name}{step}"]) for name in CONTEXT]
+    def graphs(self, step: int) -> Graphs:
+        return Graphs(*(self._graph(self.frame[name]) for name in self.plan.graph_columns(step)))
 
     def _graph(self, rows: pl.Series) -> Graph:
-        """Partners that are not here are numbered after those that are, and have no rows."""
-        edges = rows.explode().drop_nulls().to_numpy()
-        partner = (edges >> np.uint64(32)).astype(np.int32)
+        """Partners that are not here get places after those that are, and empty rows."""
+        start, partner, score = graph_of_column(rows)
         place = self.place(partner)
-        away = self.numbers.take(place, mode="clip") != partner
-        others, which = np.unique(partner[away], return_inverse=True)
-        place[away] = len(self.numbers) + which
-        room = np.concatenate(([0], rows.list.len().fill_null(0).to_numpy(), np.zeros(len(others), np.int64)))
-        score: Floats = edges.astype(np.uint32).view(np.float32)
-        return Graph(room.cumsum(), place, score)
-
-
-def as_column(graph: Graph, numbers: Ints) -> pl.Series:
-    """A graph's rows, with each partner's own number and its score packed in one."""
-    edges = numbers[graph.partner].astype(np.uint64) << np.uint64(32) | graph.score.view(np.uint32)
-    flat = pl.DataFrame({"row": np.arange(graph.size).repeat(np.diff(graph.start)), "edge": edges})
-    rows = pl.DataFrame({"row": np.arange(graph.size)})
-    return rows.join(flat.group_by("row").agg("edge"), on="row", how="left", maintain_order="left")["edge"]
+        absent = self.numbers.take(place, mode="clip") != partner
+        others, which = np.unique(partner[absent], return_inverse=True)
+        place[absent] = len(self.numbers) + which
+        return Graph(np.pad(start, (0, len(others)), "edge"), place, score)

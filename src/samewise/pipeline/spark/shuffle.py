@@ -1,103 +1,116 @@
-"""Letters as rows of a DataFrame. Spark shuffles them to their parts, and retries and spills as it needs."""
+"""The shuffle on Spark. Each block is a row of a DataFrame, so Spark moves, retries and spills it."""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial, reduce
 from itertools import count
-from typing import Any
 
 import polars as pl
 import pyarrow as pa
-from pyspark import TaskContext
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sql
 
-from samewise.pipeline.partitioned.shuffle import Inbox, Mail, ShuffleBlock, Stage
+from samewise.pipeline.partitioned.shuffle import Received, ShuffleBlock, Stage, StageOutput
 
-LETTERS = "to int, kind string, frame binary"
-ARROW_LETTERS = pa.schema([("to", pa.int32()), ("kind", pa.string()), ("frame", pa.binary())])
-LETTER_BYTES = 1 << 20  # Spark buffers a hundred rows before it looks at their size
-PIECE_BYTES = 4 * LETTER_BYTES  # the driver's JVM holds each piece that it collects several times over
+BLOCKS = "to int, kind string, frame binary"
+ARROW_BLOCKS = pa.schema([("to", pa.int32()), ("kind", pa.string()), ("frame", pa.binary())])
+BLOCK_BYTES = 1 << 20  # Spark buffers a hundred rows before it looks at their size
+PIECE_BYTES = 4 * BLOCK_BYTES  # the driver's JVM holds each piece that it collects several times over
 SPLIT = "spark.sql.files.maxPartitionBytes"
+WRITING: dict[str, str | int] = {
+    "compression": "lz4",
+    "parquet.enable.dictionary": "false",
+    "parquet.block.size": PIECE_BYTES,
+    "parquet.page.size.row.check.min": 1,
+    "partitionOverwriteMode": "static",
+}
 
 Batches = Iterable[pa.RecordBatch]
+BlockWriter = Callable[[Batches], Iterable[ShuffleBlock]]
 
 
 class SparkShuffle:
-    """Each stage's letters are written to the scratch folder, so a lost executor costs only its own tasks."""
+    """Writes each stage's blocks under a scratch path, so a lost executor costs only its own tasks."""
 
-    def __init__(self, spark: SparkSession, scratch: str, parts: int) -> None:
-        self.parts = parts
+    def __init__(self, spark: SparkSession, scratch: str, partitions: int) -> None:
+        self.partitions = partitions
         self._spark, self._scratch, self._numbers = spark, scratch, count()
+        self._discarded: list[str] = []
 
-    def write(self, frames: Iterable[tuple[DataFrame, Callable[[Batches], Iterable[ShuffleBlock]]]]) -> Mail:
-        letters = (frame.mapInArrow(partial(_sealed, write), LETTERS) for frame, write in frames)
-        path = self.new_path()
-        options: dict[str, str | int] = {
-            "compression": "lz4",
-            "parquet.enable.dictionary": "false",
-            "parquet.block.size": PIECE_BYTES,
-            "parquet.page.size.row.check.min": 1,
-        }
-        reduce(DataFrame.union, letters).write.options(**options).partitionBy("kind").parquet(path)
-        return Mail(path)
+    def write(self, frames: Iterable[tuple[DataFrame, BlockWriter]]) -> StageOutput:
+        """Turn each frame's partitions into blocks. They overwrite a discarded output, if there is one."""
+        blocks = union_of(frame.mapInArrow(partial(_serialised, write), BLOCKS) for frame, write in frames)
+        path = self._discarded.pop() if self._discarded else f"{self._scratch}/{next(self._numbers)}"
+        blocks.write.options(**WRITING).partitionBy("kind").parquet(path, mode="overwrite")
+        return StageOutput(path)
 
-    def deliver(self, stage: Stage, *mail: Mail) -> Mail:
-        letters = reduce(DataFrame.union, map(self.letters, mail)).repartitionById(self.parts, sql.col("to"))
-        return self.write([(letters, partial(_run, stage))])
+    def run(self, stage: Stage, *inputs: StageOutput) -> StageOutput:
+        blocks = self._blocks(*inputs).repartitionById(self.partitions, sql.col("to"))
+        return self.write([(blocks, partial(_run, stage))])
 
-    def collect(self, mail: Mail) -> Inbox:
+    def collect(self, *inputs: StageOutput) -> Received:
         settings = self._spark.conf
         usual = str(settings.get(SPLIT))
         settings.set(SPLIT, PIECE_BYTES)
         try:
             # toLocalIterator would leave every piece on the JVM's heap.
-            return _opened(self.letters(mail).toArrow().to_batches())
+            found = _by_partition(self._blocks(*inputs).withColumn("to", sql.lit(0)).toArrow().to_batches())
         finally:
             settings.set(SPLIT, usual)
+        return found.get(0, {})
 
-    def discard(self, *mail: Mail) -> None:
-        context: Any = self._spark.sparkContext  # PySpark has no call of its own that deletes a path
-        for each in mail:
-            path = context._jvm.org.apache.hadoop.fs.Path(each.written)
-            path.getFileSystem(context._jsc.hadoopConfiguration()).delete(path, True)
+    def discard(self, *outputs: StageOutput) -> None:
+        self._discarded += [each.path for each in outputs]
 
-    def new_path(self) -> str:
-        return f"{self._scratch}/{next(self._numbers)}"
+    def clear_discarded(self) -> None:
+        while self._discarded:
+            clear(self._spark, self._discarded.pop())
 
-    def letters(self, mail: Mail) -> DataFrame:
-        written = self._spark.read.schema(LETTERS).parquet(str(mail.written))
-        return written.filter(sql.col("kind").isin(*mail.kinds)).select("to", "kind", "frame")
-
-    def table(self, mail: Mail, columns: dict[str, tuple[pl.Expr, str]]) -> DataFrame:
-        """The letters' own rows. Each column is an expression over them, and its type in Spark."""
+    def table(self, output: StageOutput, columns: dict[str, tuple[pl.Expr, str]]) -> DataFrame:
+        """Return the rows within the blocks. Each column is an expression, with its type in Spark."""
         schema = ", ".join(f"{name} {kind}" for name, (_, kind) in columns.items())
-        return self.letters(mail).mapInArrow(
-            partial(_unsealed, {name: each[0] for name, each in columns.items()}), schema
-        )
+        expressions = {name: expression for name, (expression, _) in columns.items()}
+        return self._blocks(output).mapInArrow(partial(_rows, expressions), schema)
+
+    def _blocks(self, *inputs: StageOutput) -> DataFrame:
+        return union_of(
+            self._spark.read.schema(BLOCKS).parquet(path).filter(sql.col("kind").isin(*kinds))
+            for path, kinds in inputs
+        ).select("to", "kind", "frame")
 
 
-def _run(stage: Stage, batches: Batches) -> Iterable[ShuffleBlock]:
-    inbox, task = _opened(batches), TaskContext.get()
-    return stage(task.partitionId(), inbox) if inbox and task else ()
+def union_of(frames: Iterable[DataFrame]) -> DataFrame:
+    return reduce(lambda one, other: one.union(other), frames)
 
 
-def _opened(batches: Batches) -> Inbox:
-    found: dict[str, list[pl.DataFrame]] = {}
+def clear(spark: SparkSession, path: str) -> None:
+    """Delete all that is under a path by overwriting it with nothing. Spark Connect has no call to delete."""
+    nothing = spark.range(0, numPartitions=1).withColumn("kind", sql.col("id")).write.partitionBy("kind")
+    options = WRITING | {"mapreduce.fileoutputcommitter.marksuccessfuljobs": "false"}
+    nothing.options(**options).parquet(path, mode="overwrite")
+
+
+def _run(stage: Stage, batches: Batches) -> Iterator[ShuffleBlock]:
+    for partition, received in _by_partition(batches).items():
+        yield from stage(partition, received)
+
+
+def _by_partition(batches: Batches) -> dict[int, Received]:
+    found: dict[int, dict[str, list[pl.DataFrame]]] = {}
     for batch in batches:
-        for kind, frame in zip(batch["kind"].to_pylist(), batch["frame"].to_pylist(), strict=True):
-            found.setdefault(kind, []).append(pl.read_ipc_stream(frame))
-    return {kind: pl.concat(frames) for kind, frames in found.items()}
+        for to, kind, frame in zip(*(column.to_pylist() for column in batch.columns), strict=True):
+            found.setdefault(to, {}).setdefault(kind, []).append(pl.read_ipc_stream(frame))
+    return {to: {kind: pl.concat(frames) for kind, frames in kinds.items()} for to, kinds in found.items()}
 
 
-def _sealed(write: Callable[[Batches], Iterable[ShuffleBlock]], batches: Batches) -> Iterator[pa.RecordBatch]:
+def _serialised(write: BlockWriter, batches: Batches) -> Iterator[pa.RecordBatch]:
     for to, kind, frame in write(batches):
-        rows = max(LETTER_BYTES * frame.height // max(int(frame.estimated_size()), 1), 1)
+        rows = max(BLOCK_BYTES * frame.height // max(int(frame.estimated_size()), 1), 1)
         for piece in frame.iter_slices(rows) if frame.height else [frame]:
             data = piece.write_ipc_stream(None, compat_level=pl.CompatLevel.oldest()).getvalue()
-            yield pa.record_batch([[to], [kind], [data]], ARROW_LETTERS)
+            yield pa.record_batch([[to], [kind], [data]], ARROW_BLOCKS)
 
 
-def _unsealed(columns: dict[str, pl.Expr], batches: Batches) -> Iterator[pa.RecordBatch]:
+def _rows(columns: dict[str, pl.Expr], batches: Batches) -> Iterator[pa.RecordBatch]:
     for batch in batches:
         for data in batch["frame"].to_pylist():
             table = pl.read_ipc_stream(data).select(**columns).to_arrow(compat_level=pl.CompatLevel.oldest())

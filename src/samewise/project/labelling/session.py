@@ -131,7 +131,8 @@ class LabellingSession:
     @property
     def is_loading(self) -> bool:
         """Whether the next question has to wait for the learner."""
-        return self.kind == "train" and not self._state.background_learner(self._options).is_ready
+        needs_learner = self.kind == "train" and not self._state.spills
+        return needs_learner and not self._state.background_learner(self._options).is_ready
 
     @property
     def backlog(self) -> Backlog:
@@ -289,9 +290,12 @@ class LabellingSession:
         if self.kind != "train":
             return next(iter(self._listed(skip)), None)
         options = self._options
+        is_plain = options.strategy == DEFAULT_STRATEGY and options.among is None
+        if is_plain and self._state.spills:  # the learner would need the whole run in memory
+            return most_doubtful(self.run, self._state.label_store.standing(), skip)
         background = self._state.background_learner(options)
         is_early = not (background.is_started if self._waits else background.is_ready)
-        if is_early and options.strategy == DEFAULT_STRATEGY and options.among is None:
+        if is_early and is_plain:
             rows = most_doubtful(self.run, self._state.label_store.standing(), skip)
             background.start()
             if rows:
