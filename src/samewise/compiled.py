@@ -37,7 +37,7 @@ BATCH = 8192  # pairs or records a task: small enough to stay in cache, large en
 COMPILING = "Compiling for this machine, once: about a quarter of a minute"
 COMPILING_AGAIN = "Compiling, as on every run, unless NUMBA_CACHE_DIR names a folder to keep the result in"
 
-_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "fastmath": {"contract"}}
+_OPTIONS: Any = {"_nrt": False, "error_model": "numpy", "fastmath": {"contract"}}
 _ROOT = Path(__file__).parents[1]
 _IMPORT = re.compile(r"\nfrom (samewise[\w.]*) import (\([^)]*|.*)")
 _uncached: list[str] = []  # kernels that are kept only in memory

@@ -60,7 +60,7 @@ class Posterior:
 
     def odds(self, points: Points) -> Floats:
         # In single precision a pair's sums depend on its place in the batch, which would then break ties.
-        exact = Points(**vars(points) | {"dense": points.dense.astype(np.float64)})
+        exact = Points(points.prior, cast(Floats, points.dense.astype(np.float64)), points.tokens)
         return np.asarray(points.prior + exact.kernel(self.answered) @ self.pull, np.float32)
 
     def covariance(self, points: Points) -> Floats:

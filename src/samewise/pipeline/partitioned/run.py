@@ -162,7 +162,8 @@ def _resolution(job: Job, shuffle: FolderShuffle, outcome: Outcome) -> Resolutio
         wanted = id_keys(frame[f"{prefix}id"], frame[f"{prefix}source"].to_numpy())
         return order[keys.searchsorted(wanted, sorter=order)]
 
-    entity, record, confidence = (np.empty(len(keys), kind) for kind in (np.int64, np.int32, np.float32))
+    entity, record = np.empty(len(keys), np.int64), np.empty(len(keys), np.int32)
+    confidence = np.empty(len(keys), np.float32)
     pairs = []
     for _, found in shuffle.read(outcome.results.of("entities", "decided")):
         rows, decided = rows_of(found["entities"]), found["decided"]
