@@ -54,7 +54,7 @@ class Draft:
     ) -> None:
         """Match the sources, and save the result in the folder in place of any earlier one."""
         settings = Settings.parse(choices)
-        ProjectState(folder).match(lambda: sources, [], link, settings, progress)
+        ProjectState(folder).match(lambda: sources, [], link, settings, progress, afresh=True)
 
 
 def run_newer_file(folder: Path, name: str, table: Source, is_sure: bool, progress: Progress) -> None:
@@ -64,7 +64,7 @@ def run_newer_file(folder: Path, name: str, table: Source, is_sure: bool, progre
         state.reload()
         sources, at = list(state.run.sources), state.run.source_named(name)
         sources[at] = replace(_with_id(table, sources[at].origin.id), name=sources[at].name)
-        state.match(lambda: sources, [], state.run.link, Settings(), progress)
+        state.match(lambda: sources, [], state.run.link, Settings(), progress, replace=is_sure)
 
 
 @dataclass

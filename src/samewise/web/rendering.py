@@ -29,7 +29,7 @@ CONTROLS = {
     "samewise label --unsure": "a link under Review",
     "with samewise label": "under Review",
     "by samewise label": "under Review",
-    "samewise run --saved-rows": "“Match again” under Columns",
+    "samewise run": "“Match again” under Columns",
     "set pairings": "pair them under Columns",
 }
 # Quoted text is the user's own, so it is matched only to be left alone.

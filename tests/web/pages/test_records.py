@@ -40,3 +40,37 @@ def test_a_row_is_looked_up_added_and_replaced_only_when_asked(visit, folder, kn
     press(page, "Replace that row")
     expect(outcome).to_contain_text("The row is saved")
     assert phone_of(folder, "new") == ["555 0100"]
+
+
+def test_a_row_is_shown_before_it_is_removed_and_stays_if_it_has_changed_since(visit, folder, people):
+    id = people.records["id"][0]
+    page = visit(folder, "records")
+
+    def find():
+        page.get_by_label("The row to remove").fill(id)
+        press(page, "Find the row")
+        expect(page.locator("#removing")).to_contain_text(id)
+
+    find()
+    samewise.open(folder).add({"id": id, "phone": "555 0100"})
+    press(page, "Remove this row")
+    expect(page.locator("#failed")).to_contain_text("This row has changed")
+    page.get_by_role("link", name="Go back and correct it").click()
+    find()
+    press(page, "Remove this row")
+    expect(page.locator("#latest")).to_contain_text("1 row removed")
+    assert phone_of(folder, id) == []
+
+
+def test_the_api_pages_examples_work_and_a_refusal_replaces_a_success(visit, folder):
+    page = visit(folder, "docs")
+    for box in page.locator("[data-try]").all():
+        press(box, "Send")
+        expect(box.locator("pre")).to_contain_text("200 OK")
+    assert samewise.open(folder).summary.rows == {"people": 401}
+
+    example = box.locator("textarea")
+    example.fill(example.input_value().replace('"last_name": "', '"last_name": "Mc'))
+    press(box, "Send")
+    expect(box.locator("pre")).to_contain_text("400 Bad Request")
+    expect(box.locator("pre")).not_to_contain_text('"added"')

@@ -156,3 +156,46 @@ def test_an_older_columns_tab_cannot_undo_a_correction(visit, folder):
     press(older, "Match again")
     expect(refusal(older)).to_contain_text("The columns have been changed")
     assert "gender" in samewise.open(folder).summary.set_aside["people"]
+
+
+def test_a_newer_file_and_more_rows_keep_the_answers_and_the_ids(visit, folder, people, known, tmp_path):
+    project = samewise.open(folder)
+    project.tell(tuple(project.entity(known[0])["_id"][:2]), True, "Ada")
+    before = project.entities
+    gone = before.filter(pl.col("_entity").is_unique())["_id"].head(3)
+    newer = people.records.filter(~pl.col("id").is_in(gone.implode()))
+    unanswered = before.filter(pl.col("_entity").is_unique())["_id"][-1]
+    more = pl.DataFrame([{"id": "new", **known[1]}, {"id": unanswered, **known[1], "phone": "555 0100"}])
+
+    def bring(form, table, replace=False):
+        page.goto("files")
+        page.locator(f"#{form} [name=file1]").set_input_files(written(table, tmp_path / "february.csv"))
+        page.locator(f"#{form}").get_by_label("Replace").set_checked(replace)
+        page.locator(f"#{form} button").click()
+
+    page = visit(folder)
+    bring("newer", newer.head(20))
+    expect(page.locator("#failed")).to_contain_text("“Replace”")
+    bring("newer", newer)
+    expect(page.locator("#latest")).to_contain_text("3 rows removed")
+    expect(page.get_by_role("cell", name="Removed")).to_have_count(3)
+    kept = samewise.open(folder).entities.join(before, on=["_source", "_id"])
+    assert (kept["_entity"] == kept["_entity_right"]).sum() > 0.98 * newer.height
+
+    bring("more", more)
+    expect(page.locator("#failed")).to_contain_text("“Replace”")
+    bring("more", more, replace=True)
+    expect(page.locator("#latest")).to_contain_text("1 row added")
+    expect(page.locator("#latest")).to_contain_text("1 row changed")
+    assert samewise.open(folder).summary.answers == 1
+
+
+def test_a_project_starts_again_with_other_files_and_another_mode(visit, folder, people, tmp_path):
+    samewise.open(folder).run(ignore=["gender"])
+    halves = people.records.drop("gender").head(120).iter_slices(60)
+    page = visit(folder, "files")
+    page.get_by_role("link", name="Start again").click()
+    upload(page, *(written(half, tmp_path / f"{name}.csv") for name, half in zip("ab", halves, strict=True)))
+    assert samewise.open(folder).summary.rows == {"people": 400}
+    expect(run(page)).to_contain_text(" matched")
+    assert list(samewise.open(folder).summary.rows.values()) == [60, 60]

@@ -70,7 +70,7 @@ def remove(
 @router.get("/changes")
 def changes(request: Request, space: Space, start: Start = 0) -> Response:
     with space.quick.held() as project:
-        latest, history, catalogue = None, project.changes, project.catalogue
+        latest, history, catalogue = project.last_update, project.changes, project.catalogue
         effects = project.side_effects
     lines = history.reverse().slice(start, CHANGES_A_PAGE).to_dicts()
     return page(

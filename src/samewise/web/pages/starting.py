@@ -11,6 +11,7 @@ from samewise.fields.kinds import FULL_NAME, Kind
 from samewise.pipeline.prepare import Progress
 from samewise.pipeline.results.summary import SourceOutline
 from samewise.pipeline.settings import Choices
+from samewise.project.amending import IdTakenError
 from samewise.project.drafting import Corrections, Draft, read_uploads, run_newer_file
 from samewise.project.project import Project
 from samewise.tables import limits
@@ -110,7 +111,10 @@ def more_rows(request: Request, space: Space, form: Fields) -> Response:
     table, name = _uploaded(form)[0], str(form.get("source"))
 
     def add(project: Project, progress: Progress) -> None:
-        project.add(table.rows, name, progress=progress)
+        try:
+            project.add(table.rows, name, replace="replace" in form, progress=progress)
+        except IdTakenError as error:
+            raise SamewiseError(f"{error}, so nothing was added; to change it, tick “Replace”") from None
 
     space.change("Adding the rows", add, then="changes", back="files")
     return go_to(request, "working")
