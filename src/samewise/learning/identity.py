@@ -82,6 +82,8 @@ def normal_form(values: pl.Series) -> pl.Series:
 
 def row_texts(rows: pl.DataFrame, columns: Iterable[str], normal: bool = False) -> pl.Series:
     """Join each row's values in these columns into one text, as they are or in normal form."""
+    if rows.is_empty():
+        return pl.Series(dtype=pl.String)
     cells = (column(rows, name) for name in sorted(columns))
     frame = pl.DataFrame({str(at): normal_form(each) if normal else each for at, each in enumerate(cells)})
     return frame.select(pl.concat_str(pl.all().fill_null(""), separator=BETWEEN_VALUES)).to_series()

@@ -12,7 +12,7 @@ from threadpoolctl import ThreadpoolController
 from samewise.blocking.pairs import pack, union, unpack
 from samewise.blocking.search import Search
 from samewise.compare.evidence import Evidence
-from samewise.compiled import Floats, Function, Hashes, Ints, Longs, in_batches
+from samewise.compiled import Flags, Floats, Function, Hashes, Ints, Longs, in_batches
 from samewise.learning.named import learner_named
 from samewise.learning.protocol import FittedLearner, Learner, ModelCorrection, Pairs
 from samewise.model.default import StatisticsPass
@@ -75,6 +75,9 @@ class ScoredLinks(NamedTuple):
     left: Ints = np.empty(0, np.int32)
     right: Ints = np.empty(0, np.int32)
     odds: Floats = np.empty(0, np.float32)
+
+    def take(self, which: Flags) -> "ScoredLinks":
+        return ScoredLinks(self.left[which], self.right[which], self.odds[which])
 
 
 @dataclass(frozen=True)

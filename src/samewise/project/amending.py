@@ -35,7 +35,7 @@ from samewise.pipeline.memory import fits_whole
 from samewise.pipeline.prepare import Progress, RunConfig, job_for, schema_for
 from samewise.pipeline.queries import Spellings, text_of
 from samewise.pipeline.results.references import blaming, by_record, lacking, read_table, rows_of
-from samewise.pipeline.results.run import Run
+from samewise.pipeline.results.run import Moves, Run
 from samewise.project.amendments import MANY_ROWS, added_from, as_filed, followed_by, removals_of
 from samewise.project.state import ProjectState, silent
 from samewise.tables.columns import column, renamed
@@ -121,12 +121,13 @@ def add(
             came_from[first + fresh] = GONE
             job = replace(job_for(sources, run.link, config, schema), answers=label_store.standing())
             resolution = amend(
-                job, matcher, state.run.resolution, came_from, clean(fresh_rows, old.name, schema)
+                job, matcher, state.run.resolution, came_from, clean(fresh_rows, old.name, schema), unfitted
             )
-            return Run(sources, run.link, schema, resolution, replace(run.metadata, unfitted=unfitted))
+            metadata = replace(run.metadata, unfitted=unfitted)
+            return None if resolution is None else Run(sources, run.link, schema, resolution, metadata)
 
         if len(fresh):
-            state.rework(sources, moved_to, score_the_rows, progress)
+            state.rework(sources, Moves(moved_to, len(edit.changed)), score_the_rows, progress)
         return Amended(
             added=edit.added,
             changed=len(edit.changed),
@@ -257,7 +258,7 @@ def remove(state: ProjectState, ids: object, name: str | None, progress: Progres
             job_for(sources, run.link, config, schema_for(sources, run.link, config, silent))
             _forget(state, identities)
 
-        state.rework(sources, moved_to, forget_first, progress)
+        state.rework(sources, Moves(moved_to, 0), forget_first, progress)
         # A reviewer may have answered about them meanwhile. Keys without an id have passed to other rows.
         with_ids = {source.name for source in sources if source.origin.id}
         identities = [identity for identity in identities if identity[0] in with_ids]

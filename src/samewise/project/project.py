@@ -392,7 +392,7 @@ class Project:
     ) -> Self:
         """Apply these needs in place of any stated before, and keep them. With none, the default applies."""
         targets = Targets(precision, recall, review_budget, match_from, review_from, error_budget)
-        self._state.match_again(_only(targets), progress or silent)
+        self._state.decide(_only(targets), progress or silent)
         return self
 
     @property
@@ -436,7 +436,7 @@ class Project:
         audit = self._auditor.ready(request)
         _put(LabellingSession(self._state, lambda: self._auditor, "audit", who), answer, request.budget)
         if match_from := self._auditor.threshold_due(audit):
-            self._state.match_again(Settings.parse({"match_from": match_from}), progress)
+            self._state.decide(Settings.parse({"match_from": match_from}), progress)
         if audit.answered >= audit.budget and audit.plan.target is None:
             audit.end()
             self._state.current(progress)

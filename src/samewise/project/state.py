@@ -10,12 +10,11 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 from samewise.clustering.constraints import Answer
 from samewise.errors import SamewiseError
 from samewise.learning.answer_log import AnswerLog
-from samewise.learning.identity import Places
 from samewise.learning.label_store import LabelStore
 from samewise.learning.named import learner_named
 from samewise.pipeline.memory import check_fits_whole, fits_whole, partition_scale
 from samewise.pipeline.prepare import Progress, RunConfig, job_for, prepare, schema_for
-from samewise.pipeline.results.run import Run, Transfer, succeeding
+from samewise.pipeline.results.run import Moves, Run, Transfer, succeeding
 from samewise.pipeline.settings import Settings
 from samewise.project.amendments import continued
 from samewise.project.folder.destination import Destination
@@ -243,19 +242,39 @@ class ProjectState:
                 replace,
             )
 
-    def trial(self, given: Settings) -> Run:
-        """Return the run that these settings would give, without keeping it."""
-        config = self._config(self.settings, given)
-        return whole_run(self.run.sources, self.run.link, config, self.label_store.standing(), silent)
+    def decide(self, given: Settings, progress: Progress) -> None:
+        """Apply and keep new targets."""
+        with self.writing():
+            self.update(progress)
+            destination, config = self._plan(given)
+            run = self.trial(given, progress)
+            self._keep(run, config, self.label_store, destination, progress, patching=True)
 
-    def rework(self, sources: tuple[Source, ...], moved_to: Places, work: Work, progress: Progress) -> None:
+    def trial(self, given: Settings, progress: Progress = silent) -> Run:
+        """Return the run that new targets would give. Only a change in other settings needs new scores."""
+        config, answers = self._config(self.settings, given), self.label_store.standing()
+        is_stale = self.config().digest != self.run.metadata.settings or self.unseen_answers
+        if (
+            is_stale
+            or not self.run.metadata.learner
+            or not fits_whole(self.run.sources, config.settings.memory_limit)
+        ):
+            return whole_run(self.run.sources, self.run.link, config, answers, progress)
+        from samewise.pipeline.incremental import redecide
+
+        progress("Forming entities")
+        matcher, run = self.matcher(), self.run
+        job = replace(job_for(run.sources, run.link, config, run.schema), answers=answers)
+        return Run(run.sources, run.link, run.schema, redecide(job, matcher, run.resolution), run.metadata)
+
+    def rework(self, sources: tuple[Source, ...], moves: Moves, work: Work, progress: Progress) -> None:
         """Replace the run with one that `work` makes of these rows, or else a whole one. Hold `writing`."""
         destination, config = self._plan()
         label_store = LabelStore(self._log, sources)
         run = work(config, label_store)
         patching = run is not None
         run = run or whole_run(sources, self.run.link, config, label_store.standing(), progress)
-        self._keep(run, config, label_store, destination, progress, moved_to, patching)
+        self._keep(run, config, label_store, destination, progress, moves, patching)
         self._background_learner = None
 
     def adopt(self, run: Run, config: RunConfig) -> None:
@@ -359,6 +378,8 @@ class ProjectState:
 
     def _rebuild_cache(self) -> None:
         """Infer the columns and fit the model again. The entities, ids and pairs stay as they are."""
+        from samewise.pipeline.incremental import with_saved_scores
+
         run, config, rules = self.run, self.config(), self.run.resolution.policy.rules
         # The settings may have been edited since the run, and the matcher must suit the results.
         settings = replace(
@@ -372,12 +393,10 @@ class ProjectState:
             settings, run.taught and config.taught, None if settings.learner else self._classifier
         )
         fresh = whole_run(run.sources, run.link, config, self.label_store.standing(), silent)
-        cached = {
-            name: getattr(fresh.resolution, name) for name in ("record", "candidates", "matcher", "examples")
-        }
-        run = replace(
-            run, schema=fresh.schema, resolution=replace(run.resolution, **cached), taught=config.taught
+        resolution = with_saved_scores(
+            fresh.resolution, cast("Matcher", fresh.resolution.matcher), run.resolution
         )
+        run = replace(run, schema=fresh.schema, resolution=resolution, taught=config.taught)
         self._take(run, self.label_store)
         if self.folder and (self.folder / MANIFEST).exists():
             # A reader must not wait or fail, so the cache of a busy or read-only folder stays in memory.
@@ -387,9 +406,11 @@ class ProjectState:
 
     # Saving
 
-    def _plan(self) -> tuple[Destination | None, RunConfig]:
+    def _plan(self, given: Settings | None = None) -> tuple[Destination | None, RunConfig]:
         destination = Destination(self.folder, self.run.link) if self.folder else None
-        return destination, self._config(destination.settings_file.settings if destination else Settings())
+        return destination, self._config(
+            destination.settings_file.settings if destination else Settings(), given
+        )
 
     def _is_as_saved(self, manifest: Manifest | None) -> bool:
         return self._saved is not None and self._saved.manifest == manifest
@@ -413,7 +434,7 @@ class ProjectState:
         label_store: LabelStore,
         destination: Destination | None,
         progress: Progress,
-        moved_to: Places | None = None,
+        moves: Moves | None = None,
         patching: bool = False,
     ) -> None:
         """Make this the project's run, with the entity ids of the last one, and save it."""
@@ -428,7 +449,7 @@ class ProjectState:
         )
         run = replace(run, metadata=metadata, taught=config.taught)
         if self._has_run:
-            run = succeeding(self.run, run, moved_to)
+            run = succeeding(self.run, run, moves)
         self.remarks = []
         if destination:
             progress("Writing the results")

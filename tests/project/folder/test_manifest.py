@@ -67,9 +67,12 @@ def test_a_format_1_folder_takes_lookups_and_explanations_and_keeps_its_results(
 def test_a_format_1_folder_takes_additions_and_answers(format_1, name):
     project = samewise.open(name)
     before, row = entity_of(project), {"first_name": "Ottoline", "last_name": "Varga"}
+    pairs = set(project.pairs.rows())
     done = project.add(row if name == "unnumbered" else row | {"id": "n2"})
     assert not done.whole_run
     assert done.entities[0] > max(before.values())
+    assert before.items() <= entity_of(project).items()
+    assert pairs <= set(project.pairs.rows())
     one, other = project.entities["_id"].gather([20, -1])
     answers = project.answers.height
     project.tell((one, other), True)

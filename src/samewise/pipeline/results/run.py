@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cached_property
 from itertools import compress, pairwise
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -262,20 +263,28 @@ class Update:
     changes: pl.DataFrame  # its lines of changes.csv
 
 
-def succeeding(before: Run, run: Run, moved_to: Places | None = None) -> Run:
+class Moves(NamedTuple):
+    """What has become of a run's rows in the next run."""
+
+    moved_to: Places  # each old row's new number, or GONE
+    changed: int  # how many have other values
+
+
+def succeeding(before: Run, run: Run, moves: Moves | None = None) -> Run:
     """Return the run with the entity ids of the one before it, and with what has changed since.
 
-    `moved_to` gives each old row's new number or GONE. Without it the rows are followed here, and those that
-    are gone are remembered, so that their entities get their ids back if they return.
+    Without `moves` the rows are followed here. Those that are gone are then remembered, so that their
+    entities get their ids back if they return.
     """
     departed = before.departed
-    if moved_to is None:
+    if moves is None:
         moved_to = _follow_sources(before, run.sources)
+        moves = Moves(moved_to, _count_changed(before.sources, run.sources, moved_to))
         left = np.flatnonzero(moved_to == GONE)
         departed = pl.concat(
             [departed, _hashed(before.sources, left).with_columns(id=before.entity_ids[left])]
         )
-    is_new = np.ones(len(run.resolution.entity), np.bool_)
+    moved_to, is_new = moves.moved_to, np.ones(len(run.resolution.entity), np.bool_)
     is_new[moved_to[moved_to != GONE]] = False
     returning = np.empty((0, 2), np.int64)
     if departed.height:
@@ -294,7 +303,7 @@ def succeeding(before: Run, run: Run, moved_to: Places | None = None) -> Run:
     metadata = replace(
         run.metadata,
         rows_added=int(is_new.sum()),
-        rows_changed=_count_changed(before.sources, run.sources, moved_to),
+        rows_changed=moves.changed,
         rows_removed=int((moved_to == GONE).sum()),
         earlier_changes=before.changes.height,
     )

@@ -173,7 +173,7 @@ def _builtins(value: object) -> Any:
 
 def _json(value: object) -> bytes:
     """Encode with the standard library, which also takes the lone surrogates that a file's name may hold."""
-    return json.dumps(_builtins(value), indent=1).encode()
+    return json.dumps(_builtins(value)).encode()
 
 
 def contents_of(run: Run) -> Iterator[tuple[str, Content]]:

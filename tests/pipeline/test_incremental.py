@@ -1,0 +1,104 @@
+"""An addition or a moved threshold does part of a run's work, and must come to the same result."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+import samewise
+from samewise.evaluation.synthetic.people import make_people
+from samewise.pipeline import incremental
+from samewise.project.folder import destination
+from samewise.project.state import ProjectState
+
+pytestmark = pytest.mark.slow
+
+PEOPLE = make_people(1200, duplicate_rate=0.4, seed=4).records
+
+
+def outcome(project):
+    groups = project.entities.group_by("_entity").agg("_id")["_id"]
+    pairs = {(frozenset(pair[1:4:2]), *pair[4:]) for pair in project.pairs.rows()}
+    return {frozenset(ids) for ids in groups}, pairs, project.entities["_confidence"].to_list()
+
+
+def start(link, **options):
+    if link:
+        return samewise.link(PEOPLE[:500], PEOPLE[500:1150], id="id", **options)
+    return samewise.dedupe(PEOPLE[:1150], id="id", **options)
+
+
+@pytest.mark.parametrize(
+    ("link", "options"),
+    [
+        (False, {}),
+        (False, {"never_merge": "gender", "always_merge": "phone", "match_from": 0.95}),
+        (True, {"duplicate_free": "left"}),
+    ],
+)
+def test_clustering_only_the_touched_records_gives_what_clustering_all_does(monkeypatch, link, options):
+    def grown():
+        project = start(link, **options)
+        project.import_labels(
+            project.pairs["left_id", "right_id"].head(4).with_columns(label=pl.Series([0, 1] * 2))
+        )
+        corrected = PEOPLE[600:606].with_columns(id=PEOPLE["id"][10:16])
+        copied = PEOPLE[700:703].with_columns(id="copy " + pl.col("id"))
+        stranger = [{"id": "x", "first_name": "Quenby", "phone": PEOPLE["phone"].drop_nulls()[40]}]
+        for rows in (PEOPLE[1150:1175], corrected, copied, stranger, PEOPLE[1175:]):
+            assert not project.add(rows, "left" if link else None).whole_run
+        return outcome(project)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(incremental, "MOST_RECLUSTERED", 1)
+        patch.delattr(incremental, "_conclude_all")
+        by_parts = grown()
+    monkeypatch.setattr(incremental, "MOST_RECLUSTERED", 0)
+    assert by_parts == grown()
+
+
+@pytest.mark.parametrize("link", [False, True])
+def test_a_moved_threshold_scores_nothing_and_gives_what_a_run_does(tmp_path, monkeypatch, link):
+    project = start(link, folder=tmp_path, never_merge="gender")
+    for targets in ({"match_from": 0.99}, {"recall": 0.999}, {}):
+        expected = start(link, never_merge="gender", **targets)
+        with monkeypatch.context() as patch:
+            patch.delattr("samewise.project.state.whole_run")
+            samewise.open(tmp_path).decide(**targets)
+        assert outcome(project) == outcome(expected)
+        assert project.thresholds == expected.thresholds
+    assert [path.parent.name for path in tmp_path.glob("*/rows-0.*")] == ["state-1"]
+
+
+@pytest.mark.parametrize("batch", [200, 20])
+def test_many_new_people_at_one_address_are_no_more_merged_than_in_a_run(batch):
+    patients = make_people(200, duplicate_rate=0, seed=78).records.with_columns(
+        id="n" + pl.col("id"), address=pl.lit("48 Quarry Hill Road"), phone=pl.lit("212-555-0188")
+    )
+    project = samewise.dedupe(PEOPLE, id="id")
+    for rows in patients.iter_slices(batch):
+        project.add(rows)
+    whole = samewise.dedupe(pl.concat([PEOPLE, patients]), id="id")
+    added, run = (each.entities["_entity"].tail(200).n_unique() for each in (project, whole))
+    assert added >= run - 1
+
+
+def test_after_an_addition_score_agrees_with_the_pairs():
+    project = start(link=False)
+    project.add(PEOPLE[1150:])
+    assert project.score(project.pairs["left_id", "right_id"])["score"].equals(project.pairs["score"])
+
+
+def test_additions_are_saved_as_patches_that_are_compacted_and_read_back_exactly(tmp_path, monkeypatch):
+    monkeypatch.setattr(destination, "MOST_PATCHES", 3)
+    monkeypatch.setattr("samewise.project.folder.manifest.OWN_FILE_BYTES", 4000)
+    project, parts = start(link=False, folder=tmp_path), []
+    for step in range(6):
+        project.add(PEOPLE[1150 + step] if step != 1 else {"id": "7", "address": "1 New Road"})
+        parts.append(len(list(tmp_path.glob("*/rows-0.*"))))
+        reopened, ours = ProjectState.opening(tmp_path), project._state.matcher().to_arrays()
+        assert samewise.open(tmp_path).entities.equals(project.entities)
+        assert samewise.open(tmp_path).pairs.equals(project.pairs)
+        for name, array in reopened.matcher().to_arrays().items():
+            np.testing.assert_array_equal(array, ours[name], strict=True, err_msg=name)
+    assert parts == [2, 3, 4, 1, 2, 3]
+    assert len(list(tmp_path.glob("*/cache-matcher.*text*"))) > 1
