@@ -68,13 +68,13 @@ def true_entities(project, data):
 
 def planted(project, data, seeds):
     """The ranking is given the clustering alone. Its model is that of a run that saw no clustering."""
-    keeper, truth = project._state, true_entities(project, data)
-    vectors = vectors_of(keeper.run.sources[0].rows)
+    state, truth = project._state, true_entities(project, data)
+    matcher, vectors = state.matcher(), vectors_of(state.run.sources[0].rows)
     for nearness in ("entities", "rows"):
         found = []
         for seed in range(seeds):
             clustering, merged = plant(vectors, truth, nearness, seed)
-            listed = rank(keeper.run, keeper.matcher(), [], pl.Series(clustering)).frame(None)["_entity"]
+            listed = rank(state.run, matcher, [], pl.Series(clustering)).frame(None)["_entity"]
             found.append(np.isin(merged, listed.head(int(TOP * len(listed)))).mean())
         figures = (f"{figure:.3f}" for figure in (TARGET, np.mean(found), min(found)))
         yield nearness, str(len(merged)), str(int(TOP * len(listed))), *figures

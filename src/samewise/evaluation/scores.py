@@ -1,4 +1,7 @@
-"""Scores found by counting rows, so that a huge entity costs no more than its size."""
+"""Reading a known truth, and scoring a run against it: pairwise, B-cubed, and the recall of blocking.
+
+Pairs are counted from the sizes of groups and never listed, so a huge entity costs no more than its rows.
+"""
 
 from dataclasses import dataclass
 
@@ -32,7 +35,7 @@ class Truth:
     links: NDArray[np.int64] | None = None  # shape (n, 2): the true pairs, if listed and not implied
 
     def says(self, left: int, right: int) -> bool | None:
-        """Whether two rows match; None if the truth leaves either out."""
+        """Return whether two rows match, or None if the truth leaves either out."""
         entities = self.entity[(self.rows == left) | (self.rows == right)]
         if len(entities) < len(SIDES):
             return None
@@ -42,6 +45,7 @@ class Truth:
 
 
 def read_truth(table: object, run: Run) -> Truth:
+    """Read a table of `id,entity`, or one of `left_id,right_id` that lists every matching pair."""
     with blaming(table, "the truth"):
         frame = read_table(table)
         columns = by_record(frame, run)
@@ -166,13 +170,14 @@ def _counts(rows: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
 
 
 def _pairs_sharing(rows: pl.DataFrame, keys: list[str], across: bool) -> int:
+    """Count the pairs of rows that agree in these columns; with `across`, only left-right pairs."""
     size = pl.col("left") + pl.col("right")
     pairs = pl.col("left") * pl.col("right") if across else size * (size - 1) // 2
     return int(_counts(rows, keys).select(pairs.sum()).item())
 
 
 def _true_pairs_between(rows: pl.DataFrame, candidates: pl.DataFrame, across: bool) -> int:
-    """One candidate stands for every pair of rows that its two records hold."""
+    """Count the true pairs of rows among the candidates, each of which stands for all its records' rows."""
     counts = _counts(rows, ["record", "true"])
     others = counts.rename({"record": "other", "left": "other_left", "right": "other_right"})
     both = candidates.join(counts, on="record").join(others, on=["other", "true"])

@@ -9,7 +9,7 @@ import re
 import sqlite3
 import time
 import weakref
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -193,7 +193,7 @@ class AnswerLog:
         return shared or latest + len(rows)
 
     def since(self, number: int) -> NewEntries:
-        """Return the entries after this one. An action whose kind was not saved counts as an import."""
+        """Return the entries after this one. An action whose kind was not saved is told by its size."""
         with self._file.transaction() as log:
             latest, forgotten_at, _ = _state(log)
             is_whole = not forgotten_at <= number <= latest  # the file may be deleted, to start afresh
@@ -201,7 +201,9 @@ class AnswerLog:
             rows = log.execute("select * from answers where number > ? order by number", [after]).fetchall()
             query = "select * from actions where action in (select action from answers where number > ?)"
             kinds = dict(log.execute(query, [after])) if _has_table(log, "actions") else {}
-        entries = [_entry(kinds.get(row[1], ActionKind.IMPORT), *row) for row in rows]
+        for action, size in Counter(row[1] for row in rows).items():
+            kinds.setdefault(action, ActionKind.ANSWER if size == 1 else ActionKind.IMPORT)
+        entries = [_entry(kinds[row[1]], *row) for row in rows]
         return NewEntries(entries, latest, is_whole)
 
     @property

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import polars as pl
 
-from samewise.clustering.rule_keys import rule_keys_of
 from samewise.clustering.rules import RuleKeys, Rules
 from samewise.errors import SamewiseError
 from samewise.fields.clean import clean
@@ -89,6 +88,8 @@ class Reader:
 
     def clean(self, queries: Sequence[Query], rules: Rules) -> tuple[pl.DataFrame, RuleKeys]:
         """Return normal forms and rule keys. The queries must share one source and one `schema_of`."""
+        from samewise.clustering.rule_keys import rule_keys_of  # it loads the compiler
+
         columns = dict.fromkeys(column for query in queries for column in query.values) or [NAME]
         cells = [
             pl.Series(name, [query.values.get(name) for query in queries], pl.String) for name in columns

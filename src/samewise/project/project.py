@@ -190,7 +190,7 @@ class Project:
         return own[0].answer(pair, same)
 
     def split(self, id: object, who: str | None = None) -> Status:
-        """Take a record out of its entity, with its odd group if it has one; or exactly a list of records."""
+        """Take a record and its odd group, or a list of records, out of their entity."""
         run, label_store = self._answered()
         is_list = isinstance(id, list | tuple | set | pl.Series)
         rows = actions.rows_of_ids(run, list(cast(Iterable[object], id)) if is_list else [id])
@@ -207,13 +207,13 @@ class Project:
         return self._act(ActionKind.JOIN, edit, who)
 
     def confirm(self, id: object, who: str | None = None) -> Status:
-        """Say that this record's entity is right, so that its rows stay together and it is not suspicious."""
+        """Say that this record's entity is right."""
         run, label_store = self._answered()
         edit = actions.confirm(run, label_store.standing(), *actions.rows_of_ids(run, [id]))
         return self._act(ActionKind.CONFIRM, edit, who)
 
     def actions(self, who: str | None = None, entity: int | str | None = None) -> pl.DataFrame:
-        """What can be undone, newest first: everything, or one reviewer's, or what touches one entity."""
+        """What can be undone, newest first."""
         run, label_store = self._answered()
         rows = None if entity is None else set(Directory(run).rows_of_id(entity).tolist())
         return listing.actions(run, label_store, who, rows)
@@ -227,11 +227,11 @@ class Project:
 
     @property
     def side_effects(self) -> SideEffects | None:
-        """Which other entities changed when the results last took in answers. None if none was taken in."""
+        """Which other entities changed when the results last took in answers."""
         return actions.side_effects(self._state.current(), self._state.label_store)
 
     def undo_update(self, who: str | None = None) -> int:
-        """Take back every action that the results last took in, whoever made it, and count them."""
+        """Take back and count the actions that the results last took in."""
         effects = self.side_effects
         for action in (numbers := effects.actions if effects else ()):
             self._state.label_store.cancel(action, reviewer(who))

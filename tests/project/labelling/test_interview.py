@@ -11,6 +11,8 @@ import pytest
 import samewise
 from samewise.evaluation.synthetic.people import make_people
 
+pytestmark = pytest.mark.slow
+
 PEOPLE = make_people(300, seed=3)
 PATIENCE_SECONDS = 300  # the engine may have to be compiled
 LABEL = [sys.executable, "-m", "samewise", "label"]

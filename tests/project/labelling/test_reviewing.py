@@ -179,6 +179,15 @@ def test_the_pairs_behind_an_unsure_are_asked_and_the_unsure_are_counted_apart(d
     assert f'"unsure" ({len(asked)})' in doubtful.notes[-1]
 
 
+def test_a_review_ends_though_a_rule_overrules_its_answers(people):
+    rows = people.records[:150, :4].with_columns(ward=pl.Series(["a", None, "b"] * 50))
+    project, asked = samewise.dedupe(rows, id="id", never_merge="ward", review_from=0.01), []
+    tally = project.label(lambda pair: asked.append(ids(pair)) or True, 2000, review=True)
+    assert tally.nothing_left
+    assert project.review_queue.is_empty()
+    assert len(asked) == len(set(asked))
+
+
 def test_unsure_pairs_can_be_looked_at_again_each_once_a_session(project, strangers, command):
     a, b, c = strangers
     project.import_labels([(a, b, "?"), (a, c, "?")])

@@ -78,6 +78,7 @@ def near_entities(run: Run, matcher: Matcher) -> pl.DataFrame:
 
 
 def _ranked(near: pl.DataFrame) -> pl.DataFrame:
+    """Sort pairs of entities by how few pairs of rows come before them in either search's own order."""
     near = near.filter(pl.col("pairs") > 0).with_columns(chance=pl.col("matches") / pl.col("pairs"))
     for search in ("chance", "text"):
         # Rounded, since sums that were taken on several threads differ in their last digits.

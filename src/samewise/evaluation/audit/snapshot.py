@@ -25,6 +25,7 @@ CONFIDENCE_STEPS = (0.6, 0.8, 0.93, 0.985)  # between the strata of merged pairs
 RANK_STEPS = (1 / 32, 1 / 8, 1 / 4, 1 / 2)  # between those of the near pairs, as shares of the first frame
 MOST_WIDENINGS = 12  # each doubles the frame
 LEAST_NEAR = 200  # pairs in the first frame, so that a result that merges little still has its misses sought
+EXTRA_NEAR = 300  # a small result affords a deeper frame, as the answers cover much of it
 LEAST_PRIOR = 0.002  # the share of near pairs that are expected to match, however sure the model is
 
 THRESHOLDS = (0.6, 0.8, 0.9, 0.97, 0.99, 0.999)  # more would fit a precision closer, and cost more answers
@@ -176,7 +177,7 @@ def _near_strata(near: pl.DataFrame, merged_pairs: int) -> Iterator[tuple[Longs,
     pair that does. So first pairs, and the others, get strata of their own.
     """
     sizes, ends = near["pairs"].to_numpy(), near.select("one", "other").to_numpy()
-    first_frame = max(REACH * merged_pairs, LEAST_NEAR)
+    first_frame = max(REACH * merged_pairs + min(merged_pairs, EXTRA_NEAR), LEAST_NEAR)
     steps = first_frame * np.append(RANK_STEPS, 2.0 ** np.arange(MOST_WIDENINGS + 1))
     step = np.digitize(np.cumsum(sizes) - sizes, steps)
     firsts = np.bincount(np.unique(ends, return_index=True)[1] // 2, minlength=len(ends))

@@ -22,11 +22,12 @@ def scored(run: Run) -> ScoredPairs:
 
 
 def sure_groups(run: Run, match_from: float | None = None) -> Numbers:
-    """By row: the first row of its entity, had this `match_from` been asked for, or else the run's."""
+    """Return, by row, the first row of its sure group at this `match_from`, by default the run's."""
     return scored(run).cut(match_from or ruling(run).thresholds.match_from).group
 
 
 def outlook(run: Run) -> Preview:
+    """Return the review work and the expected errors at the run's own thresholds."""
     return scored(run).preview(ruling(run).thresholds)
 
 
@@ -41,6 +42,7 @@ def review_pairs(run: Run) -> pl.DataFrame:
 
 
 def conflicts(run: Run) -> pl.DataFrame:
+    """Return the pairs in which a rule overruled something, or was overruled."""
     overruled = run.resolution.pairs.filter(pl.col("overruled").is_not_null())
     return with_ids(run, overruled, "decision", "rule", "overruled")
 

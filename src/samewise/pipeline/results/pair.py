@@ -29,7 +29,7 @@ class Pair:
 
     @classmethod
     def of(cls, run: Run, one: int, other: int) -> Self:
-        """The record of the earlier source is on the left."""
+        """Make the pair of two rows, with the record of the earlier source on the left."""
         left, right = sorted((int(one), int(other)), key=lambda row: run.source_of_row[row])
         (left_source, left_id), (right_source, right_id) = run.records.row(left), run.records.row(right)
         values = _values(run, left), _values(run, right)
@@ -40,11 +40,12 @@ class Pair:
         return f"{self.left_source}:{self.left_id}", f"{self.right_source}:{self.right_id}"
 
     def is_at_its_rows(self, run: Run) -> bool:
+        """Whether the same two records, with the same values, are still at the pair's rows."""
         return max(self.rows) < len(run.source_of_row) and Pair.of(run, *self.rows) == self
 
 
 def placed(pair: Pair | tuple[object, object], run: Run) -> Rows:
-    """The rows of two ids, or of a pair: others may have been added or removed since it was asked."""
+    """Return the present rows of two ids, or of a pair, which may have moved since it was asked about."""
     if isinstance(pair, Pair):
         if pair.is_at_its_rows(run):
             return pair.rows

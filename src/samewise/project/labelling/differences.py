@@ -19,7 +19,7 @@ Letters = list[tuple[str, bool]]  # text, and whether it is picked out
 
 @dataclass(frozen=True)
 class Stretch:
-    """Words that the other value has, or words that it lacks."""
+    """A run of words that the other value has too or, if it `differs`, lacks."""
 
     differs: bool
     letters: Letters
@@ -34,7 +34,7 @@ class Line:
 
 
 def lines(pair: Pair, run: Run) -> Iterator[Line]:
-    """One for each thing that either record holds."""
+    """Yield a line for each column, or set of paired columns, in which either record has a value."""
     sources = (pair.left_source, pair.right_source)
     columns = [shown_columns(run.sources[run.source_named(name)], run.schema) for name in sources]
     for ones, others in counterparts(run.schema, sources, columns):
@@ -45,7 +45,7 @@ def lines(pair: Pair, run: Run) -> Iterator[Line]:
 
 
 def marked(value: str, rival: str) -> list[Stretch]:
-    """Mark each run of words that the rival lacks, wherever in it the rest stand."""
+    """Cut a value into runs of words, marking those that the rival lacks. Word order does not count."""
     text, other = _shown(value), _shown(rival)
     if not (value and rival) or value.casefold() == rival.casefold():
         return [Stretch(False, [(text, False)])] if text else []
@@ -72,6 +72,7 @@ def _shown(value: str) -> str:
 
 
 def _letters(word: str, rivals: list[str]) -> Letters:
+    """Pick out the letters in which a word differs from its nearest rival, if one is near."""
     for nearest in get_close_matches(word.lower(), rivals, n=1, cutoff=ALIKE):
         changes = SequenceMatcher(None, word.lower(), nearest).get_opcodes()
         return [

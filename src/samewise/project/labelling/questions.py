@@ -139,15 +139,17 @@ class ReviewQueue:
         unseen = label_store.standing(after=self.run.metadata.last_answer)
         closed = [*unseen, *((*rows, False) for rows in skip)]
         is_open = ~_are_implied(self._rows, self._group, closed)
-        # Identical rows make the same question, so "unsure" about one of them is "unsure" about all.
-        record = self.run.resolution.record
-        unsure = sides([(left, right) for left, right, same in label_store.standing() if same is None])
-        is_unsure = np.isin(pack(*record[self._rows].T), pack(*(record[side] for side in unsure)))
+        # Identical rows make the same question, so "unsure" about one of them is "unsure" about all. A pair
+        # with any other answer is still here only if a rule overruled that, and asking again would not help.
+        record, answers = self.run.resolution.record, label_store.standing()
+        unsure = sides([(left, right) for left, right, same in answers if same is None])
+        is_answered = np.isin(pack(*record[self._rows].T), pack(*(record[side] for side in unsure)))
+        is_answered |= np.isin(pack(*self._rows.T), pack(*sides([answer[:2] for answer in answers])))
         return (
-            self._pairs.with_columns(is_unsure=is_unsure)
+            self._pairs.with_columns(is_answered=is_answered)
             .filter(is_open)
-            .sort(pl.col("is_unsure").any().over("between"), maintain_order=True)
-            .filter(~pl.col("is_unsure"))
+            .sort(pl.col("is_answered").any().over("between"), maintain_order=True)
+            .filter(~pl.col("is_answered"))
             .unique("between", keep="first", maintain_order=True)
             .select("left", "right", "score", "settles")
         )

@@ -207,7 +207,8 @@ class LabellingSession:
         store = self._state.label_store
         actions = store.actions()
         self._given = [given for given in self._given if given.action in actions]
-        if (action := action or self.last_action) is None or not (entry := store.undo(self.who, action)):
+        action = self.last_action if action is None else action
+        if action is None or not (entry := store.undo(self.who, action)):
             return None
         self._given = [given for given in self._given if given.action != action]
         left, right = store.rows(entry)
@@ -301,7 +302,7 @@ class LabellingSession:
             if rows:
                 return rows
         learner = background.active_learner()
-        self.stopped_helping = learner.stopped_helping
+        self.stopped_helping = self._waits and learner.stopped_helping  # it costs a second fit
         return learner.ask(skip)
 
     def _listed(self, skip: Collection[Rows]) -> list[Rows]:
