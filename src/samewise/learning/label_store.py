@@ -109,8 +109,11 @@ class Adjudication:
         if entry.reviewers == 1 or said.is_tie_break:
             self.settled, self.opinions = said, {}
         elif agreed and entry.verdict is not Verdict.UNSURE:
-            both = " and ".join(each.entry.who for each in (*others.values(), said))
-            self.settled, self.opinions = said._replace(entry=entry._replace(who=both)), {}
+            # Agreeing with a pair of someone's split does not turn it into an answer that teaches.
+            [first] = (each.entry for each in others.values())
+            kind = first.kind if first.kind in ENTITY_EDITS else entry.kind
+            both = entry._replace(who=f"{first.who} and {entry.who}", kind=kind)
+            self.settled, self.opinions = said._replace(entry=both), {}
         elif not others and self._repeats(said):
             self.opinions = {}
         else:

@@ -85,6 +85,15 @@ def test_splits_joins_and_confirmations_change_only_their_own_entities():
     assert project.side_effects.changed == len({group_of(project, id) for group in changed for id in group})
 
 
+def test_a_split_that_a_second_reviewer_agrees_with_changes_no_other_score(doubtful):
+    doubtful.reviewers, before, [members] = 2, doubtful.pairs, largest(doubtful, 1)
+    assert doubtful.split(members[:1], "ann") == "waiting"
+    doubtful.label(lambda pair: False, doubtful.actions()["pairs"].item(), review=True, who="bob")
+    assert not group_of(doubtful, members[0]) & set(members[1:])
+    others = ~pl.col("left_id").is_in(members) & ~pl.col("right_id").is_in(members)
+    assert doubtful.pairs.filter(others)["score"].equals(before.filter(others)["score"])
+
+
 def test_a_confirmed_entity_stays_together_and_off_the_suspicious_list(project):
     [worst] = project.suspicious(1).to_dicts()
     members = group_of(project, worst["_id"])

@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
+from samewise.clustering.constraints import Answer
 from samewise.errors import SamewiseError
 from samewise.learning.answer_log import ActionKind, Verdict, reviewer
 from samewise.learning.label_store import VERDICTS, Rows, Status, Vote, unordered, verdict_of
@@ -153,9 +154,8 @@ class LabellingSession:
     def tally(self) -> Tally:
         counts, backlog = Counter(given.verdict for given in self._given), self.backlog
         yes, no, unsure = (counts[each] for each in (Verdict.YES, Verdict.NO, Verdict.UNSURE))
-        return Tally(
-            yes, no, unsure, self.stopped_helping, self._ran_out and not backlog.needs_update, backlog
-        )
+        nothing_left = self._ran_out and not backlog.needs_update
+        return Tally(yes, no, unsure, self.stopped_helping, nothing_left, backlog)
 
     def ask(self, new: bool = True) -> Question | None:
         """Return the question to answer, which stays the same until it is answered, or None if none is left.
@@ -168,7 +168,7 @@ class LabellingSession:
             pair = self.audit.ask(self.who) if new else None
             self._question = Question(pair) if pair else None
         elif not self._can_keep_question():
-            self._hand_out(next(iter(self._contradictions()), None) or (self._next() if new else None))
+            self._hand_out(self._first_contradiction() or (self._next() if new else None))
         self._ran_out = new and self._question is None
         return self._question
 
@@ -183,7 +183,7 @@ class LabellingSession:
         # A page sends back only the ids. The question's own pair also notices if its records have changed.
         asked = self._question if self.is_asking(pair) else None
         rows = placed(asked.pair if asked else pair, self.run)
-        question = asked or Question(Pair.of(self.run, *rows))
+        question = asked or self._question_about(rows)
         if self.kind == "audit":
             self.audit.answer(question.pair, same, self.who)
             status = Status.SETTLED if store.log.reviewers == 1 else Status.WAITING
@@ -238,28 +238,33 @@ class LabellingSession:
         if question is None or not question.pair.is_at_its_rows(self.run):
             return False
         rows = unordered(*question.pair.rows)
-        if question.contradiction or any(
-            unordered(*each.pair.rows) == rows for each in self._contradictions()
-        ):
+        if question.contradiction or any(unordered(*each[:2]) == rows for each, _ in self._contradictions()):
             return False  # it is found afresh, with the answers that clash now
         case = store.case(*rows)
         is_open = not case.has_heard(self.who) and case.settled == self._settled_when_asked
         return is_open and store.log.hold(rows, self.who)
 
-    def _contradictions(self) -> list[Question]:
-        """Return, for each contradiction, an answer in it that this session has not looked at again."""
+    def _contradictions(self) -> list[tuple[Answer, list[Answer]]]:
+        """Return, for each contradiction, an answer that this session has not looked at, and its chain."""
         if self.kind == "unsure" or self._options.among is not None:
             return []
-        store, questions = self._state.label_store, []
-        seen = {unordered(*given.question.pair.rows) for given in self._given if given.question.contradiction}
-        for chain in store.contradictions():
-            if unseen := [answer for answer in chain if unordered(*answer[:2]) not in seen]:
-                shown = tuple((*Pair.of(self.run, a, b).references, VERDICTS[same]) for a, b, same in chain)
-                left, right, same = unseen[0]
-                questions.append(
-                    Question(Pair.of(self.run, left, right), "contradiction", shown, VERDICTS[same])
-                )
-        return questions
+        seen, found = self._looked_at("contradiction"), []
+        for chain in self._state.label_store.contradictions():
+            found += [(answer, chain) for answer in chain if unordered(*answer[:2]) not in seen][:1]
+        return found
+
+    def _first_contradiction(self) -> Question | None:
+        for (left, right, same), chain in self._contradictions():
+            shown = tuple((*Pair.of(self.run, a, b).references, VERDICTS[said]) for a, b, said in chain)
+            return Question(Pair.of(self.run, left, right), "contradiction", shown, VERDICTS[same])
+        return None
+
+    def _looked_at(self, reason: str) -> set[Rows]:
+        """Return the present rows of the pairs that this session asked again for a reason, unless undone."""
+        store = self._state.label_store
+        numbers = {given.action for given in self._given if given.question.reason == reason}
+        pairs = (store.rows(entries[0]) for number, entries in store.actions().items() if number in numbers)
+        return {unordered(left, right) for left, right in pairs if left is not None and right is not None}
 
     def _next(self) -> Question | None:
         """Reserve and return a pair that others have left unfinished, or else a new one."""
@@ -309,7 +314,7 @@ class LabellingSession:
         """Return the open questions of a review, or of a second look at the unsure pairs."""
         store = self._state.label_store
         if self.kind == "unsure":
-            done = {*skip, *(unordered(*given.question.pair.rows) for given in self._given)}
+            done = {*skip, *self._looked_at("unsure")}
             return [rows for rows in unsure_pairs(store) if unordered(*rows) not in done]
         if self._queue is None or self._queue.run is not self.run:
             self._queue = ReviewQueue(self.run)
