@@ -8,8 +8,7 @@ import zstandard
 
 from samewise.fields.kinds import Kind
 from samewise.fields.schema import Field, Schema
-from samewise.pipeline.job import Resolution
-from samewise.pipeline.results.run import Run
+from samewise.pipeline.results.run import Resolution, Run
 from samewise.tables.places import Origin
 from samewise.tables.source import read_source
 

@@ -1,4 +1,5 @@
 import re
+import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
@@ -109,6 +110,41 @@ def held_up(project, progress):
     update(project, progress)
 Project.update = held_up
 """
+
+
+HELD_UP_AFTER_SAVING = """
+import time
+from samewise.project.project import Project
+add = Project.add
+def held_up(project, *rows, **options):
+    done = add(project, *rows, **options)
+    (project.folder.parent / "saved").touch()
+    while not (project.folder.parent / "go").exists():
+        time.sleep(0.01)
+    return done
+Project.add = held_up
+"""
+
+
+def test_lookups_do_not_wait_for_an_addition_and_find_its_row_once_it_returns(folder, known):
+    row = {"first_name": "Quenby", "last_name": "Zwolinska"}
+    with serving(folder, first=HELD_UP_AFTER_SAVING) as server, ThreadPoolExecutor() as pool:
+
+        def found(record):
+            return [
+                each["id"] for each in server.client.post("lookup", json={"record": record}).json()["matches"]
+            ]
+
+        before = found(known[1])
+        adding = pool.submit(server.client.post, "add", json={"records": [row | {"id": "new"}]})
+        try:
+            while not (folder.parent / "saved").exists() and not adding.done():
+                time.sleep(0.01)
+            assert (found(known[1]), "new" in found(row), adding.done()) == (before, False, False)
+        finally:
+            (folder.parent / "go").touch()
+        assert adding.result().status_code == 200
+        assert found(row)[0] == "new"
 
 
 def first_form(reply):

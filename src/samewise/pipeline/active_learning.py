@@ -19,8 +19,9 @@ from samewise.model.default import StatisticsPass
 from samewise.model.protocol import score
 from samewise.model.statistics import fit_statistics
 from samewise.pipeline.grouping import group_records
-from samewise.pipeline.job import Examples, Job, Resolution
+from samewise.pipeline.job import Examples, Job
 from samewise.pipeline.matcher import LearnerPass, doubtful_pairs, one_blas_thread
+from samewise.pipeline.results.run import Resolution
 from samewise.pipeline.scoring import Scoring, further_candidates
 from samewise.pipeline.stages import conclude, score_without_answers
 

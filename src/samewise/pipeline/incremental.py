@@ -17,8 +17,9 @@ from samewise.compare.evidence import Evidence
 from samewise.compare.records import Records, encode, fingerprints
 from samewise.compiled import Flags, Floats, Hashes, Ints, Longs, take_rows
 from samewise.model.protocol import probability, score
-from samewise.pipeline.job import Job, Resolution
+from samewise.pipeline.job import Job
 from samewise.pipeline.matcher import Matcher, ScoredLinks
+from samewise.pipeline.results.run import Resolution
 from samewise.pipeline.scoring import Scoring, row_keys, sources_of
 from samewise.pipeline.stages import conclude
 
@@ -105,7 +106,7 @@ def with_saved_scores(fresh: Resolution, matcher: Matcher, saved: Resolution) ->
 def _followed_by(links: ScoredLinks, more: ScoredLinks) -> ScoredLinks:
     """Append the links that are not among the first already."""
     unseen = ~among(pack(more.left, more.right), np.sort(pack(links.left, links.right)))
-    return ScoredLinks(*map(np.concatenate, zip(links, more.take(unseen), strict=True)))
+    return ScoredLinks._make(map(np.concatenate, zip(links, more.take(unseen), strict=True)))
 
 
 def _records_of(prints: Hashes, known: Hashes) -> tuple[Ints, Longs]:

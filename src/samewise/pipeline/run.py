@@ -12,7 +12,8 @@ import polars as pl
 
 from samewise.compiled import COMPILING, can_compile_in_parallel, mix, noting_compilation
 from samewise.fields.kinds import Kind
-from samewise.pipeline.job import Job, Resolution, Table
+from samewise.pipeline.job import Job, Table
+from samewise.pipeline.results.run import Resolution
 from samewise.pipeline.scoring import gather
 from samewise.pipeline.stages import conclude, score_without_answers
 

@@ -18,8 +18,9 @@ from samewise.model.named import model_named
 from samewise.model.protocol import trust_of, untaught
 from samewise.pipeline import grouping, rows
 from samewise.pipeline.dominant import set_surplus_aside, with_surplus
-from samewise.pipeline.job import Job, Resolution
+from samewise.pipeline.job import Job
 from samewise.pipeline.matcher import Matcher, ScoredLinks
+from samewise.pipeline.results.run import Resolution
 from samewise.pipeline.scoring import Scoring, begin, gather
 
 

@@ -2,8 +2,8 @@
 
 import dataclasses
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
 from functools import cached_property
 from math import inf
@@ -78,6 +78,8 @@ class Project:
         sentences = ["Samewise project", *summary.sentences(), *(f"Note: {note}" for note in self.notes)]
         return notebook_html(sentences, [("source", "column", "holds"), *columns])
 
+    # Results
+
     @property
     def entities(self) -> pl.DataFrame:
         """Every input row once, with its entity, as in entities.csv."""
@@ -151,6 +153,8 @@ class Project:
         if not self._state.run.link:
             raise SamewiseError("only a project made by link has joined and unmatched rows; see entities")
         return self._state.current()
+
+    # Answers
 
     @property
     def reviewers(self) -> int:
@@ -344,6 +348,8 @@ class Project:
         known = read_truth(truth, run)
         return lambda pair: known.says(*placed(pair, run))
 
+    # Thresholds
+
     @property
     def thresholds(self) -> Thresholds:
         """The scores from which a pair is up for review, and from which it is a match."""
@@ -376,7 +382,7 @@ class Project:
         return self._state.view(decisions.scored if is_listed else self._every_pair).preview(thresholds)
 
     def _every_pair(self, run: Run) -> ScoredPairs:
-        """A run keeps no hopeless pairs, so to count those it is made again with all up for review."""
+        """Decide the pairs again with all up for review, since a run lists no hopeless ones."""
         return decisions.scored(self._state.trial(_only(Targets(review_from=0))))
 
     def decide(
@@ -394,6 +400,8 @@ class Project:
         targets = Targets(precision, recall, review_budget, match_from, review_from, error_budget)
         self._state.decide(_only(targets), progress or silent)
         return self
+
+    # Audits
 
     @property
     def certificates(self) -> list["Certificate"]:
@@ -449,6 +457,8 @@ class Project:
 
         return Auditor(self._state)
 
+    # Lookups, and changes to the rows
+
     def lookup(
         self, record: Mapping[str, object] | str, limit: int = 5, source: str | None = None
     ) -> "list[Match]":
@@ -502,6 +512,8 @@ class Project:
         """An entity's rows, as in `entities`. A retired id gives the entity that its rows are in now."""
         rows = self._state.view(Directory).rows_of_id(id)
         return self._state.view(frames.entities)[rows]
+
+    # Exports
 
     def merge(
         self,
@@ -579,6 +591,8 @@ class Project:
         self._state.reload()
         return Output(path, replace, self.folder, self._state.run.sources)
 
+    # Explanations
+
     def explain(self, left: str | int, right: str | int) -> "Explanation":
         """Why two records, each an id or `source:id`, are together or apart, and what made their score."""
         from samewise.explain.explanation import explain
@@ -646,7 +660,7 @@ class Project:
         return ranking.frame(limit)
 
     def _present(self, entities: Sequence[object]) -> list[object]:
-        """A retired id stands for the entity that its rows are in now."""
+        """Replace each retired id with that of the entity that its rows are in now."""
         run = self._state.current()
         retired, rows_of = set(map(str, run.ids.retired.tolist())), Directory(run).rows_of_id
         return [run.entity_ids[rows_of(str(id))[0]] if str(id) in retired else id for id in entities]
@@ -673,6 +687,24 @@ class Project:
     def differences(self, pair: Pair) -> list[Line]:
         """A pair's values side by side, with the words and letters that differ marked."""
         return list(lines(pair, self._state.run))
+
+
+@contextmanager
+def handing_over(reader: Project, writer: Project, take: Callable[[Project], None]) -> Iterator[None]:
+    """Keep a reader's lookups from waiting while a writer, in another thread, changes their folder.
+
+    The reader answers from the old results until `take` is given a project with the new ones and their index.
+    """
+    reader._state.pinned = looks_up = reader._state.has_view(reader._lookups)
+    try:
+        yield
+        if looks_up:
+            successor = Project(writer._state.twin())
+            successor._state.view(successor._lookups)
+            take(successor)
+    except BaseException:
+        reader._state.pinned = False
+        raise
 
 
 def _only(targets: Targets) -> Settings:

@@ -1,17 +1,25 @@
-"""Starting a project, or opening one."""
+"""The ways to get a project: from tables, from a saved folder, from made-up people, or from uploads."""
 
 import os
-from collections.abc import Sequence
+import re
+import secrets
+import shutil
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Unpack, cast
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any, BinaryIO, Literal, Unpack, cast
 
 import polars as pl
 
-from samewise.errors import SamewiseError
+from samewise.errors import SamewiseError, naming
 from samewise.evaluation.synthetic.people import make_people
+from samewise.fields.id_column import id_is_evidence, is_named_like_an_id
+from samewise.fields.infer import infer_schema
 from samewise.pipeline.prepare import Progress
 from samewise.pipeline.results.frames import SIDES
+from samewise.pipeline.results.summary import SourceOutline, outline
 from samewise.pipeline.settings import Choices, Settings
 from samewise.project.folder.destination import Destination
 from samewise.project.folder.transaction import changing
@@ -19,8 +27,8 @@ from samewise.project.project import Project
 from samewise.project.state import ProjectState, silent
 from samewise.tables.columns import unknown_name
 from samewise.tables.inputs import ReadOptions, name_tables, path_of, read_inputs
-from samewise.tables.places import local_folder, place_of
-from samewise.tables.source import tell
+from samewise.tables.places import Origin, local_folder, place_of
+from samewise.tables.source import Source, tell, with_id
 
 if TYPE_CHECKING:
     from samewise.explain.descriptions.description import Description
@@ -28,7 +36,15 @@ if TYPE_CHECKING:
 
 ENGINES = ("local", "spark")
 COMPILING_ROWS = 200  # enough to reach every stage
+# Named so that a user's own project is never taken for an earlier demo.
+PEOPLE = "demo_people.csv"
+TRUTH = "demo_truth.csv"
+PLACES = ("first", "second")  # folders that tell apart two files of one name
+NOT_IN_A_NAME = re.compile(r'[\x00-\x1f<>:"|?*]')  # on one platform or another
+
 Folder = str | os.PathLike[str]
+Upload = tuple[str, BinaryIO]  # a file's name, and its content
+Column = tuple[int, str]  # a source's place, and a column's name
 
 
 class Options(ReadOptions, Choices, total=False):
@@ -93,7 +109,7 @@ def _from_tables(
     reading = cast(
         ReadOptions, {key: choices.pop(key) for key in ReadOptions.__annotations__ & choices.keys()}
     )
-    replace = bool(choices.pop("replace", None))
+    may_lose_rows = bool(choices.pop("replace", None))
     engine, master, samples = (choices.pop(key, None) for key in ("engine", "master", "samples"))
     if _wants_spark(tables, engine, master=master, samples=samples):
         from samewise.project.spark import run_on_spark
@@ -111,7 +127,7 @@ def _from_tables(
         is_link,
         Settings.parse(choices),
         progress or silent,
-        replace,
+        may_lose_rows,
     )
     return Project(state)
 
@@ -127,13 +143,8 @@ def _wants_spark(tables: Sequence[object], engine: str | None, **for_spark: obje
     return wanted
 
 
-# Named so that a user's own project is never taken for an earlier demo.
-PEOPLE = "demo_people.csv"
-TRUTH = "demo_truth.csv"
-
-
 def run_demo(folder: Path, rows: int, seed: int, progress: Progress) -> Project:
-    """The generated files are kept in the folder, to be looked at, edited and run again."""
+    """Dedupe made-up people. Their files are kept in the folder, to be looked at, edited and run again."""
     previous = Destination(folder, link=False).previous
     if previous and [source.name for source in previous.sources] != [Path(PEOPLE).stem]:
         raise SamewiseError(f"{folder} holds a project of yours; give the demo another folder")
@@ -182,3 +193,131 @@ def describe(
     (source,) = read_inputs(*name_tables([table]), reading)
     tell(source.notes)
     return Subject.of_table(source).describe(preferences, by, columns, entities)
+
+
+def holds_project(folder: Path) -> bool:
+    """Whether the folder holds a project. One that holds anything else is refused."""
+    return Destination(folder, link=False).previous is not None
+
+
+class Draft:
+    """Uploaded tables that wait for their first run, each with the id column that it seems to have."""
+
+    def __init__(self, tables: Sequence[Source]) -> None:
+        self.token = secrets.token_hex()  # tells this upload from every other
+        self._tables = tables
+        sources, self.id_problems = zip(*map(_with_likeliest_id, tables), strict=True)
+        frames = {
+            each.name: each.rows if id_is_evidence(each, sources) else each.evidence for each in sources
+        }
+        self.outline = outline(sources, infer_schema(frames))
+
+    def with_ids(self, columns: Sequence[str | None]) -> list[Source]:
+        """Return the tables with these id columns, or say why one cannot serve."""
+        return [_with_id(table, column) for table, column in zip(self._tables, columns, strict=True)]
+
+    def run(
+        self, folder: Path, sources: Sequence[Source], link: bool, choices: Choices, progress: Progress
+    ) -> None:
+        """Match the sources, and save the result in the folder in place of any earlier one."""
+        settings = Settings.parse(choices)
+        ProjectState(folder).match(lambda: sources, [], link, settings, progress, afresh=True)
+
+
+def run_newer_file(folder: Path, name: str, table: Source, is_sure: bool, progress: Progress) -> None:
+    """Match again with the table as the named source. Unless `is_sure`, it must hold most of the old rows."""
+    state = ProjectState.opening(folder)
+    with state.writing():
+        state.reload()
+        sources, at = list(state.run.sources), state.run.source_named(name)
+        sources[at] = replace(_with_id(table, sources[at].origin.id), name=sources[at].name)
+        state.match(lambda: sources, [], state.run.link, Settings(), progress, replace=is_sure)
+
+
+@dataclass
+class Corrections:
+    """How a person wants the columns treated, to be set against how the outline treats them."""
+
+    sources: Sequence[SourceOutline]
+    ids: Sequence[str | None]
+    kinds: dict[Column, str] = field(default_factory=dict)  # empty for a column that is not to be compared
+    pairs: set[tuple[str, str]] = field(default_factory=set)  # a first table's column, and a second's
+
+    def choices(self) -> Choices:
+        """Return settings for the differences alone, so that the rest is still inferred at every run."""
+        kinds, changed = {}, []
+        for at, source in enumerate(self.sources):
+            for column in source.columns:
+                kind = self.kinds[at, column.name]
+                if kind and kind != column.kind:
+                    kinds[column.name] = kind
+                # Becoming the id, or ceasing to be it, must not alter whether a column is compared.
+                swaps_id = (column.name == source.id) != (column.name == self.ids[at])
+                if swaps_id or bool(kind) != bool(column.kind):
+                    changed.append(column.name)
+        compared = {name for (_, name), kind in self.kinds.items() if kind}
+        ignore = [name for name in changed if name not in compared]
+        groups = list(self._changed_groups(ignore)) if len(self.sources) == len(PLACES) else []
+        use = [name for name in changed if name in compared]
+        use += [name for group in groups for at, name in group if not self.kinds[at, name]]
+        pairings = [
+            {each.name: [name for side, name in group if side == at] for at, each in enumerate(self.sources)}
+            for group in groups
+        ]
+        return Choices(kinds=kinds, ignore=ignore, use=use, pairings=pairings)
+
+    def _changed_groups(self, ignored: Sequence[str]) -> Iterator[list[Column]]:
+        """Yield each set of columns that are now compared with each other, if its pairs have changed."""
+        before = {(column.name, other) for column in self.sources[0].columns for other in column.partners}
+        touched = {column for pair in before ^ self.pairs for column in enumerate(pair)}
+        group_of = {column: {column} for column in self.kinds if column[1] not in ignored}
+        for left, right in self.pairs:
+            if left not in ignored and right not in ignored:
+                joined = group_of[0, left] | group_of[1, right]
+                group_of |= dict.fromkeys(joined, joined)
+        for column, group in group_of.items():
+            if column == min(group) and group & touched:
+                yield [each for each in self.kinds if each in group]
+
+
+def _with_likeliest_id(table: Source) -> tuple[Source, list[str]]:
+    """Take the first column that is named like an id and can be one. Say what is wrong with any before."""
+    problems: list[str] = []
+    for name in sorted(
+        filter(is_named_like_an_id, table.rows.columns), key=lambda name: name.lower() != "id"
+    ):
+        try:
+            return with_id(table, name), problems
+        except SamewiseError as error:
+            problems.append(f"{name} cannot be the id: {str(error).partition('; ')[0]}")
+    return table, problems
+
+
+def _with_id(table: Source, column: str | None) -> Source:
+    with naming(table.name):
+        return with_id(table, column)
+
+
+def read_uploads(uploads: Sequence[Upload], options: ReadOptions) -> list[Source]:
+    """Read one file or two. They are not kept, so the project's copy of the rows is the only one to erase."""
+    if not 0 < len(uploads) <= len(PLACES):
+        raise SamewiseError("choose one file, or two")
+    with TemporaryDirectory() as scratch:
+        paths = []
+        for place, (name, content) in zip(PLACES, uploads, strict=False):
+            name = NOT_IN_A_NAME.sub("_", re.split(r"[/\\]", name)[-1]).strip(". ") or "table"
+            paths.append(Path(scratch, place, name))
+            try:
+                paths[-1].parent.mkdir()
+                with paths[-1].open("wb") as file:
+                    shutil.copyfileobj(content, file)
+            except OSError as error:
+                raise SamewiseError(f"cannot take in {name}: {error.strerror}") from error
+        try:
+            tables = read_inputs(paths, [None] * len(paths), options)
+        except SamewiseError as error:
+            message = str(error)
+            for path in paths:
+                message = message.replace(str(path), path.name)
+            raise SamewiseError(message) from None
+    return [replace(table, origin=Origin()) for table in tables]

@@ -67,6 +67,7 @@ class ProjectState:
         self.folder = folder.absolute() if folder else None
         self.remarks: list[str] = []  # about the last save
         self.held = False  # whether new answers wait for `update`
+        self.pinned = False  # whether another writer's runs are ignored
         self._log = AnswerLog(folder)
         self._has_run = False
         self._saved: SavedRun | None = None
@@ -83,9 +84,16 @@ class ProjectState:
         state.reload()
         return state
 
+    def twin(self) -> "ProjectState":
+        """Return a state for another thread, which shares this one's run and so has nothing to read."""
+        other = ProjectState(self.folder)
+        other.held, other._saved = self.held, self._saved
+        other._take(self.run, LabelStore(other._log, self.run.sources))
+        return other
+
     def reload(self) -> None:
         """Read the folder's run, unless it is the one in hand."""
-        if self.folder and not self._is_as_saved(Manifest.of_project(self.folder)):
+        if self.folder and not self.pinned and not self._is_as_saved(Manifest.of_project(self.folder)):
             self._saved, run = undisturbed(self.folder / MANIFEST, partial(_read_run, self.folder))
             self.remarks, self._background_learner = [], None
             self._take(run, LabelStore(self._log, run.sources))
@@ -107,6 +115,9 @@ class ProjectState:
         if make not in self._views:
             self._views[make] = make(run)
         return cast(T, self._views[make])
+
+    def has_view(self, make: Callable[[Run], object]) -> bool:
+        return make in self._views
 
     # Settings
 
@@ -370,9 +381,10 @@ class ProjectState:
             raise SamewiseError("the scores come from a classifier object, which is not saved; run again")
         if self._saved and (arrays := self._saved.matcher_arrays()):
             return Matcher.from_arrays(arrays, learner, run.resolution.examples)
-        if self.folder and (manifest := Manifest.read(self.folder)) and not self._is_as_saved(manifest):
-            self.reload()  # another process has just replaced the files
-            return self._load_matcher(self.run)
+        if self.folder and (self.folder / MANIFEST).exists():
+            self.reload()
+            if self.run is not run:  # another process has just replaced the files
+                return self._load_matcher(self.run)
         self._rebuild_cache()
         return cast("Matcher", self.run.resolution.matcher)
 

@@ -100,7 +100,7 @@ def lookup_batch(space: Space, body: Batch) -> Results:
 def add(space: Space, body: Addition) -> Amended:
     """Take in new and changed rows, all or none. They are on the disk, and can be looked up, on return."""
     space.catch_up(space.live)
-    with space.writing, space.live.held() as project:
+    with space.writing, space.changing() as project:
         return project.add(body.records, source=body.source, replace=body.replace)
 
 

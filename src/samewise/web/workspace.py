@@ -7,7 +7,7 @@ background, while the others go on showing the results as they were.
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from hashlib import blake2b
 from pathlib import Path
@@ -21,8 +21,8 @@ import samewise
 from samewise.errors import SamewiseError
 from samewise.pipeline.prepare import Progress
 from samewise.project.catalogue import Catalogue
-from samewise.project.drafting import Draft, holds_project
-from samewise.project.project import Project
+from samewise.project.project import Project, handing_over
+from samewise.project.starting import Draft, holds_project
 from samewise.web.guard import UNEXPECTED, log_fault
 
 
@@ -57,6 +57,13 @@ class SharedProject:
                 self._project = samewise.open(self._folder, update="manual")
             yield self._project
 
+    def unhindered_by(self, writer: Project) -> AbstractContextManager[None]:
+        """Within this, lookups go on with the old results, and afterwards they have the writer's."""
+        return handing_over(self._project, writer, self._take) if self._project else nullcontext()
+
+    def _take(self, project: Project) -> None:
+        self._project = project  # needs no lock: a request under way keeps the one that it has
+
 
 @dataclass
 class Task:
@@ -77,12 +84,12 @@ class Workspace:
         self.unapplied: FormData | None = None  # corrections to the columns, until a run with them succeeds
         self.tasks: list[Task] = []  # in the order that they run
         self.finished = 0  # of those; a page that was made when this was lower is out of date
-        self.live = SharedProject(self.folder)  # lookups and additions
+        self.live = SharedProject(self.folder)  # lookups
         self.quick = SharedProject(self.folder)  # most pages
         self.asking = SharedProject(self.folder)  # questions and answers
         self.slow = SharedProject(self.folder)  # descriptions, suspicious entities and downloads
         self.writing = Lock()  # held by whatever saves new results
-        self._changing = SharedProject(self.folder)  # the background's own
+        self._changing = SharedProject(self.folder)  # additions, and the background's work
         self._queueing = Lock()
         self._background = ThreadPoolExecutor(1)
         self.has_results = holds_project(self.folder)
@@ -114,10 +121,16 @@ class Workspace:
         """As `start`, for work on the existing project."""
 
         def on_the_project(progress: Progress) -> None:
-            with self._changing.held() as project:
+            with self.changing() as project:
                 work(project, progress)
 
         return self.start(title, on_the_project, then, back)
+
+    @contextmanager
+    def changing(self) -> Iterator[Project]:
+        """Lend the project that saves new results. Hold `writing`."""
+        with self._changing.held() as project, self.live.unhindered_by(project):
+            yield project
 
     def update(self) -> "Future[Task]":
         return self.change("Updating the results", lambda project, progress: project.update(progress))

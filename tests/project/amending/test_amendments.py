@@ -12,6 +12,8 @@ from samewise.project.state import ProjectState
 from samewise.tables.inputs import read_inputs
 from tests.runs import unpacked
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def rows(people):

@@ -95,6 +95,7 @@ def test_a_clearly_different_national_id_is_at_best_for_review(known, people):
     assert known.lookup(people.records.row(0, named=True) | {"ssn": "123-88-4051"})[0].decision != "match"
 
 
+@pytest.mark.slow
 def test_a_saved_project_scores_with_what_the_answers_taught(project, people):
     project.label(project.oracle(people.truth), budget=10)
     records = people.records.head(30).with_columns(ssn=pl.lit(None), address=pl.lit(None), phone=pl.lit(None))
@@ -103,6 +104,7 @@ def test_a_saved_project_scores_with_what_the_answers_taught(project, people):
     assert taught != samewise.dedupe({"people": people.records}, id="id").lookup_many(records)
 
 
+@pytest.mark.slow
 def test_the_command_prints_matches(project):
     command = [sys.executable, "-m", "samewise", "lookup", project.folder, "name=Marrah Jones", "--json"]
     (best, *_) = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)

@@ -14,9 +14,8 @@ from samewise.blocking.pairs import pack, union, unpack
 from samewise.compiled import Floats, Ints, Longs, in_batches, kernel
 from samewise.fields.schema import Schema
 from samewise.model.protocol import probability, score
-from samewise.pipeline.job import Resolution
 from samewise.pipeline.matcher import Matcher
-from samewise.pipeline.results.run import Run
+from samewise.pipeline.results.run import Resolution, Run
 from samewise.pipeline.results.summary import shown_columns
 from samewise.tables.columns import column
 from samewise.tables.source import Source

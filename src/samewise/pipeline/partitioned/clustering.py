@@ -17,7 +17,7 @@ from samewise.clustering.constraints import Answer
 from samewise.clustering.identical import copies_of
 from samewise.compare.evidence import Evidence
 from samewise.compiled import Ints
-from samewise.pipeline.job import Job, Resolution, Table
+from samewise.pipeline.job import Job, Table
 from samewise.pipeline.partitioned.plan import (
     NO_EDGES,
     NO_PAIRS,
@@ -36,6 +36,7 @@ from samewise.pipeline.partitioned.shuffle import (
     by_hash,
     scatter,
 )
+from samewise.pipeline.results.run import Resolution
 from samewise.pipeline.scoring import Scoring, row_keys
 from samewise.pipeline.stages import conclude
 

@@ -26,7 +26,7 @@ from samewise.learning.label_store import teaching
 from samewise.model.graph import Graph, Graphs
 from samewise.model.named import model_named
 from samewise.model.protocol import Pass, ScoringContext, untaught
-from samewise.pipeline.job import Job, Resolution
+from samewise.pipeline.job import Job
 from samewise.pipeline.matcher import Matcher, ScoredLinks
 from samewise.pipeline.memory import DiskArray
 from samewise.pipeline.partitioned.blocking import MOST_RECORDS, find_candidates
@@ -52,6 +52,7 @@ from samewise.pipeline.partitioned.plan import (
 )
 from samewise.pipeline.partitioned.scoring import PartitionedScoring
 from samewise.pipeline.partitioned.shuffle import Blocks, FolderShuffle, Shuffle, StageOutput
+from samewise.pipeline.results.run import Resolution
 from samewise.pipeline.rows import overruling
 from samewise.pipeline.scoring import id_keys, row_keys
 

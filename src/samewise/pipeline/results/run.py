@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cached_property
 from itertools import compress, pairwise
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from samewise.clustering.constraints import Answer
 from samewise.clustering.ids import CHANGES, GONE, Ids, carry_over
+from samewise.clustering.rules import DecisionPolicy
 from samewise.errors import SamewiseError
 from samewise.fields.schema import Field, Overrides, Schema, column_kinds
 from samewise.learning.identity import (
@@ -26,16 +27,41 @@ from samewise.learning.identity import (
 )
 from samewise.learning.label_store import teaching
 from samewise.model.named import DEFAULT_MODEL, MODEL_VERSION
-from samewise.pipeline.job import Examples, Resolution
+from samewise.pipeline.job import Examples
 from samewise.tables.columns import column, unknown_name
 from samewise.tables.places import Origin
 from samewise.tables.source import Source
+
+if TYPE_CHECKING:  # importing it loads the compiler, which reading saved results does not need
+    from samewise.pipeline.matcher import Matcher
 
 DEFAULT_LEARNER = "default"
 DATED_CHANGES = {"update": pl.Int64, "when": pl.String} | CHANGES
 DEPARTED = {"source": pl.String, "key": pl.String, "id": pl.Int64}
 
 Headers = Mapping[str, Sequence[str]]  # by source
+
+
+@dataclass(frozen=True)
+class Resolution:
+    """The entities and pairs of one run. Rows are numbered from 0 through all the tables, in order."""
+
+    entity: NDArray[np.int32]  # by row; the numbers do not depend on row order
+    confidence: NDArray[np.float32]  # by row: the probability that it is in the right entity
+    # Hopeless pairs are left out. `left` and `right` rows, `score`, `decision`; `bond` and `settled` (see
+    # clustering.decisions.ScoredPairs); and where a rule applied, `rule` that won and what it `overruled`.
+    pairs: pl.DataFrame
+    record: NDArray[np.int32]  # by row; identical rows are scored as one record, and share a number
+    candidates: NDArray[np.int32]  # shape (n, 2): every pair of records that was scored
+    duplicate_free: Mapping[str, bool]  # for every source
+    # None if the run was opened from a folder whose cache has not been read.
+    matcher: "Matcher | None" = None
+    examples: Examples | None = None  # None if nothing was learned from answers
+    # Each is a "no" and then the chain of "yes" answers that contradicts it, as places in the job's answers.
+    contradictions: Sequence[tuple[int, ...]] = ()
+    # Places of "yes" answers that were obeyed though they join two rows of a source declared duplicate-free.
+    overruling: Sequence[int] = ()
+    policy: DecisionPolicy = field(default_factory=DecisionPolicy)
 
 
 class LentRow(Struct, frozen=True):

@@ -40,6 +40,8 @@ LINK_OUTPUTS: Outputs = OUTPUTS | {
 
 
 class Destination:
+    """A folder that is ours to write, in which no output would overwrite an input or a file of the user's."""
+
     def __init__(self, folder: Path, link: bool, inputs: Iterable[Path | None] = ()) -> None:
         self.folder = folder
         self.outputs = LINK_OUTPUTS if link else OUTPUTS

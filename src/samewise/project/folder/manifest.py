@@ -29,9 +29,9 @@ from samewise.clustering.rules import DecisionPolicy
 from samewise.errors import SamewiseError
 from samewise.fields.schema import Schema
 from samewise.model.named import MODEL_VERSION
-from samewise.pipeline.job import Examples, Resolution
+from samewise.pipeline.job import Examples
 from samewise.pipeline.prepare import RunConfig
-from samewise.pipeline.results.run import DATED_CHANGES, LentPair, Run, RunMetadata, Transfer
+from samewise.pipeline.results.run import DATED_CHANGES, LentPair, Resolution, Run, RunMetadata, Transfer
 from samewise.project.folder.settings_file import SettingsFile
 from samewise.project.folder.transaction import recover
 from samewise.tables import disk

@@ -1,4 +1,4 @@
-"""settings.toml: [inferred] is ours to rewrite, and [user] and every comment are the user's."""
+"""Read and rewrite settings.toml. A run rewrites [inferred], and keeps [user] and the user's comments."""
 
 import re
 import tomllib
@@ -16,6 +16,8 @@ from samewise.pipeline.settings import EXAMPLES, Settings
 from samewise.tables.disk import SETTINGS
 from samewise.tables.files import as_lines, contents
 
+KINDS_A_LINE = 10
+COMMENT = re.compile(r"""^(?:[^"'#\n]|"(?:\\.|[^"\\\n])*"|'[^'\n]*')*(#.*)""", re.MULTILINE)
 HEADING = """\
 [inferred]
 # What Samewise worked out, written afresh at every run. Overrule any of it under [user], below.
@@ -24,7 +26,7 @@ HEADING = """\
 
 
 def inline(value: Any) -> Any:
-    """A value that stays on its key's line, so that no new table captures the lines after it."""
+    """Return the value in TOML's inline form, since a new table would capture the lines after it."""
     if isinstance(value, dict):
         table = tomlkit.inline_table()
         table.update(value)
@@ -37,7 +39,7 @@ def inline(value: Any) -> Any:
 
 
 def inferred_text(summary: Summary, user: Settings) -> str:
-    """What the user set is left out, so that each fact stands in one place."""
+    """Return the [inferred] table. What the user set is left out, so that each fact stands in one place."""
     kinds = _by_column(summary.kinds)
     ignore = tomlkit.array()
     for column, reason in _by_column(summary.set_aside).items():
@@ -57,7 +59,7 @@ def inferred_text(summary: Summary, user: Settings) -> str:
 
 
 def edits(written: Mapping[str, Any], found: Mapping[str, Any]) -> Settings:
-    """The settings that the user meant by turning what we wrote into what we found."""
+    """Return the settings that the user expressed by editing [inferred] from `written` to `found`."""
     before, after = Settings.parse(written), Settings.parse(found)
     added_pairings = [each for each in after.pairings if each not in before.pairings]
     if len(after.pairings) < len(before.pairings) and not added_pairings:
@@ -90,12 +92,10 @@ def _without(table: Mapping[str, Any], keys: Mapping[str, Any]) -> dict[str, Any
     return {key: value for key, value in table.items() if key not in keys}
 
 
-KINDS_A_LINE = 10
-COMMENT = re.compile(r"""^(?:[^"'#\n]|"(?:\\.|[^"\\\n])*"|'[^'\n]*')*(#.*)""", re.MULTILINE)
-
-
 @dataclass(frozen=True)
 class SettingsFile:
+    """settings.toml as it was when it was read."""
+
     data: bytes | None = None  # as found on disk
     text: str = ""
     last_inferred: str = ""
@@ -129,6 +129,7 @@ class SettingsFile:
         return path.exists() and path.read_bytes() != self.data
 
     def rewritten(self, inferred: str, settings: Settings) -> str:
+        """Return the new text. A comment of the user's that has lost its place goes at the end."""
         document = tomlkit.parse(self.text if self.text.strip() else inferred)
         document["inferred"] = tomlkit.parse(inferred)["inferred"]
         if "user" not in document:

@@ -12,8 +12,8 @@ from samewise.pipeline.prepare import Progress
 from samewise.pipeline.results.summary import SourceOutline
 from samewise.pipeline.settings import Choices
 from samewise.project.amending import IdTakenError
-from samewise.project.drafting import Corrections, Draft, read_uploads, run_newer_file
 from samewise.project.project import Project
+from samewise.project.starting import Corrections, Draft, read_uploads, run_newer_file
 from samewise.tables import limits
 from samewise.tables.inputs import ReadOptions
 from samewise.tables.source import Source

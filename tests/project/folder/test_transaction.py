@@ -69,6 +69,7 @@ def visible(folder):
 
 
 @posix_only
+@pytest.mark.slow
 def test_a_writer_that_is_killed_at_any_step_leaves_the_old_state_or_the_new(tmp_path):
     old = dict.fromkeys(("a", "b", "c", "state-1/rows", "state-1/kept"), "old")
     new = dict.fromkeys(("a", "b", "state-2/rows"), "new") | {"state-2/kept": "old"}
@@ -85,6 +86,7 @@ def test_a_writer_that_is_killed_at_any_step_leaves_the_old_state_or_the_new(tmp
     assert min(before, after) > 10
 
 
+@pytest.mark.slow
 def test_writers_take_turns_and_a_reader_never_sees_half_of_a_change(tmp_path):
     def read():
         try:

@@ -3,7 +3,7 @@ from io import BytesIO
 import pytest
 
 import samewise
-from samewise.project.drafting import Corrections, Draft, read_uploads
+from samewise.project.starting import Corrections, Draft, read_uploads
 
 TABLE = b"ref,name,town\n1,Ann Lee,Hull\n2,Bo Chen,Hull\n"
 SPLIT = b"first name,last name,phone\nAnn,Lee,020 7946 0001\nJohn,Smith,020 7946 0002\n"
