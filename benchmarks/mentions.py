@@ -29,8 +29,8 @@ class Texts:
 
 
 SETS = (
-    Texts("comments_en", "sp500", "btc", 0.80, "dslim/bert-base-NER"),
-    Texts("comments_zh", "ccks2019", "cluener", 0.80),
+    Texts("comments_en", "sp500", "btc", 0.95, "dslim/bert-base-NER"),
+    Texts("comments_zh", "ccks2019", "cluener", 0.93),
     Texts("sentfin", "sentfin", "btc", 0.93),
     Texts("ccks2019", "ccks2019", "cluener", 0.80),
 )

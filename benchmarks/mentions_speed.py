@@ -42,7 +42,7 @@ def make(language: str, entries: int, texts: int) -> tuple[pl.DataFrame, pl.Data
     trades = [
         [
             [w.strip("=").replace("_", " ") for w in trade[part].split() if has_chinese(w) == chinese]
-            for part in trade
+            for part in ("signs", "talk")
         ]
         for trade in TRADES.values()
     ]

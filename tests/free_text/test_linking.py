@@ -11,6 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import samewise
+from samewise.free_text.features import name_features, target_features
+from samewise.free_text.model import WEIGHTS
 from samewise.free_text.names.chinese_scan import TEXTS_A_BATCH
 from samewise.free_text.topics import MOST_PAIRS
 from samewise.free_text.words import folded
@@ -231,3 +233,31 @@ def test_a_mistake_is_named(firms, options, message):
 @given(st.lists(st.text("aZ İßẞǅﬁé\u0301Ａ，。云🙂½™\u200b\n^]\\´\u3000"), max_size=3))
 def test_folding_keeps_every_letter_in_its_place(texts):
     assert list(map(len, folded(texts))) == list(map(len, texts))
+
+
+@pytest.mark.parametrize(
+    ("text", "target"),
+    [
+        ("Velmora was on time as always, and the Quillon never heated up", "quillon"),
+        ("My wife has a Quillon and it's fine. Why does Halvor & Brandt charge so much?", "hb"),
+        ("The dentist next to Anchor Corp kept me waiting for an hour", None),
+        ("云杉达送得挺快，希望乳业这东西实在不行", "010"),
+        ("澜沧银行旁边那家面馆的菜太咸了", None),
+    ],
+)
+def test_a_company_that_is_excused_or_is_only_a_landmark_is_not_the_target(firms, text, target):
+    assert targets([text], firms) == [target]
+
+
+def test_a_short_name_is_found_without_its_generic_ending():
+    directory = pl.DataFrame(
+        {"name": ["QX Group plc", "四川航空股份有限公司"], "industry": ["Telecoms", "航空运输"]}
+    )
+    assert targets(["QX doubled my bill", "川航的航班又延误了"], directory) == ["1", "2"]
+
+
+def test_every_feature_has_a_shipped_weight():
+    assert {name: list(weights) for name, weights in WEIGHTS.items()} == {
+        "name": list(name_features()),
+        "target": list(target_features()),
+    }

@@ -1,7 +1,7 @@
-"""Which entry of a directory each text is about."""
+"""Link each text to the directory entry that it is about: the library call, and its default method."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import repeat
 from pathlib import Path
@@ -10,8 +10,9 @@ import polars as pl
 
 from samewise.compiled import Doubles
 from samewise.errors import SamewiseError
-from samewise.free_text.cue_weights import REACH, passing_words
+from samewise.free_text.features import CANDIDATE, REACH, passing_words, with_cues, with_trade_words
 from samewise.free_text.inputs import Directory, Reader
+from samewise.free_text.model import MOST_ODDS, learn, new_names, scored_candidates, with_named
 from samewise.free_text.names.chinese_scan import ChineseScan
 from samewise.free_text.names.forms import Form
 from samewise.free_text.names.index import NameIndex, longest
@@ -19,16 +20,15 @@ from samewise.free_text.names.spaced_scan import SpacedScan
 from samewise.free_text.result import Choices, Mentions, assemble, check_outputs, write
 from samewise.free_text.taggers.named import File, load_tagger
 from samewise.free_text.taggers.protocol import Tagger
-from samewise.free_text.topics import Topics
+from samewise.free_text.topics import Topics, clauses_of
 from samewise.free_text.two_step import EveryWord, first_match, two_step
-from samewise.free_text.weighing import CANDIDATE, Weighed, among_namesakes, weigh
 from samewise.free_text.words import folded, has_chinese
 from samewise.tables.columns import unknown_name
 from samewise.tables.inputs import path_of
 
 LETTERS_A_BATCH = 2_000_000  # more is no quicker, and takes more memory
-LISTED = 0.3  # the least chance of being a name at which a mention is listed
-MOST_WORDS = 6
+LISTED = 0.3  # the least probability of being a name at which a mention is listed
+MOST_WORDS = 6  # of an entry's trade, that a result shows
 
 METHODS = ("default", "two-step", "first-match", "jaro-winkler")
 NEED_A_TAGGER = ("two-step", "first-match")
@@ -49,26 +49,25 @@ class Linker:
             topics = beside.submit(Topics, directory)
             self._index = NameIndex(directory)
         self._topics = topics.result()
-        self._odds: Callable[[Weighed], Doubles] = lambda weighed: weighed.candidates["odds"].to_numpy()
+        self._learnt: Doubles | None = None
 
     def learn(self, texts: Sequence[str], targets: Sequence[int | None]) -> None:
-        from samewise.free_text.learning import learn, new_names
-
-        found = set(weigh(*self._find(texts), self._topics).candidates.select(CANDIDATE).iter_rows())
+        found = set(pl.concat(self.mentions(texts)).select(CANDIDATE).iter_rows())
         missed = {row for row, target in enumerate(targets) if (row, target) not in found}
         self._index.add_whole(new_names(texts, targets, missed), Form.LEARNT)
-        self._odds = learn(weigh(*self._find(texts), self._topics), targets).odds
+        self._learnt = learn(pl.concat(map(scored_candidates, self.mentions(texts))), targets)
 
     def link(self, texts: Sequence[str]) -> Choices:
+        return Choices(*map(pl.concat, zip(*map(self._choose, self.mentions(texts)), strict=True)))
+
+    def mentions(self, texts: Sequence[str]) -> Iterator[pl.DataFrame]:
+        """Yield the possible names in a batch of texts at a time, with their context and `named`."""
         frame, found = self._find(texts)
         batch = pl.col("plain").str.len_chars().cast(pl.Int64).cum_sum() // LETTERS_A_BATCH
-        parts = [
-            self._choose(
-                weigh(some, found.join(some, "row", how="semi", maintain_order="left"), self._topics)
-            )
-            for _, some in frame.group_by(batch.alias("batch"), maintain_order=True)
-        ]
-        return Choices(*map(pl.concat, zip(*parts, strict=True)))
+        for _, some in frame.group_by(batch.alias("batch"), maintain_order=True):
+            names = with_cues(found.join(some, "row", how="semi", maintain_order="left"))
+            clauses = clauses_of(some.join(names, "row", how="semi", maintain_order="left"))
+            yield with_named(with_trade_words(names, clauses, self._topics))
 
     def _find(self, texts: Sequence[str]) -> tuple[pl.DataFrame, pl.DataFrame]:
         """Return the folded texts, and a row for each entry that each name in them may mean."""
@@ -82,28 +81,26 @@ class Linker:
                 rows += [(row, start, end, *meaning, *shared) for meaning in meanings]
         return pl.DataFrame({"plain": plain}).with_row_index("row"), pl.DataFrame(rows, FOUND, orient="row")
 
-    def _choose(self, weighed: Weighed) -> Choices:
-        odds = pl.col("odds").clip(upper_bound=300).exp()
+    def _choose(self, mentions: pl.DataFrame) -> Choices:
+        odds = pl.col("odds").clip(upper_bound=MOST_ODDS).exp()
         total = 1 + odds.sum().over("row")
         best = (
-            weighed.candidates.with_columns(odds=self._odds(weighed))
+            scored_candidates(mentions, self._learnt)
             .with_columns(score=odds / total, none=1 / total)
             .sort("score", descending=True, maintain_order=True)
             .unique("row", keep="first")
         )
         chosen = best.filter(pl.col("score") > pl.col("none"))
-        is_chosen, named = pl.col("score").is_not_null(), pl.col("named")
+        is_chosen = pl.col("score").is_not_null()
         mentions = (
-            weighed.mentions.join(
-                chosen.select(*CANDIDATE, "score"), CANDIDATE, how="left", maintain_order="left"
-            )
-            .filter(is_chosen | (among_namesakes(named.sum(), named, "start") >= LISTED))
+            mentions.join(chosen.select(*CANDIDATE, "score"), CANDIDATE, how="left", maintain_order="left")
+            .filter(is_chosen | (pl.col("pooled") >= LISTED))
             .sort(is_chosen, "named", descending=True, maintain_order=True)
             .unique(["row", "start"], keep="first")
             .sort("row", "start")
         )
         form = pl.when("misspelt").then(pl.lit("misspelt")).otherwise("form")
-        # What set the others aside decided it as much as what spoke for the target.
+        # The words that ruled out the other names explain the choice as much as the target's own.
         aside = pl.when(~is_chosen & (pl.col("role") < 0)).then(passing_words())
         none = best.filter(pl.col("score") <= pl.col("none")).select("row", score="none")
         words = pl.concat_list("written", pl.col("words").fill_null([]).list.head(MOST_WORDS))

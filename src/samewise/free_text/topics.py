@@ -1,4 +1,4 @@
-"""The words of a text that belong to an entry's line of business."""
+"""Find the words of a text that belong to an entry's trade, from trades.toml and the entry's description."""
 
 import math
 import re
@@ -11,14 +11,26 @@ import polars as pl
 
 from samewise.fields.letters import words
 from samewise.free_text.inputs import Directory
-from samewise.free_text.words import STOP_WORDS, has_chinese, spaced, words_of
+from samewise.free_text.words import STOP_WORDS, english_words, has_chinese, spaced, words_of
 
-# How far an entry is in a trade that only its description speaks of: if its industry is another, and if not.
+# How far an entry belongs to a trade that only its description names: if its industry is in another
+# sector, and if not.
 SIDE_LINE, DESCRIBED_TRADE = 0.3, 0.8
+VAGUE = 0.7  # what a single Chinese character, or a part of a compound, counts for beside a whole word
 OPENING = 300  # letters of a description; later ones list customers and side lines
 
 _ENDING = re.compile(r"(?<=...)(?:ies|ied|(?<!s)s|es|ed|ing|e|y)$")
 _DOUBLED = re.compile(r"(?<=..)([bdgmnprt])\1$")
+
+
+_TRADES = tomllib.loads(files(__package__).joinpath("trades.toml").read_text(encoding="utf-8"))
+
+SAMPLE = 2000  # descriptions that show how common a word is
+DESCRIBED = 0.7  # what a word of one description alone is worth, beside 1 for a word of the entry's trade
+EVERYDAY = 0.4  # scales that for an everyday word of no trade, which a long description holds by chance
+COMMON = 0.15  # a word in this share of the descriptions is worth nothing
+MOST_PAIRS = 20_000  # of a word and a candidate, in one text: more reads further, in more memory
+_CLAUSE = r"(?s).+?(?:[,;!?:。\n]|\.(?: |$)| (?:but|while|because|then|so) |$)"
 
 
 @lru_cache(maxsize=1 << 16)
@@ -27,36 +39,42 @@ def stem(word: str) -> str:
 
 
 def talk_words() -> list[str]:
-    return [word for trade in _trades().values() for word in trade["talk"].split()]
+    return [word for trade in _TRADES.values() for word in trade["talk"].split()]
 
 
 def trades_of_word(word: str) -> dict[str, float]:
-    """A word that many trades use says less of each. A Chinese compound counts as its parts do."""
+    """Return how strongly a word points to each trade. A Chinese compound counts as its parts do."""
     talk = _talk()
     trades = talk.get(stem(word), set())
     if not trades and has_chinese(word):
         parts = (word[at : at + size] for size in (2, 3) for at in range(len(word) - size + 1))
         trades = set().union(*(talk.get(part, ()) for part in parts)) or talk.get(word[-1], set())
-    return dict.fromkeys(trades, max(len(trades), 1) ** -0.3)
+    is_vague = len(word) == 1 or (has_chinese(word) and word not in talk)
+    return dict.fromkeys(trades, max(len(trades), 1) ** -0.3 * (VAGUE if is_vague else 1))
 
 
 def trades_of_entries(entries: pl.DataFrame) -> pl.DataFrame:
-    """From folded words with a space at each end, to rows of entry, trade and belonging."""
+    """Return rows of entry, trade and belonging. The entries' texts are folded and padded with spaces."""
     signs = pl.DataFrame(
-        [(_pattern(sign), name) for name, trade in _trades().items() for sign in trade["signs"].split()],
-        schema=["sign", "trade"],
+        [
+            (_pattern(s), name, trade["sector"])
+            for name, trade in _TRADES.items()
+            for s in trade["signs"].split()
+        ],
+        schema=["sign", "trade", "sector"],
         orient="row",
     )
 
-    def found(text: pl.Expr, belonging: pl.Expr) -> pl.DataFrame:
+    def found(text: pl.Expr) -> pl.DataFrame:
         held = text.str.extract_many(signs["sign"].to_list(), overlapping=True)
-        return entries.select("entry", sign=held, belonging=belonging).explode("sign").join(signs, "sign")
+        return entries.select("entry", sign=held).explode("sign").join(signs, "sign")
 
-    stated = found(pl.col("industry") + pl.col("name"), pl.lit(1.0))
-    described = (
-        pl.when(pl.col("entry").is_in(stated["entry"].implode())).then(SIDE_LINE).otherwise(DESCRIBED_TRADE)
-    )
-    everywhere = [stated, found(pl.col("description").str.head(OPENING), described)]
+    stated = found(pl.col("industry") + pl.col("name"))
+    described = found(pl.col("description").str.head(OPENING))
+    side_lines = described.join(stated, "entry", how="semi").join(stated, ["entry", "sector"], how="anti")
+    main_lines = described.join(side_lines, ["entry", "trade"], how="anti")
+    parts = (stated, 1.0), (main_lines, DESCRIBED_TRADE), (side_lines, SIDE_LINE)
+    everywhere = [part.with_columns(belonging=belonging) for part, belonging in parts]
     return pl.concat(everywhere).group_by("entry", "trade").agg(pl.col("belonging").max())
 
 
@@ -67,28 +85,16 @@ def _pattern(sign: str) -> str:
 
 
 @cache
-def _trades() -> dict[str, dict[str, str]]:
-    return tomllib.loads(files("samewise.free_text").joinpath("trades.toml").read_text(encoding="utf-8"))
-
-
-@cache
 def _talk() -> dict[str, set[str]]:
     talk = defaultdict(set)
-    for name, trade in _trades().items():
+    for name, trade in _TRADES.items():
         for word in trade["talk"].split():
             talk[stem(word)].add(name)
     return dict(talk)
 
 
-SAMPLE = 2000  # descriptions that show how common a word is
-DESCRIBED = 0.7  # what a word of one description alone is worth, beside 1 for a word of the entry's trade
-COMMON = 0.15  # a word in this share of the descriptions is worth nothing
-MOST_PAIRS = 20_000  # of a word and a candidate, in one text: more reads further, in more memory
-_CLAUSE = r"(?s).+?(?:[,;!?:。\n]|\.(?: |$)| (?:but|while|because|then|so) |$)"
-
-
 def clauses_of(texts: pl.DataFrame) -> pl.DataFrame:
-    """Rows of row, clause (where it starts) and words."""
+    """Split texts into rows of row, clause (the offset where it starts) and words."""
     clauses = (
         texts.select("row", words=pl.col("plain").str.extract_all(_CLAUSE)).explode("words").drop_nulls()
     )
@@ -112,13 +118,12 @@ class Topics:
         self._holders = Counter(word for about in sample for word in set(map(stem, set(words_of(about)))))
         self._common = max(COMMON * len(sample), 3)
         self._known: dict[str, tuple[str, str, float, list[str], list[float]]] = {}
-        # Whether the want of such words means anything.
-        self.is_placed = entries["entry"].is_in(self._trades["entry"].implode()) | (
-            self._about.str.strip_chars() != ""
-        )
+        # If nothing is known of an entry's trade, a text without its words is no evidence against it.
+        is_described = self._about.str.strip_chars() != ""
+        self.has_trade = entries["entry"].is_in(self._trades["entry"].implode()) | is_described
 
     def words_in(self, clauses: pl.DataFrame) -> pl.DataFrame:
-        """Rows of row, clause, word, and what the word says."""
+        """Return a row for each word of each clause that points to a trade or is rare in descriptions."""
         cut = pl.Series(list(map(spaced, clauses["words"])), dtype=pl.String).str.extract_all(r"[\p{L}\d]+")
         found = clauses.select("row", "clause", word=cut).explode("word").drop_nulls()
         distinct = [word for word in found["word"].unique() if word not in STOP_WORDS]
@@ -130,7 +135,7 @@ class Topics:
         return found.join(useful, "word", maintain_order="left")
 
     def support(self, said: pl.DataFrame, candidates: pl.DataFrame) -> pl.DataFrame:
-        """Rows of row, entry, clause, word and worth."""
+        """Return what each word of a text is worth to each of its candidates, where that is anything."""
         room = candidates.group_by("row").agg(room=MOST_PAIRS // pl.len())
         said = said.join(room, "row", maintain_order="left")
         said = said.filter(pl.int_range(pl.len()).over("row") < pl.col("room"))
@@ -150,6 +155,12 @@ class Topics:
         pairs = pairs.join(by_trade, "pair", how="left", maintain_order="left")
         return pairs.select("row", "entry", "clause", "word", worth=worth).filter(pl.col("worth") > 0)
 
+    def strongest_trade(self, said: pl.DataFrame) -> pl.DataFrame:
+        """Return `talk` for each text: the worth of its words to the trade that they point to most."""
+        words = said.unique(["row", "word"], maintain_order=True).explode("trade", "telling")
+        by_trade = words.group_by("row", "trade").agg(talk=pl.col("telling").sum())
+        return by_trade.group_by("row").agg(pl.col("talk").max())
+
     def _read(self, word: str) -> tuple[str, str, float, list[str], list[float]]:
         root, trades = stem(word), trades_of_word(word)
         rarity = max(1 - math.log(max(self._holders[root], 1)) / math.log(self._common), 0.0)
@@ -159,4 +170,5 @@ class Topics:
             # A short stem begins too many other words.
             needle = f" {root}" if len(root) > 4 else f" {word} "
             rarity *= len(word) > 2 and not word.isdecimal()
+            rarity *= EVERYDAY if english_words().get(word) == "everyday" and not trades else 1.0
         return word, needle, rarity, list(trades), list(trades.values())

@@ -19,6 +19,7 @@ ORDINARY = 4.5
 WORD = (1.0, 1.0, 0.5)  # scales the line above: a long word of the dictionary is often the name itself
 SHORT = (1.0, 0.5, 0.0)
 INSIDE_A_WORD = (4.0, 2.5, 0.5)
+ESTABLISHED = 2.0  # a bonus for an abbreviation that the dictionary knows, such as 工行
 SAME_SOUND = (4.0, 3.0, 2.0)
 
 SoundMatch = tuple[int, int, int]  # its start, its end and its sound
@@ -68,8 +69,11 @@ class ChineseScan:
             holders = _meant_by(written, alike)
         if not holders:
             return NO_NAME
+
+        is_established = whole and not misspelt and rjieba.tag(written) == [(written, "j")]
         ordinariness = chinese_ordinariness(written) * WORD[size]
         penalty = ORDINARY * ordinariness + SHORT[size] + misspelt * SAME_SOUND[size]
+        penalty -= ESTABLISHED * is_established
         penalty += 0 if whole else INSIDE_A_WORD[size]
         return Found(0, len(written), penalised(meanings_of(holders), penalty), ordinariness, misspelt)
 

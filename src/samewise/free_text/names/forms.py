@@ -42,6 +42,7 @@ _LISTING_MARKS = re.compile(r"^(?:s?\*?st|\*|xd|退市)|(?<=[^\x00-\x7f])[ab退]
 _INSTITUTION = re.compile("(?:医院|[大中小]学|学院|学校)$")
 _ATTACHED = re.compile(".+(?:附属|大学)(.{4,})")  # a university's hospital or school
 _LETTERS = re.compile("[a-z0-9]+")
+_TRADE_CHARACTERS = "酒药茶醋奶"  # that may end a short name of three characters
 WELL_KNOWN = 400  # rarer place names in jieba's dictionary are as often trade names
 _is_word = lru_cache(maxsize=1 << 16)(rjieba.has_word)
 
@@ -94,7 +95,7 @@ def derived_forms(words: list[str], legal: list[str]) -> Iterator[tuple[str, For
     key = ""
     for word in words[:-1][:MOST_WORDS]:
         key += word
-        if len(key) > 2 and word not in STOP_WORDS:
+        if (len(key) > 2 or words[1:] in (["group"], ["holdings"])) and word not in STOP_WORDS:
             yield key, Form.OPENING
     if len(words) == 1:
         if (bare := _JOINED_LEGAL.sub("", words[0])) != words[0]:
@@ -218,12 +219,15 @@ def chinese_forms(name: str, parts: Parts) -> Iterator[tuple[str, Form]]:
     elif place and not industry:
         for letter in trade[:2]:
             yield place[0] + letter, Form.ABBREVIATION
+        yield place[-1] + trade[0], Form.ABBREVIATION
 
 
 def short_name_forms(short_name: str) -> Iterator[tuple[str, Form]]:
     bare = without_listing_marks(short_name)
     yield glued(short_name), Form.NAME
     yield bare, Form.NAME if len(bare) > 2 or "st" not in short_name else Form.OPENING
+    if len(bare) == 3 and bare[2] in _TRADE_CHARACTERS:
+        yield bare[:2], Form.OPENING
     if len(bare) == 4 and not _LETTERS.match(bare):
         yield bare[:2], Form.OPENING
         if _is_place(bare[:2]):

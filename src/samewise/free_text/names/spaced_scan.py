@@ -100,7 +100,8 @@ def score_spelling(spelling: Spelling, holders: list[tuple[int, Form]]) -> Found
 
 def corrections(unknown: Iterable[str], known: Iterable[str]) -> dict[str, str]:
     """Map each unknown word to the nearest known one with the same first letter, if it is near enough."""
-    wrong, right, found = _by_initial_and_size(unknown), _by_initial_and_size(known), {}
+    wrong, right = _by_initial_and_size(unknown), _by_initial_and_size(known)
+    found: dict[str, str] = {}
     for (initial, size), typed in wrong.items():
         most = 1 + (size >= TWO_EDITS_FROM)
         if near := sorted(word for n in range(size - most, size + most + 1) for word in right[initial, n]):

@@ -42,7 +42,8 @@ class TunedScorer:
         low, high = logit(LOW), logit(HIGH)
         within = np.interp(place, (0, 1), (low + CLEARANCE, high - CLEARANCE))
         beyond = CLEARANCE + (high - low) * np.log1p(np.abs(place - place.clip(0, 1)))
-        return np.select([place < 0, place > 1], [low - beyond, high + beyond], within).astype(np.float32)
+        odds = np.select([place < 0, place > 1], [low - beyond, high + beyond], within)
+        return np.asarray(odds, np.float32)
 
 
 def thresholds(scores: Floats, labels: Flags) -> tuple[float, float]:

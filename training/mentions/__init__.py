@@ -1,0 +1,1 @@
+"""Fit the weights of `samewise mentions` on model-written comments: `python -m training.mentions.train`."""
