@@ -9,7 +9,7 @@ import polars as pl
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame, types
 from pyspark.sql import functions as sql
-from pyspark.sql.pandas.functions import arrow_udf
+from pyspark.sql.pandas.functions import ArrowUDFType, arrow_udf
 
 from samewise.errors import SamewiseError
 from samewise.fields.schema import Schema
@@ -123,7 +123,7 @@ def _spelled(frame: DataFrame, name: str, strip: bool = False) -> Column:
     """Return a column as text, spelled as on one machine. Spark's own cast makes 12345678.0 "1.2345678E7"."""
     kind, column = frame.schema[name].dataType, frame[name]
     if not isinstance(kind, types.StringType | types.IntegralType | types.StructType):
-        column = arrow_udf(_arrow_as_text, "string")(column.cast(_without_zones(kind)))
+        column = arrow_udf(_arrow_as_text, "string", ArrowUDFType.SCALAR)(column.cast(_without_zones(kind)))
     column = column.cast("string")
     return sql.regexp_replace(column, r"(?U)^\s+|\s+$", "") if strip else column
 
