@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import cache, wraps
 from hashlib import blake2b
 from importlib.resources import files
@@ -36,6 +37,9 @@ BATCH = 8192  # pairs or records a task: small enough to stay in cache, large en
 
 COMPILING = "Compiling for this machine, once: about a quarter of a minute"
 COMPILING_AGAIN = "Compiling, as on every run, unless NUMBA_CACHE_DIR names a folder to keep the result in"
+
+# Called before each task of `in_threads`. It may raise, and so stop a run that is outgrowing its memory.
+CHECKPOINT: ContextVar[Callable[[], None]] = ContextVar("checkpoint", default=lambda: None)
 
 _OPTIONS: Any = {"_nrt": False, "error_model": "numpy", "fastmath": {"contract"}}
 _ROOT = Path(__file__).parents[1]
@@ -131,11 +135,16 @@ def noting_compilation(progress: Callable[[str], None]) -> Iterator[Callable[[st
 
 def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """Map `work` over the items on all cores, in order. NUMBA_NUM_THREADS limits the threads."""
-    items = list(items)
+    items, checkpoint = list(items), CHECKPOINT.get()
+
+    def task(item: Item) -> Result:
+        checkpoint()
+        return work(item)
+
     if len(items) < 2:
-        return [work(item) for item in items]
+        return [task(item) for item in items]
     with ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS) as pool:  # type: ignore[attr-defined]
-        return list(pool.map(work, items))
+        return list(pool.map(task, items))
 
 
 def in_batches(work: Callable[[slice], Result], count: int, size: int = BATCH) -> list[Result]:

@@ -1,8 +1,8 @@
 """Keep a run within a memory limit: whole if the table fits, in partitions if its rows do, or not at all."""
 
 import tempfile
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,8 +19,9 @@ GB = 10**9
 UNRETURNED = 0.5 * GB  # at most, of freed memory that the allocators keep
 PROSE_FROM = 30  # bytes of a column's usual value: e-mail addresses have fewer
 MOST_PROSE = 300  # bytes of a row that are indexed
-PARTITION_WORK = 0.4 * GB  # the memory that one partition, or the model's sample, takes at its usual size
+PARTITION_WORK = 0.3 * GB  # the memory that one partition, or the model's sample, takes at its usual size
 LEAST_SCALE = 0.2  # of that size: smaller partitions would be too many, and the sample too small to fit on
+NEARLY = 0.9  # of the limit, at which a run in memory stops: the rest is for what it takes between two checks
 CONTAINER_LIMITS = Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
@@ -54,7 +55,9 @@ class Need:
 
 
 WHOLE = Need(0.3 * GB, 380, 5, 15)
-IN_PARTS = Need(0.25 * GB + LEAST_SCALE * PARTITION_WORK, 130, 2, 4)
+# What a process holds once it has read the rows and loaded the kernels. Any more is its caller's.
+AT_START = Need(0.3 * GB, 130, 2)
+IN_PARTS = Need(0.42 * GB + LEAST_SCALE * PARTITION_WORK, 130, 2, 4)
 
 
 def fits_whole(sources: Sequence[Source], limit: float | None) -> bool:
@@ -71,6 +74,30 @@ def fits_whole(sources: Sequence[Source], limit: float | None) -> bool:
             "raise --memory-limit, or use --engine spark"
         )
     return whole <= room
+
+
+@contextmanager
+def unless_over(sources: Sequence[Source], limit: float | None) -> Iterator[None]:
+    """Abandon the block if the process nears the limit, so that the caller can go on to spill.
+
+    `fits_whole` only estimates, and cannot know how many candidate pairs a table will have.
+    """
+    from samewise.compiled import CHECKPOINT
+
+    process = psutil.Process()
+    callers = max(process.memory_info().rss - AT_START.of(Size.of(sources)), 0) if limit else 0
+    most = callers + NEARLY * _room(limit)
+
+    def check() -> None:
+        if process.memory_info().rss > most:
+            raise MemoryError
+
+    token = CHECKPOINT.set(check)
+    try:
+        with suppress(MemoryError):
+            yield
+    finally:
+        CHECKPOINT.reset(token)
 
 
 def partition_scale(sources: Sequence[Source], limit: float | None) -> float:

@@ -12,7 +12,7 @@ from samewise.errors import SamewiseError
 from samewise.learning.answer_log import AnswerLog
 from samewise.learning.label_store import LabelStore
 from samewise.learning.named import learner_named
-from samewise.pipeline.memory import check_fits_whole, fits_whole, partition_scale
+from samewise.pipeline.memory import check_fits_whole, fits_whole, partition_scale, unless_over
 from samewise.pipeline.prepare import Progress, RunConfig, job_for, prepare, schema_for
 from samewise.pipeline.results.run import Moves, Run, Transfer, succeeding
 from samewise.pipeline.settings import Settings
@@ -41,20 +41,22 @@ def whole_run(
     sources: Sequence[Source], link: bool, config: RunConfig, answers: Sequence[Answer], progress: Progress
 ) -> Run:
     """Run every stage: in memory if the rows fit there, and otherwise in partitions."""
-    if fits_whole(sources, config.settings.memory_limit):
+    limit = config.settings.memory_limit
+    if fits_whole(sources, limit):
         schema, job = prepare(sources, link, config, progress)
         # Imported last, so that a mistake in the input is reported without waiting for the compiler to load.
         from samewise.pipeline.run import resolve
 
-        resolution = resolve(replace(job, answers=answers), progress)
+        with unless_over(sources, limit):
+            return Run(tuple(sources), link, schema, resolve(replace(job, answers=answers), progress))
+        progress("The memory is nearly full, so starting again on the disk")
     else:
         schema = schema_for(sources, link, config, progress)
-        from samewise.pipeline.partitioned.run import resolve_spilling
+    from samewise.pipeline.partitioned.run import resolve_spilling
 
-        job = replace(job_for(sources, link, config, schema), answers=answers)
-        scale = partition_scale(sources, config.settings.memory_limit)
-        resolution = resolve_spilling(job, schema, [source.rows for source in sources], progress, scale)
-    return Run(tuple(sources), link, schema, resolution)
+    job = replace(job_for(sources, link, config, schema), answers=answers)
+    rows, scale = [source.rows for source in sources], partition_scale(sources, limit)
+    return Run(tuple(sources), link, schema, resolve_spilling(job, schema, rows, progress, scale))
 
 
 class ProjectState:

@@ -135,6 +135,19 @@ def test_a_spilled_project_asks_questions_and_takes_answers_and_new_rows(spilled
         project.importance  # noqa: B018
 
 
+def test_a_run_that_outgrows_its_estimate_starts_again_on_the_disk():
+    said, ballast = [], []
+
+    def progress(step):
+        said.append(step)
+        if step == "Finding candidates":  # the first time, as if there were far more pairs than is usual
+            ballast[:] = [np.ones(memory.GB, np.uint8)] if said.count(step) == 1 else []
+
+    project = match(people(), memory_limit=0.9, progress=progress)
+    assert said.count("Finding candidates") == 2
+    assert members(project.entities) == members(match(people()).entities)
+
+
 def test_a_table_that_cannot_fit_is_refused_with_the_numbers(tmp_path):
     with pytest.raises(
         samewise.SamewiseError, match=r"1,520 rows .* need about 0\.\d GB .* there is 0\.1 GB"
