@@ -102,3 +102,16 @@ def test_additions_are_saved_as_patches_that_are_compacted_and_read_back_exactly
             np.testing.assert_array_equal(array, ours[name], strict=True, err_msg=name)
     assert parts == [2, 3, 4, 1, 2, 3]
     assert len(list(tmp_path.glob("*/cache-matcher.*text*"))) > 1
+
+
+@pytest.mark.parametrize("link", [False, True])
+def test_further_answers_fit_only_the_learner_and_give_what_a_run_does(tmp_path, monkeypatch, link):
+    project = start(link, folder=tmp_path)
+    doubtful = project.pairs.sort((pl.col("score") - 0.5).abs(), "left_id")["left_id", "right_id"].head(30)
+    labels = doubtful.with_columns(label=pl.int_range(30) % 2)
+    project.import_labels(labels[:10])
+    with monkeypatch.context() as patch:
+        patch.delattr("samewise.project.state.whole_run")
+        samewise.open(tmp_path).decide(match_from=0.95).import_labels(labels[10:20])
+        samewise.open(tmp_path).import_labels(labels[20:])
+    assert outcome(project) == outcome(project.run(saved_rows=True))

@@ -8,7 +8,8 @@ import numpy as np
 
 from samewise.blocking.pairs import among, pack, union, unpack
 from samewise.clustering.constraints import Answer, Constraints, sides
-from samewise.compiled import Flags, Floats, Ints, Longs, in_batches
+from samewise.clustering.identical import Copies
+from samewise.compiled import Flags, Floats, Hashes, Ints, Longs, in_batches
 from samewise.errors import SamewiseError
 from samewise.learning.importance import evidence_importance, field_importance
 from samewise.learning.label_store import Rows, teaching
@@ -36,13 +37,16 @@ class ActiveLearner:
         strategy: object = "default",
         seed: int = 0,
         among: Ints | Longs | None = None,
+        resumed: tuple[Scoring, Copies, Hashes] | None = None,
     ) -> None:
+        """`resumed` is an earlier learner's scoring, with no taught pass. The job must then have answers."""
         self._job, self._answers, self._seed, self._among = job, list(job.answers), seed, among
         self._learner, self._strategy = learner_named(job.learner), strategy_named(strategy)
-        self._scoring, self._copies, self._keys = score_without_answers(job, progress)
-        self._untaught = self._look_further()
-        scoring = self._scoring
-        scoring.passes.append(StatisticsPass(fit_statistics(scoring.context, scoring.evidence, scoring.odds)))
+        self._scoring, self._copies, self._keys = resumed or score_without_answers(job, progress)
+        if not resumed:
+            self._untaught, scoring = self._look_further(), self._scoring
+            statistics = fit_statistics(scoring.context, scoring.evidence, scoring.odds)
+            scoring.passes.append(StatisticsPass(statistics))
         self._known: dict[int, Floats] = {}  # features, by packed pair of records
         self._last_fit: tuple[list[Answer], FittedLearner | None] | None = None
         self._queue: list[int] = []
@@ -119,8 +123,10 @@ class ActiveLearner:
         if len(labels):
             scoring.advance(self._taught())
         resolution = conclude(job, scoring, self._copies, self._keys)
-        examples = Examples(features, labels, self._unlabelled) if len(labels) else None
-        return replace(resolution, examples=examples)
+        if not len(labels) or resolution.matcher is None:
+            return resolution
+        matcher = replace(resolution.matcher, links_before_learner=len(self._scoring.odds))
+        return replace(resolution, matcher=matcher, examples=Examples(features, labels, self._unlabelled))
 
     def _look_further(self) -> Scoring:
         """Bring in likely matches that the search missed, and return the scoring as it was without them."""

@@ -1,4 +1,4 @@
-"""Work from a saved run without fitting the model again: add rows, move thresholds, score single records."""
+"""Work from a saved run without fitting the model again: for new rows, answers, thresholds and lookups."""
 
 from dataclasses import dataclass, field, replace
 
@@ -9,13 +9,14 @@ from samewise.blocking.index import Index
 from samewise.blocking.pairs import Scope, among, components, pack, union, unpack
 from samewise.blocking.search import find_candidates
 from samewise.clustering.constraints import Answer
-from samewise.clustering.identical import copies_of, with_rule_keys
+from samewise.clustering.identical import Copies, copies_of, with_rule_keys
 from samewise.clustering.ids import GONE
 from samewise.clustering.thresholds import HOPELESS, Targets
 from samewise.compare.counts import count, frequencies_of, with_values
 from samewise.compare.evidence import Evidence
 from samewise.compare.records import Records, encode, fingerprints
 from samewise.compiled import Flags, Floats, Hashes, Ints, Longs, take_rows
+from samewise.learning.label_store import teaching
 from samewise.model.protocol import probability, score
 from samewise.pipeline.job import Job
 from samewise.pipeline.matcher import Matcher, ScoredLinks
@@ -32,9 +33,22 @@ SURE = 1e-6  # how near to 0 or 1 a saved score is taken to be, so that it has l
 
 def redecide(job: Job, matcher: Matcher, before: Resolution) -> Resolution:
     """Form the entities and decide the pairs again from the saved scores, for the job's targets."""
-    return replace(
-        _conclude_all(job, matcher, before.record, pack(*before.candidates.T)), examples=before.examples
-    )
+    found = _conclude_all(job, matcher, before.record, pack(*before.candidates.T))
+    matcher = replace(matcher, links=(found.matcher or matcher).links)
+    return replace(found, matcher=matcher, examples=before.examples)
+
+
+def relearn(job: Job, matcher: Matcher, before: Resolution) -> Resolution | None:
+    """Fit only the learner again, to the job's answers. Return None if that needs a whole run."""
+    if not matcher.links_before_learner or not (teaching(job.answers) or job.examples):
+        return None
+    from samewise.pipeline.active_learning import ActiveLearner
+
+    context, passes, first = matcher.context, list(matcher.passes[:-1]), slice(matcher.links_before_learner)
+    evidence = context.corpus.compare(matcher.links.left[first], matcher.links.right[first])
+    odds, candidates = score(passes, context, evidence), pack(*before.candidates.T)
+    scoring = Scoring(context, matcher.search, candidates, evidence, odds, passes)
+    return ActiveLearner(job, resumed=(scoring, *_copies(job, before.record))).conclude()
 
 
 def amend(
@@ -77,7 +91,13 @@ def amend(
     if job.rule_keys is not None:
         rule_keys[record] = job.rule_keys
     new = ScoredLinks(scoring.evidence.left, scoring.evidence.right, scoring.odds)
-    matcher = replace(matcher, passes=scoring.passes, links=_followed_by(links, new), rule_keys=rule_keys)
+    matcher = replace(
+        matcher,
+        passes=scoring.passes,
+        links=_followed_by(links, new),
+        rule_keys=rule_keys,
+        links_before_learner=0,
+    )
     candidates = union(candidates, scoring.candidates)
 
     reached = _reached(job, matcher, record, touched)
@@ -96,7 +116,7 @@ def with_saved_scores(fresh: Resolution, matcher: Matcher, saved: Resolution) ->
     (left, right), scores = unpack(pairs), saved.pairs["score"].to_numpy()[at].clip(SURE, 1 - SURE)
     listed = ScoredLinks(left, right, np.log(scores / (1 - scores))).take(left != right)
     unlisted = matcher.links._replace(odds=np.minimum(matcher.links.odds, np.log(np.float32(HOPELESS))))
-    matcher = replace(matcher, links=_followed_by(listed, unlisted))
+    matcher = replace(matcher, links=_followed_by(listed, unlisted), links_before_learner=0)
     candidates = np.stack(unpack(union(pack(*fresh.candidates.T), pack(listed.left, listed.right))), axis=1)
     return replace(
         saved, record=fresh.record, candidates=candidates, matcher=matcher, examples=fresh.examples
@@ -187,14 +207,14 @@ def _moved(before: Resolution, came_from: Longs) -> Resolution:
 def _conclude_all(job: Job, matcher: Matcher, record: Ints, candidates: Longs) -> Resolution:
     evidence, odds = Evidence.bare(matcher.links.left, matcher.links.right), matcher.links.odds
     scoring = Scoring(matcher.context, matcher.search, candidates, evidence, odds, list(matcher.passes))
-    return _conclude(job, scoring, record)
+    return conclude(job, scoring, *_copies(job, record))
 
 
-def _conclude(job: Job, scoring: Scoring, record: Ints) -> Resolution:
+def _copies(job: Job, record: Ints) -> tuple[Copies, Hashes]:
     keys = np.zeros(len(record), np.uint64)  # they only choose among identical rows
     repeated = np.flatnonzero(np.bincount(record)[record] > 1)
     keys[repeated] = row_keys(job, repeated)
-    return conclude(job, scoring, copies_of(record, keys), keys)
+    return copies_of(record, keys), keys
 
 
 @dataclass
@@ -228,7 +248,8 @@ def _conclude_part(
     scoring = _PartScoring(
         context, matcher.search, union(), evidence, odds, list(matcher.passes), whole=matcher, records=records
     )
-    part = _conclude(_job_of(job, rows, rest), scoring, number[rest.record[rows]])
+    job = _job_of(job, rows, rest)
+    part = conclude(job, scoring, *_copies(job, number[rest.record[rows]]))
 
     # The part's entities take the numbers that are free, so that no other row's number changes.
     taken = np.zeros(int(rest.entity.max()) + 1 + len(rows), np.bool_)

@@ -90,6 +90,7 @@ class Matcher:
     passes: Sequence[Pass]  # the model's, and with answers a StatisticsPass and a LearnerPass
     links: ScoredLinks = field(default_factory=ScoredLinks)
     rule_keys: Hashes = field(default_factory=lambda: np.empty((0, 0), np.uint64))  # by record and rule
+    links_before_learner: int = 0  # the first so many were scored before the learner was; 0 if not known
 
     def extended(self, context: ScoringContext, pairs: Longs) -> Scoring:
         """Score pairs in a context that has new records. The result's passes cover those records too."""

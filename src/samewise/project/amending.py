@@ -31,7 +31,6 @@ from samewise.learning.identity import (
     with_identities_of,
 )
 from samewise.learning.label_store import LabelStore
-from samewise.pipeline.memory import fits_whole
 from samewise.pipeline.prepare import Progress, RunConfig, job_for, schema_for
 from samewise.pipeline.queries import Spellings, text_of
 from samewise.pipeline.results.references import blaming, by_record, lacking, read_table, rows_of
@@ -109,13 +108,13 @@ def add(
 
         def score_the_rows(config: RunConfig, label_store: LabelStore) -> Run | None:
             came_from = np.full(len(moved_to) + edit.added, GONE)
-            is_stale = config.digest != run.metadata.settings or unfitted > MOST_UNFITTED * len(came_from)
-            if is_stale or not fits_whole(sources, config.settings.memory_limit):
+            if unfitted > MOST_UNFITTED * len(came_from) or not state.can_resume(config):
                 return None
             from samewise.pipeline.incremental import amend
 
             progress("Matching the new rows")
-            matcher = state.matcher()
+            with state.holding():
+                matcher = state.matcher()
             schema = with_habits_of(fresh_rows, old.rows, old.name, state.run.schema)
             came_from[moved_to] = np.arange(len(moved_to))
             came_from[first + fresh] = GONE

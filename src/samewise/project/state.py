@@ -12,9 +12,10 @@ from samewise.errors import SamewiseError
 from samewise.learning.answer_log import AnswerLog
 from samewise.learning.label_store import LabelStore
 from samewise.learning.named import learner_named
+from samewise.pipeline.job import Job
 from samewise.pipeline.memory import check_fits_whole, fits_whole, partition_scale, unless_over
 from samewise.pipeline.prepare import Progress, RunConfig, job_for, prepare, schema_for
-from samewise.pipeline.results.run import Moves, Run, Transfer, succeeding
+from samewise.pipeline.results.run import Moves, Resolution, Run, Transfer, succeeding
 from samewise.pipeline.settings import Settings
 from samewise.project.amendments import continued
 from samewise.project.folder.destination import Destination
@@ -265,20 +266,28 @@ class ProjectState:
 
     def trial(self, given: Settings, progress: Progress = silent) -> Run:
         """Return the run that new targets would give. Only a change in other settings needs new scores."""
-        config, answers = self._config(self.settings, given), self.label_store.standing()
-        is_stale = self.config().digest != self.run.metadata.settings or self.unseen_answers
-        if (
-            is_stale
-            or not self.run.metadata.learner
-            or not fits_whole(self.run.sources, config.settings.memory_limit)
-        ):
-            return whole_run(self.run.sources, self.run.link, config, answers, progress)
+        config = self._config(self.settings, given)
+        if self.unseen_answers or not self.can_resume(self.config()):
+            return whole_run(self.run.sources, self.run.link, config, self.label_store.standing(), progress)
         from samewise.pipeline.incremental import redecide
 
         progress("Forming entities")
-        matcher, run = self.matcher(), self.run
-        job = replace(job_for(run.sources, run.link, config, run.schema), answers=answers)
-        return Run(run.sources, run.link, run.schema, redecide(job, matcher, run.resolution), run.metadata)
+        with self.holding():
+            matcher = self.matcher()
+        return self._with_results(redecide(self._job(config), matcher, self.run.resolution))
+
+    def can_resume(self, config: RunConfig) -> bool:
+        """Whether the run was made with these settings, and its matcher can be worked on in memory."""
+        has_learner = self.run.metadata.learner is not None or self._classifier is not None
+        return has_learner and config.digest == self.run.metadata.settings and not self.spills
+
+    def _job(self, config: RunConfig) -> Job:
+        """Return the job of the run's own rows, without their cleaned values."""
+        job = job_for(self.run.sources, self.run.link, config, self.run.schema)
+        return replace(job, answers=self.label_store.standing())
+
+    def _with_results(self, resolution: Resolution) -> Run:
+        return Run(self.run.sources, self.run.link, self.run.schema, resolution, self.run.metadata)
 
     def rework(self, sources: tuple[Source, ...], moves: Moves, work: Work, progress: Progress) -> None:
         """Replace the run with one that `work` makes of these rows, or else a whole one. Hold `writing`."""
@@ -362,10 +371,24 @@ class ProjectState:
                 background_learner.active_learner().conclude(),
             )
         else:
-            run = whole_run(self.run.sources, self.run.link, config, self.label_store.standing(), progress)
+            sources, link = self.run.sources, self.run.link
+            run = self._relearned(config) or whole_run(
+                sources, link, config, self.label_store.standing(), progress
+            )
         before = self.run
         self._keep(run, config, self.label_store, destination, progress, patching=True)
         save_side_effects(before, self.run, self.label_store)
+
+    def _relearned(self, config: RunConfig) -> Run | None:
+        """Once a run has learned from answers, further ones need only its learner to be fitted again."""
+        if not self.run.resolution.examples or self.run.metadata.unfitted or not self.can_resume(config):
+            return None
+        from samewise.pipeline.incremental import relearn
+
+        with self.holding():
+            matcher = self.matcher()
+        resolution = relearn(self._job(config), matcher, self.run.resolution)
+        return None if resolution is None else self._with_results(resolution)
 
     # The cache
 
@@ -382,7 +405,8 @@ class ProjectState:
         if learner is None:
             raise SamewiseError("the scores come from a classifier object, which is not saved; run again")
         if self._saved and (arrays := self._saved.matcher_arrays()):
-            return Matcher.from_arrays(arrays, learner, run.resolution.examples)
+            with suppress(KeyError):  # the cache is of a Matcher that had other attributes
+                return Matcher.from_arrays(arrays, learner, run.resolution.examples)
         if self.folder and (self.folder / MANIFEST).exists():
             self.reload()
             if self.run is not run:  # another process has just replaced the files

@@ -126,6 +126,24 @@ def test_a_killed_save_opens_as_the_old_run_or_the_new(event, count, state):
     assert state_of("out") == state
 
 
+@pytest.mark.parametrize(("event", "count"), [("os.rename", 0), ("os.rename", 2), ("os.remove", 1)])
+def test_a_killed_addition_is_there_whole_or_not_at_all(event, count):
+    script = f"""
+import itertools, os, sys, samewise
+project, clock = samewise.open("out"), itertools.count()
+def kill(event, details):
+    if event == "{event}" and "out" in str(details[0]) and next(clock) == {count}:
+        os.kill(os.getpid(), 9)
+sys.addaudithook(kill)
+project.add({{"id": "new", "first_name": "Quenby", "last_name": "Zwolinska"}})
+"""
+    assert python(script).returncode == -signal.SIGKILL
+    project, is_committed = samewise.open("out"), (event, count) != ("os.rename", 0)
+    assert project.entities.height == 200 + is_committed
+    assert project.entities.write_csv() == Path("out/entities.csv").read_text()
+    assert ("new" in [each.id for each in project.lookup("Quenby Zwolinska")]) == is_committed
+
+
 def test_with_too_little_room_a_write_fails_in_one_line_and_changes_nothing():
     limits = (0, 1000, 10_000, 25_000)  # bytes a file
     folders = [shutil.copytree("old", f"room-{limit}") for limit in limits]

@@ -39,7 +39,7 @@ def lookup(request: Request, space: Space, form: Fields) -> Response:
 def add(request: Request, space: Space, form: Fields) -> Response:
     """Add the typed row. If its id is taken, show that row first, and replace it only when asked to."""
     space.catch_up(space.live)
-    with space.writing, space.live.held() as project:
+    with space.writing, space.changing() as project:
         catalogue, name = project.catalogue, str(form.get("source"))
         row = _typed(catalogue, form)
         taken = catalogue.with_the_id_of(name, row)
