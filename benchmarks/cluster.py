@@ -1,4 +1,4 @@
-"""Spark on a real standalone master with two workers on loopback: undisturbed, then losing an executor."""
+"""Measure Spark with a master and two workers on loopback: undisturbed, then losing an executor."""
 
 import argparse
 import json
@@ -27,6 +27,7 @@ KILL_AT = "pass 2"
 
 @contextmanager
 def standalone(scratch: Path) -> Iterator[tuple[str, list[psutil.Process]]]:
+    """Start a master and two workers, and yield the master's URL and the workers."""
     with socket.create_server((HOST, 0)) as free:
         port = free.getsockname()[1]
     url, launcher = f"spark://{HOST}:{port}", Path(pyspark.__file__).with_name("bin") / "spark-class"
@@ -73,6 +74,7 @@ def resident(processes: list[psutil.Process]) -> int:
 
 
 def run(url: str, workers: list[psutil.Process], table: Path, folder: Path, kill: bool) -> dict[str, float]:
+    """Run the command, and return its time, peak memory and shuffle size. `kill` ends an executor midway."""
     events = folder.with_name(f"{folder.name}-events")
     events.mkdir()
     settings = {"eventLog.enabled": "true", "eventLog.dir": events, "eventLog.compress": "false"}

@@ -80,7 +80,7 @@ def main() -> None:
     parser.add_argument("--answers", type=int, default=100)
     parser.add_argument("--precision", type=float, default=0.99)
     parser.add_argument("--recall", type=float, default=0.98)
-    parser.add_argument("--plot", type=Path, default=harness.ROOT / "docs/images/reliability.png")
+    parser.add_argument("--plot", type=Path, default=harness.ROOT / "reliability.png")
     parser.set_defaults(no_peers=True)
     options = parser.parse_args()
     peers, stages, every = harness.Peers(options), (0, options.answers), []

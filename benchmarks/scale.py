@@ -1,4 +1,4 @@
-"""Time, memory and accuracy as tables grow: people, a link of people, and product titles."""
+"""Measure time, memory and accuracy as tables grow: people, a link of people, and product titles."""
 
 import argparse
 import subprocess
@@ -18,7 +18,7 @@ USUAL = ["people100k", "people1m", "people10m", "link100k", "link1m", "titles100
 
 
 def made(job: str, data: Path, shared: Path) -> Path:
-    """A link has that many rows on each side."""
+    """Return the folder of a job's tables, generating them once. A link has that many rows on each side."""
     folder = data / job
     kind, rows = JOBS[job]
     if (folder / "truth.csv").exists():
@@ -37,7 +37,7 @@ def made(job: str, data: Path, shared: Path) -> Path:
 
 
 def scores(entities: pl.LazyFrame, truth: Path, link: bool) -> tuple[float, float, float]:
-    """Pairwise precision, recall and F1; of left-right pairs only, in a link."""
+    """Return pairwise precision, recall and F1. In a link, only pairs across the two sides count."""
     found = entities.select(
         pl.col("_id").cast(pl.Int64).alias("id"), "_entity", left=pl.col("_source") == "left"
     )

@@ -16,7 +16,7 @@ from benchmarks.papers.published import PATIENTS
 from benchmarks.papers.table_one import SCORERS, SIZES, Outcome, Runs, outcome
 from samewise.clustering.choosing import choose
 from samewise.clustering.decisions import ScoredPairs, decide, in_words
-from samewise.clustering.thresholds import EVEN, Targets, Thresholds
+from samewise.clustering.policy import EVEN, Targets, Thresholds
 from samewise.compiled import Doubles
 from samewise.learning.named import learner_named
 
@@ -68,7 +68,9 @@ def within_budget(scores: Doubles) -> Thresholds:
     """What `error_budget` chooses for these pairs, each standing alone. It reads no label."""
     rows = np.arange(2 * len(scores), dtype=np.int32)
     pairs = pl.DataFrame({"left": rows[::2], "right": rows[1::2], "score": scores.astype(np.float32)})
-    pairs = pairs.with_columns(bond=pl.col("score") * (pl.col("score") > EVEN), settled=pl.lit(0, pl.Int8))
+    pairs = pairs.with_columns(
+        join_score=pl.col("score") * (pl.col("score") > EVEN), settled=pl.lit(0, pl.Int8)
+    )
     return choose(Targets(error_budget=ALLOWANCE * len(scores)), ScoredPairs(pairs, rows, None))
 
 

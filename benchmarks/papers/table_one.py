@@ -12,7 +12,7 @@ import polars as pl
 
 from benchmarks.papers.patient_pairs import Study
 from samewise.clustering.decisions import decide, in_words
-from samewise.clustering.thresholds import Thresholds
+from samewise.clustering.policy import Thresholds
 from samewise.compiled import Flags, Floats, Longs
 from samewise.learning.named import learner_named
 from samewise.learning.papers.two_thresholds.sampling import AroundThresholds

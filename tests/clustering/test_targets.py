@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 
 import samewise
 from samewise.cli.main import app
-from samewise.clustering.thresholds import Thresholds
+from samewise.clustering.policy import Thresholds
 from samewise.evaluation.synthetic.people import make_people
 from samewise.pipeline.results.decisions import sure_groups
 

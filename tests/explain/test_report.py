@@ -16,7 +16,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import samewise
 from samewise import SamewiseError
-from samewise.clustering.thresholds import Thresholds
+from samewise.clustering.policy import Thresholds
 from samewise.evaluation.synthetic.people import make_people
 from samewise.explain.charts import entity_sizes, score_bars
 from samewise.explain.diagnostics import field_weights, learning_curve

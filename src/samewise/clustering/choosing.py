@@ -10,8 +10,17 @@ import polars as pl
 
 from samewise.blocking.pairs import Numbers
 from samewise.clustering.decisions import Preview, ScoredPairs, SureGroups, in_words
-from samewise.clustering.rules import DecisionPolicy, Rules
-from samewise.clustering.thresholds import EVEN, FAINTEST, HIGH, HOPELESS, LOW, Targets, Thresholds
+from samewise.clustering.policy import (
+    EVEN,
+    FAINTEST,
+    HIGH,
+    HOPELESS,
+    LOW,
+    DecisionPolicy,
+    Rules,
+    Targets,
+    Thresholds,
+)
 
 STEPS = 10_000  # a threshold has as many decimals as the scores that are shown
 LADDER = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 0.995, 0.999)  # upper thresholds worth comparing

@@ -12,7 +12,7 @@ import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
 from samewise.blocking.pairs import Numbers, components
-from samewise.clustering.thresholds import EVEN, HIGH, Thresholds
+from samewise.clustering.policy import EVEN, HIGH, Thresholds
 
 Flags = NDArray[np.bool_]
 Probabilities = NDArray[np.float32]
@@ -90,9 +90,9 @@ class Preview:
 class ScoredPairs:
     """A run's listed pairs of rows, ready to be decided under any thresholds.
 
-    `pairs` has `left`, `right` and `score`, and two more columns. `bond` is the mean score between the two
-    groups that the pair joined: 0 between two best-guess entities, and at least EVEN within one. `settled` is
-    as `settle` returns it.
+    `pairs` has `left`, `right` and `score`, and two more columns. `join_score` is the mean score between the
+    two groups that the pair joined: 0 between two best-guess entities, and at least EVEN within one.
+    `settled` is as `settle` returns it.
     """
 
     pairs: pl.DataFrame
@@ -105,8 +105,8 @@ class ScoredPairs:
         return self.pairs["left"].to_numpy(), self.pairs["right"].to_numpy()
 
     @cached_property
-    def bond(self) -> Probabilities:
-        return self.pairs["bond"].to_numpy()
+    def join_score(self) -> Probabilities:
+        return self.pairs["join_score"].to_numpy()
 
     @cached_property
     def settled(self) -> Codes:
@@ -121,7 +121,7 @@ class ScoredPairs:
     def clustered_score(self) -> Probabilities:
         """The probability, held to the side of even odds that the best guess took."""
         together, apart = np.maximum(self.probability, EVEN), np.minimum(self.probability, EVEN - JUST_UNDER)
-        return np.where(self.bond > 0, together, apart)
+        return np.where(self.join_score > 0, together, apart)
 
     @cached_property
     def weight(self) -> NDArray[np.float64]:
@@ -135,7 +135,7 @@ class ScoredPairs:
 
     def groups(self, match_from: float, among: Flags | bool = True) -> Numbers:
         """Return the first row of each row's sure group, using only the pairs `among`."""
-        holds = np.flatnonzero((self.bond > EVEN) & (self.bond >= np.float32(match_from)) & among)
+        holds = np.flatnonzero((self.join_score > EVEN) & (self.join_score >= np.float32(match_from)) & among)
         return components(len(self.record), *(side[holds] for side in self.ends))
 
     def cut(self, match_from: float) -> "SureGroups":
@@ -263,7 +263,7 @@ def queue(cut: SureGroups, thresholds: Thresholds) -> pl.DataFrame:
         settles = lefts[a] * (rows[b] - lefts[b]) + lefts[b] * (rows[a] - lefts[a])
     pairs = (
         scored.pairs[at]
-        .select("left", "right", "score", "bond")
+        .select("left", "right", "score", "join_score")
         .with_columns(
             settles=settles,
             between=cut.between[at],
@@ -275,7 +275,7 @@ def queue(cut: SureGroups, thresholds: Thresholds) -> pl.DataFrame:
     listed = pl.len().over("between")
     chance = pl.col("score").cast(pl.Float64).sum().over("between") / (listed * pl.col("settles")).sqrt()
     guessed = chance.clip(EVEN, 1) if thresholds.strict else 1 - chance.clip(EVEN, 1)
-    wrong = pl.when(pl.col("bond") == 0).then(chance.clip(0, EVEN)).otherwise(guessed)
+    wrong = pl.when(pl.col("join_score") == 0).then(chance.clip(0, EVEN)).otherwise(guessed)
     return (
         pairs.sort("score", "low", "high", descending=[True, False, False], maintain_order=True)
         .with_columns(mends=(wrong * pl.col("settles")).round(6))

@@ -49,7 +49,9 @@ class Links(NamedTuple):
 
 class Joins(NamedTuple):
     root: Ints  # by record: the record that stands for its entity
-    bond: Floats  # by link: the mean score between the two groups that it joined, or 0 if it joined none
+    join_score: (
+        Floats  # by link: the mean score between the two groups that it joined, or 0 if it joined none
+    )
 
 
 class _Groups(NamedTuple):
@@ -61,7 +63,7 @@ class _Groups(NamedTuple):
     holds: Flags  # by root and duplicate-free source
     refused: Hashes  # a hash table of the joins that failed, so that none is tried again at the same sizes
     rule_keys: Hashes  # by root and rule: the never-merge key that the group holds, or 0
-    bond: Floats
+    join_score: Floats
 
 
 def average_linkage(
@@ -81,7 +83,7 @@ def average_linkage(
         holds=source[:, None] == free,
         refused=np.zeros(size, np.uint64),
         rule_keys=never.copy(order="C"),
-        bond=np.zeros(len(links.score), np.float32),
+        join_score=np.zeros(len(links.score), np.float32),
     )
     ends = np.concatenate((links.left, links.right))
     start = np.concatenate(([0], np.cumsum(np.bincount(ends, minlength=size))))
@@ -97,7 +99,7 @@ def average_linkage(
         pass
     for chosen, means in samples(groups.root) if samples else ():
         _join(links, chosen, means, start, edges, link, freedom[free], groups)
-    return Joins(groups.root, groups.bond)
+    return Joins(groups.root, groups.join_score)
 
 
 def within_reach(links: Links, size: int, seeds: Ints) -> tuple[Longs, Longs]:
@@ -168,7 +170,7 @@ def _join(
         mean = means[place] if len(means) else total / max(scored, min(possible, ENOUGH * ours))
         mean = 1.0 if ordered else mean
         if not forbidden and mean > JOIN_ABOVE:
-            groups.bond[pair] = mean
+            groups.join_score[pair] = mean
             for _ in range(ours):
                 root[record] = large
                 record = groups.following[record]

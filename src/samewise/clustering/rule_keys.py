@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from samewise.blocking.pairs import components
-from samewise.clustering.rules import RuleKeys, Rules
+from samewise.clustering.policy import RuleKeys, Rules
 from samewise.compare.evidence import Corpus
 from samewise.compare.levels import DIFFERENT, FAINT
 from samewise.compare.records import hash_cells

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from scipy.special import expit, logit
 
 from samewise.clustering.decisions import DECISIONS
-from samewise.clustering.thresholds import HOPELESS, Thresholds
+from samewise.clustering.policy import HOPELESS, Thresholds
 from samewise.explain.diagnostics import Curve
 from samewise.pipeline.results.run import Run
 from samewise.wording import percent

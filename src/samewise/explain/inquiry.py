@@ -11,8 +11,7 @@ import polars as pl
 
 from samewise.clustering.constraints import Constraints
 from samewise.clustering.identical import blank, identifying
-from samewise.clustering.rules import DecisionPolicy
-from samewise.clustering.thresholds import EVEN
+from samewise.clustering.policy import EVEN, DecisionPolicy
 from samewise.compare.evidence import Evidence
 from samewise.compiled import Longs
 from samewise.explain.contributions import Contributions, contributions
@@ -34,7 +33,7 @@ class Listed(NamedTuple):
     right: int
     score: float
     decision: str
-    bond: float
+    join_score: float
     settled: int
     rule: str | None
 
@@ -93,7 +92,7 @@ def _to_first_copies(run: Run, rows: Longs) -> pl.DataFrame:
     _, first, copy_of = np.unique(run.resolution.record[rows], return_index=True, return_inverse=True)
     firsts = rows[first[copy_of]]
     both_ways = pl.DataFrame({"left": np.append(rows, firsts), "right": np.append(firsts, rows)})
-    return both_ways.with_columns(score=1.0, decision=pl.lit("match"), bond=1.0, settled=0)
+    return both_ways.with_columns(score=1.0, decision=pl.lit("match"), join_score=1.0, settled=0)
 
 
 class LabelProvenance:

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from samewise.clustering.rules import NATIONAL_IDS
-from samewise.clustering.thresholds import EVEN
+from samewise.clustering.policy import EVEN, NATIONAL_IDS
 from samewise.compare.levels import DIFFERENT, MISSING
 from samewise.explain.inquiry import Inquiry, between
 from samewise.model.default import NetworkPass
@@ -171,7 +170,7 @@ def _parting(pair: Inquiry) -> Vote:
     is_likely = pair.own_rules[1] or (pair.score > EVEN and (pair.was_compared or pair.is_identical))
     if pair.together or not is_likely or pair.rules(*pair.members)[0]:
         return
-    if pair.listed and pair.listed.bond:
+    if pair.listed and pair.listed.join_score:
         asked = "The best guess would join them, but you asked for entities that hold only matches"
         yield "threshold", f"{asked}, and {_shortfall(pair)}."
     elif taken := _place_taken(pair):

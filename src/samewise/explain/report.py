@@ -107,7 +107,7 @@ def _is_a_report(path: Path) -> bool:
 
 def _page(found: Findings, values: bool) -> str:
     """Render the page. Without `values`, the template is given nothing private, and so cannot show it."""
-    run, summary, ruling = found.run, summarise(found.run), decisions.ruling(found.run)
+    run, summary, policy = found.run, summarise(found.run), found.run.resolution.policy
     answers, pairs = found.label_store.standing(), run.resolution.pairs
     suspects = pl.DataFrame()
     if found.suspicious is not None:
@@ -133,11 +133,11 @@ def _page(found: Findings, values: bool) -> str:
         "shared": summary.entities_with_several_rows,
         "largest": summary.largest_entity,
         "size_chart": charts.sizes(charts.entity_sizes(run)),
-        "thresholds": ruling.thresholds,
+        "thresholds": policy.thresholds,
         "outlook": decisions.outlook(run),
         "compared": len(run.resolution.candidates),
         "decided": Counter(dict(pairs["decision"].cast(pl.String).value_counts().iter_rows())),
-        "score_chart": charts.scores(charts.score_bars(run, ruling.thresholds), ruling.thresholds),
+        "score_chart": charts.scores(charts.score_bars(run, policy.thresholds), policy.thresholds),
         "fields": field_weights(run, found.matcher) if found.matcher else [],
         "answers": Counter(each.same for each in answers),
         "fewest_answers": FEWEST_ANSWERS,
@@ -148,7 +148,7 @@ def _page(found: Findings, values: bool) -> str:
         "suspects": len(suspects),
         "are_more_suspects": len(suspects) == SUSPECTS,
         "disputed": Counter(name for names in suspects.get_column("columns", default=[]) for name in names),
-        "rules": ruling.rules.names,
+        "rules": policy.rules.names,
         "overruled": overruled.sort("rule", "overruled").rows(),
         "contradictions": len(run.resolution.contradictions),
     }

@@ -38,7 +38,7 @@ BELOW_ONE = np.float32(0.999999)  # the model's best, so that identical records 
 class Grouping(NamedTuple):
     links: Links
     root: Ints  # by record: the record that stands for its entity
-    bond: Floats  # by link: the mean score between the two groups that it joined, or 0
+    join_score: Floats  # by link: the mean score between the two groups that it joined, or 0
     freedom: Bytes  # by source: whether it is duplicate-free, as `average_linkage` takes it
     rule_keys: Hashes  # by record and rule
     ids: Hashes  # by record and field: the keys of national ids that clash within an entity
@@ -92,7 +92,7 @@ def group_records(job: Job, scoring: Scoring, copies: Copies, constraints: Const
         return average_linkage(links, source[records], job.link, freedom, never[records], samples)
 
     everyone = np.arange(len(source))
-    root, bond = average_linkage(links, source, job.link, freedom, never)
+    root, join_score = average_linkage(links, source, job.link, freedom, never)
     for _ in range(MOST_FILLS):
         room = max(scoring.search.budget - len(scoring.candidates), 0)
         missing = unscored_between(links, root, source, job.link, room)
@@ -102,39 +102,44 @@ def group_records(job: Job, scoring: Scoring, copies: Copies, constraints: Const
         links = current_links(scoring.odds / trust)
         records, inside = within_reach(links, len(source), unpack(missing)[0])
         part = join(links.among(records, inside), records, freedom, never)
-        root[records], bond = records[part.root], np.pad(bond, (0, len(missing)))
-        bond[inside] = part.bond
+        root[records], join_score = records[part.root], np.pad(join_score, (0, len(missing)))
+        join_score[inside] = part.join_score
     if missing is None or len(missing):  # the budget or the rounds ran out, so some entities are very large
         by_samples = True
-        root, bond = join(links, everyone, freedom, never)
+        root, join_score = join(links, everyone, freedom, never)
     seem_free = job.seem_free or seem_duplicate_free(
         root, source, np.where(empty, 1, copies.rows), len(declared)
     )
     inferred = np.logical_and(seem_free, [free is None for free in declared])
     if inferred.any():
         freedom[inferred] = INFERRED_FREE
-        root, bond = join(links, everyone, freedom, never)
-    bond, ids = _part_national_ids(corpus, links, root, bond, partial(join, freedom=np.zeros_like(freedom)))
+        root, join_score = join(links, everyone, freedom, never)
+    join_score, ids = _part_national_ids(
+        corpus, links, root, join_score, partial(join, freedom=np.zeros_like(freedom))
+    )
     if trust < 1:
-        links, bond = current_links(scoring.odds), bond**trust / (bond**trust + (1 - bond) ** trust)
-    return Grouping(links, root, bond, freedom, rule_keys, ids)
+        links, join_score = (
+            current_links(scoring.odds),
+            join_score**trust / (join_score**trust + (1 - join_score) ** trust),
+        )
+    return Grouping(links, root, join_score, freedom, rule_keys, ids)
 
 
 def _part_national_ids(
-    corpus: Corpus, links: Links, root: Ints, bond: Floats, join: Callable[..., Joins]
+    corpus: Corpus, links: Links, root: Ints, join_score: Floats, join: Callable[..., Joins]
 ) -> tuple[Floats, Hashes]:
     """Cluster entities with clearly different national ids again, so that no sure group holds two.
 
-    The entities stay as they are. Return the new `bond`, and the ids' keys.
+    The entities stay as they are. Return the new `join_score`, and the ids' keys.
     """
     ordered = np.flatnonzero((links.said > 0) & (root[links.left] == root[links.right]))
     ids = national_id_keys(corpus, root, links.left[ordered], links.right[ordered])
     if not ids.any():
-        return bond, ids
+        return join_score, ids
     mixed = np.zeros(len(root), np.bool_)
     mixed[root[ids.any(axis=1)]] = True
     records = np.flatnonzero(mixed[root])
     inside = np.flatnonzero(mixed[root[links.left]] & (root[links.left] == root[links.right]))
-    bond = bond.copy()
-    bond[inside] = join(links.among(records, inside), records, never=ids).bond
-    return bond, ids
+    join_score = join_score.copy()
+    join_score[inside] = join(links.among(records, inside), records, never=ids).join_score
+    return join_score, ids

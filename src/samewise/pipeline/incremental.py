@@ -11,7 +11,7 @@ from samewise.blocking.search import find_candidates
 from samewise.clustering.constraints import Answer
 from samewise.clustering.identical import Copies, copies_of, with_rule_keys
 from samewise.clustering.ids import GONE
-from samewise.clustering.thresholds import HOPELESS, Targets
+from samewise.clustering.policy import HOPELESS, Targets
 from samewise.compare.counts import count, frequencies_of, with_values
 from samewise.compare.evidence import Evidence
 from samewise.compare.records import Records, encode, fingerprints

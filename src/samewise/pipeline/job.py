@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 
 from samewise.blocking.named import DEFAULT_BLOCKING
 from samewise.clustering.constraints import Answer
-from samewise.clustering.rules import RuleKeys, Rules
-from samewise.clustering.thresholds import Targets, Thresholds
+from samewise.clustering.policy import RuleKeys, Rules, Targets, Thresholds
 from samewise.fields.kinds import Kind
 from samewise.model.named import DEFAULT_MODEL
 

@@ -27,9 +27,8 @@ from samewise.clustering.decisions import (
     settle,
 )
 from samewise.clustering.identical import blank, identifying
+from samewise.clustering.policy import EVEN, HOPELESS, RuleKeys
 from samewise.clustering.rule_keys import clearly_different
-from samewise.clustering.rules import RuleKeys
-from samewise.clustering.thresholds import EVEN, HOPELESS
 from samewise.compare.levels import FAINT, LEVELS, MISSING, SIMILAR
 from samewise.compiled import Bytes, Flags, Floats, Ints, Longs
 from samewise.errors import SamewiseError

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from samewise.blocking.named import DEFAULT_BLOCKING
-from samewise.clustering.rules import RuleKeys, Rules
+from samewise.clustering.policy import RuleKeys, Rules
 from samewise.errors import SamewiseError
 from samewise.fields.clean import clean
 from samewise.fields.id_column import id_is_evidence

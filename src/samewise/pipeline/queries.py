@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from samewise.clustering.rules import RuleKeys, Rules
+from samewise.clustering.policy import RuleKeys, Rules
 from samewise.errors import SamewiseError
 from samewise.fields.clean import clean
 from samewise.fields.kinds import NAME_PARTS, Kind, Piece

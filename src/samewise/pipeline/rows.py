@@ -9,8 +9,7 @@ from samewise.clustering.constraints import Constraints, held_by, sides
 from samewise.clustering.decisions import APART, OPEN, SAME, settle
 from samewise.clustering.identical import Copies, identifying, named
 from samewise.clustering.linkage import DECLARED_FREE, RULED, Links
-from samewise.clustering.rules import ANSWER, DUPLICATE_FREE, MODEL, NATIONAL_IDS, Rules
-from samewise.clustering.thresholds import EVEN, HIGH
+from samewise.clustering.policy import ANSWER, DUPLICATE_FREE, EVEN, HIGH, MODEL, NATIONAL_IDS, Rules
 from samewise.compare.evidence import Corpus
 from samewise.compiled import Flags, Floats, Hashes, Ints
 from samewise.pipeline.grouping import Grouping
@@ -76,28 +75,37 @@ def list_pairs(
             "left": first[left[listed]],
             "right": first[right[listed]],
             "score": score[listed],
-            "bond": grouping.bond[listed],
+            "join_score": grouping.join_score[listed],
         }
     )
     rows = np.flatnonzero(first[copies.record] != np.arange(len(entity)))
     extra = pl.DataFrame({"left": first[copies.record[rows]], "copy": rows})
     if job.link:
-        both_ways = pl.concat((pairs, pairs.select(left="right", right="left", score="score", bond="bond")))
-        more = both_ways.join(extra, on="left").select(left="copy", right="right", score="score", bond="bond")
+        both_ways = pl.concat(
+            (pairs, pairs.select(left="right", right="left", score="score", join_score="join_score"))
+        )
+        more = both_ways.join(extra, on="left").select(
+            left="copy", right="right", score="score", join_score="join_score"
+        )
     else:
         one = pl.lit(1, pl.Float32)
-        more = extra.filter(together[copies.record[rows]]).select("left", right="copy", score=one, bond=one)
+        more = extra.filter(together[copies.record[rows]]).select(
+            "left", right="copy", score=one, join_score=one
+        )
     pairs = pl.concat((pairs, more))
-    a, b, scores, bond = (column.to_numpy() for column in pairs)
+    a, b, scores, join_score = (column.to_numpy() for column in pairs)
     settled = np.zeros(len(a), np.int8)
     if job.answers:  # every answered pair is listed, and none that the answers settle is left in doubt
         sure = [(one, other) for one, other, same in job.answers if same is not None and one != other]
         answered = union(pack(*sides(sure)))
         unlisted = unpack(answered[~among(answered, union(pack(a, b)))])
         a, b = np.append(a, unlisted[0]), np.append(b, unlisted[1])
-        scores, bond = (np.pad(values, (0, len(unlisted[0]))) for values in (scores, bond))
+        scores, join_score = (np.pad(values, (0, len(unlisted[0]))) for values in (scores, join_score))
         settled = constraints.answer(a, b)
-        scores, bond = np.where(settled == OPEN, scores, settled == SAME), np.maximum(bond, settled == SAME)
+        scores, join_score = (
+            np.where(settled == OPEN, scores, settled == SAME),
+            np.maximum(join_score, settled == SAME),
+        )
     sizes = np.cumsum([len(table.ids) for table in job.tables])
     # The earlier source is left.
     turn = np.searchsorted(sizes, a, "right") > np.searchsorted(sizes, b, "right")
@@ -106,7 +114,7 @@ def list_pairs(
             "left": np.where(turn, b, a).astype(np.int32),
             "right": np.where(turn, a, b).astype(np.int32),
             "score": scores,
-            "bond": np.maximum(bond, EVEN) * (entity[a] == entity[b]),
+            "join_score": np.maximum(join_score, EVEN) * (entity[a] == entity[b]),
             "settled": settled,
         }
     )
@@ -141,8 +149,8 @@ def apply_rules(
 
     `ids` holds, by record, the keys of national ids that clash within an entity.
     """
-    left, right, score, bond, settled = (column.to_numpy() for column in pairs)
-    apart = bond == 0
+    left, right, score, join_score, settled = (column.to_numpy() for column in pairs)
+    apart = join_score == 0
     names = [*job.rules.names, MODEL, ANSWER, DUPLICATE_FREE, NATIONAL_IDS, None]
     model, answer, duplicate_free, national_ids, nothing = range(len(names) - 5, len(names))
     winner, loser = np.full((2, len(left)), nothing, np.int16)
@@ -152,7 +160,7 @@ def apply_rules(
 
     if ids.any():
         ours, theirs = ids[record[left]], ids[record[right]]
-        bond = _doubt_torn_rows(pairs, bond, ours, theirs)
+        join_score = _doubt_torn_rows(pairs, join_score, ours, theirs)
         note(((ours != theirs) & (ours != 0) & (theirs != 0)).any(axis=1) & ~apart, national_ids, model)
     if job.rule_keys is not None and job.rules:
         forbids, demands = job.rules.touching(job.rule_keys[left], job.rule_keys[right])
@@ -174,14 +182,16 @@ def apply_rules(
         # A row that lacks the column may be in the wrong one of two entities, so its pairs stay open.
         forbidden = (forbids >= 0) | ((parts >= 0) & refused)
         settled = settle(settled, forbidden=forbidden, blocked=apart, demanded=demanded)
-        bond = np.where(settled == SAME, 1, _doubt_torn_rows(pairs, bond, never[left], never[right]))
+        join_score = np.where(
+            settled == SAME, 1, _doubt_torn_rows(pairs, join_score, never[left], never[right])
+        )
     words = pl.Series(names, dtype=pl.String)
     return pairs.with_columns(
-        bond=bond, settled=settled, rule=words.gather(winner), overruled=words.gather(loser)
+        join_score=join_score, settled=settled, rule=words.gather(winner), overruled=words.gather(loser)
     )
 
 
-def _doubt_torn_rows(pairs: pl.DataFrame, bond: Floats, ours: Hashes, theirs: Hashes) -> Floats:
+def _doubt_torn_rows(pairs: pl.DataFrame, join_score: Floats, ours: Hashes, theirs: Hashes) -> Floats:
     """Take out of its sure group any row that lacks a key and is very like rows with two different keys."""
     left, right = pairs["left"].to_numpy(), pairs["right"].to_numpy()
     unsettled = pairs["settled"].to_numpy() == OPEN
@@ -193,12 +203,12 @@ def _doubt_torn_rows(pairs: pl.DataFrame, bond: Floats, ours: Hashes, theirs: Ha
         ).unique()
         torn = pulls["row"].filter(pulls["row"].is_duplicated()).to_numpy()
         if len(torn):
-            bond = np.where(
-                unsettled & (np.isin(left, torn) != np.isin(right, torn)) & (bond < 1),
-                np.minimum(bond, EVEN),
-                bond,
+            join_score = np.where(
+                unsettled & (np.isin(left, torn) != np.isin(right, torn)) & (join_score < 1),
+                np.minimum(join_score, EVEN),
+                join_score,
             )
-    return bond
+    return join_score
 
 
 def _refused_answers(job: Job, pairs: pl.DataFrame, unsettled: Flags) -> Flags:

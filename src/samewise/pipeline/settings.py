@@ -9,8 +9,7 @@ from numbers import Integral, Real
 from typing import Any, Literal, Self, TypedDict
 
 from samewise.blocking.named import BLOCKINGS
-from samewise.clustering.rules import Rules
-from samewise.clustering.thresholds import EVEN, RIVALS, Targets, Thresholds
+from samewise.clustering.policy import EVEN, RIVALS, Rules, Targets, Thresholds
 from samewise.errors import SamewiseError
 from samewise.learning.named import learner_name
 from samewise.model.named import MODELS

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Self, TypeVar, Unpack, cast
 import polars as pl
 
 from samewise.clustering.decisions import Preview, ScoredPairs
-from samewise.clustering.thresholds import HOPELESS, Targets, Thresholds
+from samewise.clustering.policy import HOPELESS, Targets, Thresholds
 from samewise.errors import SamewiseError, whole_number
 from samewise.evaluation.scores import Evaluation, evaluate, read_truth
 from samewise.learning.answer_log import ActionKind, reviewer
@@ -353,7 +353,7 @@ class Project:
     @property
     def thresholds(self) -> Thresholds:
         """The scores from which a pair is up for review, and from which it is a match."""
-        return self._state.view(decisions.ruling).thresholds
+        return self._state.current().resolution.policy.thresholds
 
     @property
     def review_queue(self) -> pl.DataFrame:

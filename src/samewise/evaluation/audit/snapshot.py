@@ -195,7 +195,7 @@ def _prior(blocks: Blocks, levels: int) -> float:
 
 def _levels(run: Run, precision: float) -> Iterator[tuple[float | None, float, Ints]]:
     """Yield the result, then what each higher threshold would leave, if that differs enough to matter."""
-    scored, policy = decisions.scored(run), decisions.ruling(run)
+    scored, policy = decisions.scored(run), run.resolution.policy
     last = scored.cut(policy.thresholds.match_from if policy.thresholds.strict else 0)
     yield None, last.precision, run.resolution.entity
     fewest = LEAST_KEPT * last.merged[0]

@@ -15,8 +15,7 @@ from numpy.typing import NDArray
 from samewise.blocking.named import DEFAULT_BLOCKING
 from samewise.blocking.pairs import pack, union, unpack
 from samewise.clustering.constraints import Constraints, allowed_answers
-from samewise.clustering.rules import DecisionPolicy
-from samewise.clustering.thresholds import Targets
+from samewise.clustering.policy import DecisionPolicy, Targets
 from samewise.compare.evidence import Corpus
 from samewise.compare.records import Records
 from samewise.compiled import Ints

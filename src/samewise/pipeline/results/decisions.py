@@ -7,28 +7,23 @@ import polars as pl
 from samewise.blocking.pairs import Numbers
 from samewise.clustering.choosing import trade
 from samewise.clustering.decisions import Preview, ScoredPairs, queue
-from samewise.clustering.rules import DecisionPolicy
 from samewise.pipeline.results.frames import ends, rounded
 from samewise.pipeline.results.run import Run
 
 
-def ruling(run: Run) -> DecisionPolicy:
-    return run.resolution.policy
-
-
 def scored(run: Run) -> ScoredPairs:
     left_rows = run.sources[0].rows.height if run.link else None
-    return ScoredPairs(run.resolution.pairs, run.resolution.record, left_rows, ruling(run).unlisted)
+    return ScoredPairs(run.resolution.pairs, run.resolution.record, left_rows, run.resolution.policy.unlisted)
 
 
 def sure_groups(run: Run, match_from: float | None = None) -> Numbers:
     """Return, by row, the first row of its sure group at this `match_from`, by default the run's."""
-    return scored(run).cut(match_from or ruling(run).thresholds.match_from).group
+    return scored(run).cut(match_from or run.resolution.policy.thresholds.match_from).group
 
 
 def outlook(run: Run) -> Preview:
     """Return the review work and the expected errors at the run's own thresholds."""
-    return scored(run).preview(ruling(run).thresholds)
+    return scored(run).preview(run.resolution.policy.thresholds)
 
 
 def tradeoff(run: Run) -> pl.DataFrame:
@@ -37,7 +32,7 @@ def tradeoff(run: Run) -> pl.DataFrame:
 
 def review_pairs(run: Run) -> pl.DataFrame:
     """Return every pair that is up for review, the most useful first. See `queue` for the columns."""
-    thresholds = ruling(run).thresholds
+    thresholds = run.resolution.policy.thresholds
     return queue(scored(run).cut(thresholds.match_from), thresholds)
 
 

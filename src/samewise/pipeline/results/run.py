@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from samewise.clustering.constraints import Answer
 from samewise.clustering.ids import CHANGES, GONE, Ids, carry_over
-from samewise.clustering.rules import DecisionPolicy
+from samewise.clustering.policy import DecisionPolicy
 from samewise.errors import SamewiseError
 from samewise.fields.schema import Field, Overrides, Schema, column_kinds
 from samewise.learning.identity import (
@@ -48,8 +48,8 @@ class Resolution:
 
     entity: NDArray[np.int32]  # by row; the numbers do not depend on row order
     confidence: NDArray[np.float32]  # by row: the probability that it is in the right entity
-    # Hopeless pairs are left out. `left` and `right` rows, `score`, `decision`; `bond` and `settled` (see
-    # clustering.decisions.ScoredPairs); and where a rule applied, `rule` that won and what it `overruled`.
+    # The columns of clustering.decisions.ScoredPairs, `decision`, and, where a rule applied, the `rule` that
+    # won and what it `overruled`. Hopeless pairs are left out.
     pairs: pl.DataFrame
     record: NDArray[np.int32]  # by row; identical rows are scored as one record, and share a number
     candidates: NDArray[np.int32]  # shape (n, 2): every pair of records that was scored

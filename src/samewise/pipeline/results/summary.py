@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from samewise.clustering.choosing import unmet
-from samewise.clustering.thresholds import Targets
+from samewise.clustering.policy import Targets
 from samewise.fields.kinds import FULL_NAME, Kind
 from samewise.fields.schema import Schema, column_kinds
 from samewise.model.named import MODEL_VERSION
@@ -106,10 +106,10 @@ def notes(run: Run) -> list[str]:
 
 
 def _about_decisions(run: Run) -> Iterator[str]:
-    ruling = decisions.ruling(run)
-    if ruling.targets != Targets():
-        yield from unmet(ruling.targets, decisions.outlook(run))
-    if ruling.rules:
+    policy = run.resolution.policy
+    if policy.targets != Targets():
+        yield from unmet(policy.targets, decisions.outlook(run))
+    if policy.rules:
         counts = run.resolution.pairs.drop_nulls("overruled").group_by("rule", "overruled").len()
         for rule, overruled, pairs in counts.sort("rule", "overruled").iter_rows():
             yield f"{rule} overruled {overruled} in {counted(pairs, 'pair')}"

@@ -25,7 +25,7 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from samewise.clustering.ids import GONE, Ids
-from samewise.clustering.rules import DecisionPolicy
+from samewise.clustering.policy import DecisionPolicy
 from samewise.errors import SamewiseError
 from samewise.fields.schema import Schema
 from samewise.model.named import MODEL_VERSION
@@ -235,7 +235,7 @@ class SavedRun:
         resolution = Resolution(
             entity=by_row["entity"].to_numpy(writable=True),
             confidence=by_row["confidence"].to_numpy(writable=True),
-            pairs=self._frame("pairs").rechunk(),
+            pairs=self._frame("pairs").rename({"bond": "join_score"}, strict=False).rechunk(),  # format 1
             record=by_row["record"].to_numpy(writable=True),
             candidates=self._frame("candidates").to_numpy(order="c", writable=True),
             duplicate_free=manifest.duplicate_free,

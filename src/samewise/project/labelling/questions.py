@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from samewise.blocking.pairs import pack
 from samewise.clustering.constraints import Answer, Constraints, sides
-from samewise.clustering.thresholds import EVEN
+from samewise.clustering.policy import EVEN
 from samewise.errors import whole_number
 from samewise.fields.schema import Schema
 from samewise.learning.label_store import LabelStore, Rows

@@ -3,7 +3,7 @@ import pytest
 from scipy.special import logit
 
 from samewise.clustering.decisions import decide, in_words
-from samewise.clustering.thresholds import HIGH, LOW, Thresholds
+from samewise.clustering.policy import HIGH, LOW, Thresholds
 from samewise.learning.named import learner_named
 from samewise.learning.papers.two_thresholds import swarm
 from samewise.learning.papers.two_thresholds.learners import (

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from scipy.special import logit
 
-from samewise.clustering.thresholds import HIGH, LOW
+from samewise.clustering.policy import HIGH, LOW
 from samewise.compiled import Flags, Floats, Ints
 from samewise.fields.kinds import Kind
 from samewise.learning.papers.classifier import FEWEST_OF_EACH, rarer_count

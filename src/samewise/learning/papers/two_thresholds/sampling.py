@@ -7,7 +7,7 @@ from itertools import chain, zip_longest
 import numpy as np
 from scipy.special import logit
 
-from samewise.clustering.thresholds import HIGH, LOW
+from samewise.clustering.policy import HIGH, LOW
 from samewise.learning.protocol import Turn
 
 RANDOM_FIRST = 20  # the paper's 2,000 would take the whole of most budgets
