@@ -80,7 +80,7 @@ def main() -> None:
     parser.add_argument("--answers", type=int, default=100)
     parser.add_argument("--precision", type=float, default=0.99)
     parser.add_argument("--recall", type=float, default=0.98)
-    parser.add_argument("--plot", type=Path, default=harness.ROOT / "reliability.png")
+    parser.add_argument("--plot", type=Path, default=harness.ROOT / "build/reliability.png")
     parser.set_defaults(no_peers=True)
     options = parser.parse_args()
     peers, stages, every = harness.Peers(options), (0, options.answers), []
@@ -110,6 +110,7 @@ def main() -> None:
         shown = {band: f"{score:.3f}: {true:.3f}" for _, band, score, true in pooled(some).iter_rows()}
         table.row(str(answers), *(shown.get(band, "") for band in range(len(EDGES))))
         draw(axes, some)
+    options.plot.parent.mkdir(exist_ok=True)
     figure.savefig(options.plot, dpi=90)
 
 

@@ -59,6 +59,33 @@ def test_kernels_compile_and_are_cached_when_the_package_is_in_a_zip_file(packag
     assert run(package, **environment) == ["1"]
 
 
+def test_what_an_executor_needs_imports_from_a_zip_file(tmp_path):
+    source, skipped = Path(samewise.__file__).parent, shutil.ignore_patterns("__pycache__")
+    shutil.copytree(source, tmp_path / "src/samewise", ignore=skipped)
+    archive = shutil.make_archive(tmp_path / "samewise", "zip", tmp_path / "src")
+    program = "from samewise.pipeline.partitioned import run; print(run.__file__)"
+    done = subprocess.run(
+        [sys.executable, "-c", program],
+        env=os.environ | {"PYTHONPATH": archive},
+        capture_output=True,
+        text=True,
+    )
+    assert done.stdout.startswith(archive), done.stderr
+
+
+def test_after_the_compile_command_a_run_compiles_nothing(command):
+    command("compile")
+    program = (
+        "import samewise; from tests.tables_to_match import people, two_catalogues as titles;"
+        "samewise.dedupe(*people(), progress=print); samewise.link(*titles(), progress=print)"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", program], cwd=Path(__file__).parents[1], capture_output=True, text=True
+    )
+    assert "Forming entities" in done.stdout, done.stderr
+    assert "Compiling" not in done.stdout
+
+
 @pytest.mark.skipif(os.name == "nt", reason="there the user's cache folder does not follow the environment")
 def test_kernels_run_where_no_cache_can_be_written(package):
     blocked = package / "__pycache__"

@@ -117,6 +117,7 @@ def test_a_rule_follows_its_column_to_the_one_it_is_paired_with():
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_with_random_answers_and_rules_no_entity_holds_a_conflict_in_any_row_order(seed):
     dice = np.random.default_rng(seed)
     rows = make_people(300, seed=seed).records

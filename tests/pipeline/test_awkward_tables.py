@@ -36,6 +36,7 @@ def test_a_table_of_families_with_no_duplicates_has_none(seed):
     assert pairs_within(entities(people(4000, 0, seed)[0])) == 0
 
 
+@pytest.mark.slow
 def test_one_duplicate_in_a_thousand_is_found():
     frame, truth = people(20_000, 0.001)
     assert f1(entities(frame), truth) >= 0.95
@@ -94,6 +95,7 @@ def test_an_empty_column_changes_nothing():
     assert entities(frame.with_columns(notes=pl.lit(None, pl.String))) == entities(frame)
 
 
+@pytest.mark.slow
 def test_100000_rows_that_share_a_value_are_not_joined_by_it():
     frame, truth = people(110_000, 0.05)
     shared = pl.when(pl.int_range(pl.len()) < 100_000).then(pl.lit("617-555-0142")).otherwise("phone")

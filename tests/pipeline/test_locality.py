@@ -66,6 +66,7 @@ def test_row_order_changes_nothing(job):
     assert renumbered == set(before.pairs.rows())
 
 
+@pytest.mark.slow
 def test_thread_count_changes_nothing(tmp_path):
     make_people(20_000).records.write_csv(tmp_path / "people.csv")
     for threads in "15":

@@ -74,3 +74,11 @@ def test_other_text_is_a_path(path):
 def test_an_address_that_only_spark_reads_is_refused_by_its_scheme():
     with pytest.raises(SamewiseError, match="s3:// is not supported"):
         read_inputs(["s3://bucket/people.csv"], [None], {})
+
+
+def test_a_folder_may_be_a_file_url_but_only_spark_takes_another(command, tmp_path):
+    (tmp_path / "people.csv").write_text("name,city\nAnn Lee,Leeds\nAnn Lee,Leeds\nBo Ray,York\n")
+    command(["dedupe", "people.csv", "-o", (tmp_path / "my out").as_uri()])
+    assert "only Spark" in command("dedupe people.csv -o s3://bucket/out", status=1)
+    assert {path.name for path in tmp_path.iterdir()} == {"people.csv", "my out"}
+    assert (tmp_path / "my out/entities.csv").exists()

@@ -23,10 +23,9 @@ from samewise.errors import SamewiseError
 from samewise.fields.infer import NUMBERS_THE_ROWS
 from samewise.fields.schema import Schema
 from samewise.learning.identity import places_of
-from samewise.pipeline.partitioned.clustering import Concluded
 from samewise.pipeline.partitioned.counting import hashed_answers
 from samewise.pipeline.partitioned.plan import PartitionedJob, partitions_for
-from samewise.pipeline.partitioned.run import resolve_in_partitions
+from samewise.pipeline.partitioned.run import Outcome, resolve_in_partitions
 from samewise.pipeline.prepare import Progress, RunConfig, job_for, schema_for
 from samewise.pipeline.results.run import Run
 from samewise.pipeline.settings import REVOCABLE, Settings
@@ -146,7 +145,7 @@ def _match(
     else:
         shuffle.clear_discarded()
     if projects:
-        _leave_random(projects, sources, link, config, schema, outcome.sample)
+        _leave_random(projects, sources, link, config, schema, outcome)
         _leave_doubtful(projects, sources, link, config, placed, frames["pairs"])
     return frames["entities"], frames["pairs"]
 
@@ -217,15 +216,17 @@ def _leave_random(
     link: bool,
     config: RunConfig,
     schema: Schema,
-    sample: Concluded,
+    outcome: Outcome,
 ) -> None:
     """Make a project to audit: random entities just as the run formed them, so the audit is of the run."""
+    sample = outcome.sample()
+    resolution = replace(sample.resolution, examples=outcome.examples)
     chosen = sources[0].frame.sparkSession.createDataFrame(sample.rows.select("source", "id").to_arrow())
     local = tuple(
         each.with_rows(places_of(sample.rows.filter(source=at)["id"], each.ids))
         for at, each in enumerate(_rows_of(sources, sql.broadcast(chosen), sample.rows.height))
     )
-    ProjectState(folder / RANDOM).adopt(Run(local, link, schema, sample.resolution), config)
+    ProjectState(folder / RANDOM).adopt(Run(local, link, schema, resolution), config)
 
 
 def _rows_of(sources: Sequence[SparkSource], chosen: DataFrame, most: int) -> list[Source]:

@@ -2,7 +2,7 @@
 
 import tempfile
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -25,7 +25,7 @@ from samewise.learning.label_store import teaching
 from samewise.model.graph import Graph, Graphs
 from samewise.model.named import model_named
 from samewise.model.protocol import Pass, ScoringContext, untaught
-from samewise.pipeline.job import Job
+from samewise.pipeline.job import Examples, Job
 from samewise.pipeline.matcher import Matcher, ScoredLinks
 from samewise.pipeline.memory import DiskArray
 from samewise.pipeline.partitioned.blocking import MOST_RECORDS, find_candidates
@@ -59,8 +59,10 @@ from samewise.pipeline.scoring import id_keys, row_keys
 class Outcome(NamedTuple):
     plan: Plan
     results: StageOutput  # see `write_results`
-    sample: Concluded  # whole entities, drawn at random
+    sample: Callable[[], Concluded]  # forms whole entities, drawn at random
     policy: DecisionPolicy
+    duplicate_free: Mapping[str, bool]
+    examples: Examples | None
     # The earlier outputs that a Matcher is made from. They are discarded unless the job `keeps_index`.
     numbered: StageOutput
     candidates: StageOutput
@@ -102,9 +104,11 @@ def resolve_in_partitions(
     results = shuffle.run(partial(write_results, plan, job), gathered.of(*COMPONENTS))
     shuffle.discard(gathered)
     sample.pop("outsiders", None)
-    sampled_rows, resolution = conclude_components(plan, job, sample)
-    entities = Concluded(sampled_rows, replace(resolution, examples=examples))
-    return Outcome(plan, results, entities, policy, numbered, candidates, scoring.output)
+    entities, earlier = (
+        partial(conclude_components, plan, job, sample),
+        (numbered, candidates, scoring.output),
+    )
+    return Outcome(plan, results, entities, policy, judged.duplicate_free, examples, *earlier)
 
 
 def _scaled(job: Job, share: float) -> Job:
@@ -173,7 +177,7 @@ def _resolution(job: Job, shuffle: FolderShuffle, outcome: Outcome) -> Resolutio
         sides = pl.DataFrame({side: rows_of(decided, f"{side}_") for side in ("left", "right")})
         pairs.append(sides.hstack(decided.select(pl.exclude("^(left|right)_.*$"))))
     never = np.empty((0, 0), np.uint64) if job.rule_keys is None else job.rules.split(job.rule_keys)[0]
-    constraints, sample = Constraints(allowed_answers(job.answers, never)), outcome.sample.resolution
+    constraints = Constraints(allowed_answers(job.answers, never))
     links, candidates = _links_and_candidates(shuffle, outcome)
     return Resolution(
         entity=(pl.Series(entity).rank("dense") - 1).cast(pl.Int32).to_numpy(),
@@ -181,9 +185,9 @@ def _resolution(job: Job, shuffle: FolderShuffle, outcome: Outcome) -> Resolutio
         pairs=pl.concat(pairs).sort("left", "right"),
         record=record,
         candidates=candidates,
-        duplicate_free=sample.duplicate_free,
+        duplicate_free=outcome.duplicate_free,
         matcher=_matcher(shuffle, outcome, links),
-        examples=sample.examples,
+        examples=outcome.examples,
         contradictions=constraints.contradictions,
         overruling=overruling(job, constraints),
         policy=outcome.policy,
