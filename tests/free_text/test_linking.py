@@ -13,7 +13,6 @@ from hypothesis import strategies as st
 import samewise
 from samewise.free_text.features import name_features, target_features
 from samewise.free_text.model import WEIGHTS
-from samewise.free_text.names.chinese_scan import TEXTS_A_BATCH
 from samewise.free_text.topics import MOST_PAIRS
 from samewise.free_text.words import folded
 
@@ -144,11 +143,11 @@ def test_a_name_far_into_a_text_is_read_with_the_words_beside_it(firms):
     ]
 
 
-def test_chinese_names_keep_their_places_from_one_batch_to_the_next(firms):
-    texts = ["云杉", "电器", "好" * 3 + "云杉电器", ""] * (TEXTS_A_BATCH // 3)
+def test_chinese_names_keep_their_places_and_never_span_two_texts(firms):
+    texts = ["云杉", "电器", "好" * 3 + "云杉电器", ""] * 3
     found = samewise.mentions(texts, firms).table["mentions"].to_list()
     assert [(m["start"], m["end"]) for m in found[2]] == [(3, 7)]
-    assert found == found[:4] * (TEXTS_A_BATCH // 3)
+    assert found == found[:4] * 3
 
 
 def test_a_result_gives_spans_the_deciding_words_and_counts(firms):

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import repeat
 from pathlib import Path
 
 import polars as pl
@@ -73,8 +72,9 @@ class Linker:
         """Return the folded texts, and a row for each entry that each name in them may mean."""
         plain, rows = folded(texts), []
         spaced = SpacedScan(self._index, plain)
-        chinese = ChineseScan(self._index).find(plain) if any(map(has_chinese, plain)) else repeat([])
-        for row, (text, in_chinese) in enumerate(zip(texts, chinese, strict=False)):
+        chinese = ChineseScan(self._index) if any(map(has_chinese, plain)) else None
+        for row, text in enumerate(texts):
+            in_chinese = chinese.find(plain[row]) if chinese and has_chinese(plain[row]) else []
             for start, end, meanings, *doubts in longest([*spaced.find(text, plain[row]), *in_chinese]):
                 near = slice(max(start - REACH, 0), end + REACH)
                 shared = *doubts, len(text), text[near], plain[row][near]

@@ -6,19 +6,8 @@ from itertools import accumulate, pairwise
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from samewise.free_text.inputs import Directory
-from samewise.free_text.names.forms import (
-    Form,
-    brands,
-    chinese_forms,
-    derived_forms,
-    former_names,
-    four_parts,
-    name_words,
-    reordered,
-    respelt,
-    short_name_forms,
-    town_of,
-)
+from samewise.free_text.names import forms
+from samewise.free_text.names.forms import Form
 from samewise.free_text.topics import talk_words
 from samewise.free_text.words import SPACED_WORD, folded, glued, has_chinese
 
@@ -77,14 +66,14 @@ class NameIndex:
         for entry, (name, short_name) in enumerate(given):
             words = self._add_name(entry, name)
             if has_chinese(short_name):
-                self._add_chinese(entry, short_name_forms(short_name))
+                self._add_chinese(entry, forms.short_name_forms(short_name))
                 self._endings.append(short_name[2:])
                 openings.append(short_name[:2])
-            elif short_name and name_words(short_name)[0] != words:
+            elif short_name and forms.name_words(short_name)[0] != words:
                 self._add_name(entry, short_name)
         self.add_whole(((e, a) for e, each in enumerate(directory.aliases) for a in each), Form.NAME)
-        self.add_whole(former_names(directory.descriptions), Form.FORMER)
-        for entry, brand in brands(directory.descriptions):
+        self.add_whole(forms.former_names(directory.descriptions), Form.FORMER)
+        for entry, brand in forms.brands(directory.descriptions):
             self._add_words(entry, brand.split(), Form.BRAND)
         endings = Counter(self._endings) - Counter(openings)
         self._trade_words = {*(word for word, count in endings.items() if count >= TRADE_WORD), *talk_words()}
@@ -96,7 +85,7 @@ class NameIndex:
             if has_chinese(name):
                 self.chinese.add(entry, [(glued(name), form)])
             else:
-                self._add_words(entry, name_words(name)[0], form)
+                self._add_words(entry, forms.name_words(name)[0], form)
 
     def allows(self, key: str, form: Form) -> bool:
         """Whether the key may stand for an entry. A trade's word, such as "bank", is no name by itself."""
@@ -106,14 +95,14 @@ class NameIndex:
 
     def _add_name(self, entry: int, name: str) -> list[str]:
         if has_chinese(name):
-            parts = four_parts(name)
-            self._add_chinese(entry, chinese_forms(name, parts))
-            if town := town_of(name, parts):
+            parts = forms.four_parts(name)
+            self._add_chinese(entry, forms.chinese_forms(name, parts))
+            if town := forms.town_of(name, parts):
                 self.towns[entry] = town
             self._endings += {parts.industry[:2], parts.industry[-2:], parts.organisation[:2]}
             return []
-        words, legal = name_words(name)
-        for spelling in (words, *respelt(words)):
+        words, legal = forms.name_words(name)
+        for spelling in (words, *forms.respelt(words)):
             self._add_spelling(entry, spelling, legal)
         self._endings += words[1:]
         return words
@@ -124,8 +113,8 @@ class NameIndex:
             self._add_words(entry, words + legal, Form.NAME)
         elif legal:
             self.spaced.add(entry, [(key + legal[0], Form.NAME)])
-        self._add_words(entry, reordered(words), Form.REORDERED)
-        self.spaced.add(entry, derived_forms(words, legal))
+        self._add_words(entry, forms.reordered(words), Form.REORDERED)
+        self.spaced.add(entry, forms.derived_forms(words, legal))
         later = zip(accumulate(words), words[1:], strict=False)
         self.clipped.add(entry, [(key + word[:CLIP], word) for key, word in later if len(word) > CLIP])
         self.spellings.update(words)
@@ -139,8 +128,8 @@ class NameIndex:
             self.spellings.add(key)
         return key
 
-    def _add_chinese(self, entry: int, forms: Iterable[tuple[str, Form]]) -> None:
-        held = [each for each in forms if len(each[0]) > 1]
+    def _add_chinese(self, entry: int, keys: Iterable[tuple[str, Form]]) -> None:
+        held = [each for each in keys if len(each[0]) > 1]
         if held and SPACED_WORD.search(held[0][0]):  # the whole name comes first, and TCL科技 gives TCL
             self.spaced.add(entry, [each for each in held if not has_chinese(each[0])])
             held = [each for each in held if has_chinese(each[0])]
