@@ -84,7 +84,9 @@ def test_a_hugging_face_model_is_a_tagger_by_name_or_folder(firms):
     except OSError as error:
         pytest.skip(f"cannot get {name} from the hub: {error}")
     text = "I flew with Velmora Airways on Monday."
-    assert load_tagger(folder).names([text, ""]) == [[Span(12, 27, "ORG")], []]
+    short, empty, long = load_tagger(folder).names([text, "", "It rained all day. " * 110 + text])
+    assert (short, empty) == ([Span(12, 27, "ORG")], [])
+    assert long == [Span(2102, 2117, "ORG")]
     found = samewise.mentions([text], firms, method="first-match", tagger=name)
     assert found.table["target_id"].to_list() == ["velmora"]
 

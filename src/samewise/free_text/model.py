@@ -1,7 +1,7 @@
 """Score the names and the candidates of texts with two conditional logits, and learn from labelled texts.
 
 The first chooses among the entries that a span may name, and the second among the entries that a text may be
-about. In both, "none" has log-odds 0. `python -m training.mentions` fits the weights that ship.
+about. In both, "none" has log-odds 0. `python -m training.mentions.train` fits the weights that ship.
 """
 
 import json

@@ -3,7 +3,7 @@
 import math
 import re
 import tomllib
-from collections import Counter, defaultdict
+from collections import Counter
 from functools import cache, lru_cache
 from importlib.resources import files
 
@@ -18,19 +18,18 @@ from samewise.free_text.words import STOP_WORDS, english_words, has_chinese, spa
 SIDE_LINE, DESCRIBED_TRADE = 0.3, 0.8
 VAGUE = 0.7  # what a single Chinese character, or a part of a compound, counts for beside a whole word
 OPENING = 300  # letters of a description; later ones list customers and side lines
-
-_ENDING = re.compile(r"(?<=...)(?:ies|ied|(?<!s)s|es|ed|ing|e|y)$")
-_DOUBLED = re.compile(r"(?<=..)([bdgmnprt])\1$")
-
-
-_TRADES = tomllib.loads(files(__package__).joinpath("trades.toml").read_text(encoding="utf-8"))
-
 SAMPLE = 2000  # descriptions that show how common a word is
 DESCRIBED = 0.7  # what a word of one description alone is worth, beside 1 for a word of the entry's trade
 EVERYDAY = 0.4  # scales that for an everyday word of no trade, which a long description holds by chance
+BOTH = 0.3  # the share of the lesser worth that is added, for a word of both the trade and the description
 COMMON = 0.15  # a word in this share of the descriptions is worth nothing
 MOST_PAIRS = 20_000  # of a word and a candidate, in one text: more reads further, in more memory
+
+_ENDING = re.compile(r"(?<=...)(?:ies|ied|(?<!s)s|es|ed|ing|e|y)$")
+_DOUBLED = re.compile(r"(?<=..)([bdgmnprt])\1$")
 _CLAUSE = r"(?s).+?(?:[,;!?:。\n]|\.(?: |$)| (?:but|while|because|then|so) |$)"
+_TRADES = tomllib.loads(files(__package__).joinpath("trades.toml").read_text(encoding="utf-8"))
+TALK = [(word, name) for name, trade in _TRADES.items() for word in trade["talk"].split()]
 
 
 @lru_cache(maxsize=1 << 16)
@@ -38,13 +37,17 @@ def stem(word: str) -> str:
     return _DOUBLED.sub(r"\1", _ENDING.sub("", word.removesuffix("s") if word.endswith("ings") else word))
 
 
-def talk_words() -> list[str]:
-    return [word for trade in _TRADES.values() for word in trade["talk"].split()]
+@cache
+def _trades_by_stem() -> dict[str, set[str]]:
+    trades: dict[str, set[str]] = {}
+    for word, name in TALK:
+        trades.setdefault(stem(word), set()).add(name)
+    return trades
 
 
 def trades_of_word(word: str) -> dict[str, float]:
     """Return how strongly a word points to each trade. A Chinese compound counts as its parts do."""
-    talk = _talk()
+    talk = _trades_by_stem()
     trades = talk.get(stem(word), set())
     if not trades and has_chinese(word):
         parts = (word[at : at + size] for size in (2, 3) for at in range(len(word) - size + 1))
@@ -55,15 +58,12 @@ def trades_of_word(word: str) -> dict[str, float]:
 
 def trades_of_entries(entries: pl.DataFrame) -> pl.DataFrame:
     """Return rows of entry, trade and belonging. The entries' texts are folded and padded with spaces."""
-    signs = pl.DataFrame(
-        [
-            (_pattern(s), name, trade["sector"])
-            for name, trade in _TRADES.items()
-            for s in trade["signs"].split()
-        ],
-        schema=["sign", "trade", "sector"],
-        orient="row",
-    )
+    rows = []
+    for name, trade in _TRADES.items():
+        for sign in trade["signs"].split():
+            needle = sign if has_chinese(sign) else " " + sign.replace("_", " ")
+            rows.append((f" {sign[1:]} " if sign[0] == "=" else needle, name, trade["sector"]))
+    signs = pl.DataFrame(rows, ["sign", "trade", "sector"], orient="row")
 
     def found(text: pl.Expr) -> pl.DataFrame:
         held = text.str.extract_many(signs["sign"].to_list(), overlapping=True)
@@ -78,26 +78,10 @@ def trades_of_entries(entries: pl.DataFrame) -> pl.DataFrame:
     return pl.concat(everywhere).group_by("entry", "trade").agg(pl.col("belonging").max())
 
 
-def _pattern(sign: str) -> str:
-    if sign.startswith("="):
-        return f" {sign[1:]} "
-    return sign if has_chinese(sign) else " " + sign.replace("_", " ")
-
-
-@cache
-def _talk() -> dict[str, set[str]]:
-    talk = defaultdict(set)
-    for name, trade in _TRADES.items():
-        for word in trade["talk"].split():
-            talk[stem(word)].add(name)
-    return dict(talk)
-
-
 def clauses_of(texts: pl.DataFrame) -> pl.DataFrame:
     """Split texts into rows of row, clause (the offset where it starts) and words."""
-    clauses = (
-        texts.select("row", words=pl.col("plain").str.extract_all(_CLAUSE)).explode("words").drop_nulls()
-    )
+    split = pl.col("plain").str.extract_all(_CLAUSE)
+    clauses = texts.select("row", words=split).explode("words").drop_nulls()
     size = pl.col("words").str.len_chars().cast(pl.Int64)
     return clauses.with_columns(clause=(size.cum_sum() - size).over("row"))
 
@@ -106,18 +90,15 @@ class Topics:
     def __init__(self, directory: Directory) -> None:
         given = {"name": directory.names, "industry": directory.industries}
         given["description"] = directory.descriptions
-        entries = pl.DataFrame(
-            {
-                key: " " + words(pl.Series(values)).str.replace_all(" and ", " ") + " "
-                for key, values in given.items()
-            }
-        ).with_row_index("entry")
+        plain = pl.DataFrame({key: words(pl.Series(values)) for key, values in given.items()})
+        padded = ((" " + plain[key].str.replace_all(" and ", " ") + " ").alias(key) for key in given)
+        entries = pl.DataFrame(list(padded)).with_row_index("entry")
         self._trades = trades_of_entries(entries)
         self._about = entries["industry"] + entries["description"]
         sample = self._about.gather_every(len(self._about) // SAMPLE + 1)
         self._holders = Counter(word for about in sample for word in set(map(stem, set(words_of(about)))))
         self._common = max(COMMON * len(sample), 3)
-        self._known: dict[str, tuple[str, str, float, list[str], list[float]]] = {}
+        self._cached_read = cache(self._read)
         # If nothing is known of an entry's trade, a text without its words is no evidence against it.
         is_described = self._about.str.strip_chars() != ""
         self.has_trade = entries["entry"].is_in(self._trades["entry"].implode()) | is_described
@@ -127,10 +108,9 @@ class Topics:
         cut = pl.Series(list(map(spaced, clauses["words"])), dtype=pl.String).str.extract_all(r"[\p{L}\d]+")
         found = clauses.select("row", "clause", word=cut).explode("word").drop_nulls()
         distinct = [word for word in found["word"].unique() if word not in STOP_WORDS]
-        self._known |= {word: self._read(word) for word in distinct if word not in self._known}
         schema = {"word": pl.String, "needle": pl.String, "rarity": pl.Float64}
-        lists = {"trade": pl.List(pl.String), "telling": pl.List(pl.Float64)}
-        known = pl.DataFrame([self._known[word] for word in distinct], schema=schema | lists, orient="row")
+        lists = {"trade": pl.List(pl.String), "strength": pl.List(pl.Float64)}
+        known = pl.DataFrame(list(map(self._cached_read, distinct)), schema=schema | lists, orient="row")
         useful = known.filter((pl.col("rarity") > 0) | (pl.col("trade").list.len() > 0))
         return found.join(useful, "word", maintain_order="left")
 
@@ -141,27 +121,27 @@ class Topics:
         said = said.filter(pl.int_range(pl.len()).over("row") < pl.col("room"))
         pairs = said.join(candidates, "row", maintain_order="left_right").with_row_index("pair")
         by_trade = (
-            pairs.select("pair", "entry", "trade", "telling")
-            .explode("trade", "telling")
+            pairs.select("pair", "entry", "trade", "strength")
+            .explode("trade", "strength")
             .join(self._trades, ["entry", "trade"])
             .group_by("pair")
-            .agg(by_trade=(pl.col("telling") * pl.col("belonging")).max())
+            .agg(by_trade=(pl.col("strength") * pl.col("belonging")).max())
         )
         about = pl.lit(self._about).gather(pl.col("entry"))
         described = about.str.contains(pl.col("needle"), literal=True) * pl.col("rarity") * DESCRIBED
-        worth = pl.max_horizontal("by_trade", described) + 0.3 * pl.min_horizontal(
-            pl.col("by_trade").fill_null(0), described
-        )
+        both = pl.col("by_trade").fill_null(0), described
+        worth = pl.max_horizontal(both) + BOTH * pl.min_horizontal(both)
         pairs = pairs.join(by_trade, "pair", how="left", maintain_order="left")
         return pairs.select("row", "entry", "clause", "word", worth=worth).filter(pl.col("worth") > 0)
 
     def strongest_trade(self, said: pl.DataFrame) -> pl.DataFrame:
         """Return `talk` for each text: the worth of its words to the trade that they point to most."""
-        words = said.unique(["row", "word"], maintain_order=True).explode("trade", "telling")
-        by_trade = words.group_by("row", "trade").agg(talk=pl.col("telling").sum())
+        distinct = said.unique(["row", "word"], maintain_order=True).explode("trade", "strength")
+        by_trade = distinct.group_by("row", "trade").agg(talk=pl.col("strength").sum())
         return by_trade.group_by("row").agg(pl.col("talk").max())
 
     def _read(self, word: str) -> tuple[str, str, float, list[str], list[float]]:
+        """Return a word, how to find it in a description, its rarity there, and its trades' strengths."""
         root, trades = stem(word), trades_of_word(word)
         rarity = max(1 - math.log(max(self._holders[root], 1)) / math.log(self._common), 0.0)
         if has_chinese(word):

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -150,13 +150,12 @@ class EveryWord:
     """The tagger of the Jaro-Winkler baseline."""
 
     def names(self, texts: Sequence[str]) -> list[list[Span]]:
-        return [list(self._words(text)) for text in texts]
-
-    def _words(self, text: str) -> Iterator[Span]:
-        end = 0
-        for word in words_of(text):
-            end = text.index(word, end) + len(word)
-            yield Span(end - len(word), end, "word")
+        found: list[list[Span]] = [[] for _ in texts]
+        for text, spans in zip(texts, found, strict=True):
+            for word in words_of(text):
+                start = text.index(word, spans[-1].end if spans else 0)
+                spans.append(Span(start, start + len(word), "word"))
+        return found
 
 
 def first_match(directory: Directory, tagger: Tagger, texts: Sequence[str]) -> Choices:

@@ -62,24 +62,6 @@ class Description:
         return dict(json.loads(self.to_json(limit)))
 
 
-def chosen_predicates(batch: Batch, base: BaseLevel, chosen: Flags) -> pl.DataFrame:
-    """Return a row for each chosen predicate. `chosen` has a flag for each partition and predicate."""
-    partition, place = np.nonzero(chosen)
-    found = base.predicates
-    return pl.DataFrame(
-        {"place": batch.places[partition]}
-        | {name: getattr(found, name)[partition, place] for name in ("column", "values", "elsewhere")}
-    )
-
-
-def covered_rows(batch: Batch, base: BaseLevel, chosen: Flags) -> pl.DataFrame:
-    """Return the rows that satisfy all the chosen predicates of their partition."""
-    bits = np.bitwise_and.reduce(np.where(chosen[:, :, None], base.rows, ~np.uint64(0)), axis=1)
-    held = np.unpackbits(bits.view(np.uint8), axis=1, count=batch.rows.shape[1], bitorder="little")
-    partition, turn = np.nonzero(held & chosen.any(axis=1, keepdims=True))
-    return pl.DataFrame({"place": batch.places[partition], "row": batch.rows[partition, turn]})
-
-
 def spell_out(
     predicates: pl.DataFrame, rows: pl.DataFrame, columns: Sequence[Column], ids: pl.Series
 ) -> pl.DataFrame:
@@ -252,12 +234,19 @@ def _trellis(found: Sequence[Candidates], partitions: int, columns: int) -> tupl
 def _formula_texts(
     found: Sequence[Candidates], choice: Longs, columns: Sequence[Column], ids: pl.Series
 ) -> pl.DataFrame:
+    """Gather the predicates and covered rows of each partition's chosen formula, and spell them out."""
     predicates, rows = [], []
     for batch, base, formulas in found:
         chosen = _members(pick(formulas.predicates, choice[batch.places, None])[:, 0], base)
         chosen &= formulas.score[:, :1] > -np.inf
-        predicates.append(chosen_predicates(batch, base, chosen))
-        rows.append(covered_rows(batch, base, chosen))
+        partition, place = np.nonzero(chosen)
+        parts = {name: getattr(base.predicates, name)[partition, place] for name in PREDICATE.to_schema()}
+        predicates.append(pl.DataFrame({"place": batch.places[partition], **parts}))
+        # A row is covered if it satisfies all the chosen predicates of its partition.
+        bits = np.bitwise_and.reduce(np.where(chosen[:, :, None], base.rows, ~np.uint64(0)), axis=1)
+        held = np.unpackbits(bits.view(np.uint8), axis=1, count=batch.rows.shape[1], bitorder="little")
+        partition, turn = np.nonzero(held & chosen.any(axis=1, keepdims=True))
+        rows.append(pl.DataFrame({"place": batch.places[partition], "row": batch.rows[partition, turn]}))
     return spell_out(pl.concat(predicates), pl.concat(rows), columns, ids)
 
 

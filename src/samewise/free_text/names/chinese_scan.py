@@ -16,8 +16,8 @@ ORDINARY = 4.5
 WORD = (1.0, 1.0, 0.5)  # scales the line above: a long word of the dictionary is often the name itself
 SHORT = (1.0, 0.5, 0.0)
 INSIDE_A_WORD = (4.0, 2.5, 0.5)
-ESTABLISHED = 2.0  # a bonus for an abbreviation that the dictionary knows, such as 工行
 SAME_SOUND = (4.0, 3.0, 2.0)
+ESTABLISHED = 2.0  # a bonus for a word that jieba tags "j", an abbreviation such as 工行
 
 
 class Homophones(dict[int, int]):

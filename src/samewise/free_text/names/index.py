@@ -8,7 +8,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from samewise.free_text.inputs import Directory
 from samewise.free_text.names import forms
 from samewise.free_text.names.forms import Form
-from samewise.free_text.topics import talk_words
+from samewise.free_text.topics import TALK
 from samewise.free_text.words import SPACED_WORD, folded, glued, has_chinese
 
 TRADE_WORD = 4  # a word that ends this many names is taken to name their trade
@@ -76,7 +76,7 @@ class NameIndex:
         for entry, brand in forms.brands(directory.descriptions):
             self._add_words(entry, brand.split(), Form.BRAND)
         endings = Counter(self._endings) - Counter(openings)
-        self._trade_words = {*(word for word, count in endings.items() if count >= TRADE_WORD), *talk_words()}
+        self._trade_words = {word for word, count in endings.items() if count >= TRADE_WORD} | set(dict(TALK))
 
     def add_whole(self, names: Iterable[tuple[int, str]], form: Form) -> None:
         """Add names exactly as they are given, without deriving shorter forms."""

@@ -16,18 +16,13 @@ from sklearn.svm import LinearSVC
 
 from samewise.compiled import Doubles, Flags, Floats, Ints, Longs
 from samewise.errors import SamewiseError
-from samewise.learning.papers.features import (
-    PERSON_FEATURES,
-    STRING_FEATURES,
-    FieldFeatures,
-)
+from samewise.learning.papers.features import PERSON_FEATURES, STRING_FEATURES, FieldFeatures
 from samewise.learning.protocol import Pairs
 
 Sampling = Literal["up", "down"]
 
 SEED = 0
 FEWEST_OF_EACH = 2  # labels of each class; with one, a single wrong answer would define the class
-
 PLENTY_OF_EACH = 20  # below this, a classifier that refuses is taken to want more answers
 LEAST_PROBABILITY = 1e-6  # trees and neighbours say 0 and 1, which have no log-odds
 VERDICT_ODDS = 4.0  # for a classifier that says only yes or no

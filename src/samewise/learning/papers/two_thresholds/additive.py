@@ -12,11 +12,10 @@ from samewise.learning.papers.two_thresholds.swarm import Kernels, LabelledPairs
 MOST_EM_STEPS, EM_TOLERANCE = 20, 0.002  # EM ends once no rate moves by more
 PARTS = 256  # a pair is shared out in whole parts, so that sums do not depend on the order of the pairs
 
-BASELINE_CUT_OFF = 0.8  # the paper gives none; this forgives one slip in five letters
+BASELINE_CUT_OFF = 0.8  # the paper gives none; this forgives one typo in five letters
 CUT_OFF_STEPS = 20  # cut-offs move in steps of 0.05; with finer ones the swarm would seldom come back to one
-CUT_OFFS = (
-    (np.arange(CUT_OFF_STEPS + 1) / CUT_OFF_STEPS - 1e-4).clip(0).astype(np.float32)
-)  # 0.8 takes in 4 of 5
+# Each is a hair under its step, so that 0.8 admits a similarity of 4/5 in spite of rounding.
+CUT_OFFS = (np.arange(CUT_OFF_STEPS + 1) / CUT_OFF_STEPS - 1e-4).clip(0).astype(np.float32)
 CACHE_SLOTS = 1 << 14
 
 

@@ -131,7 +131,9 @@ def run_stage(
                 score(state, swarm.weights, labelled.columns, begin, swarm.work, swarm.scores[begin:end])
                 cost, begin = review_cost(swarm.scores[:end], labelled.labels), end
             if cost < best_cost:
-                _remember(swarm, particle, cost)
+                swarm.cost[particle] = cost
+                for at in range(len(swarm.lowest)):
+                    swarm.best[particle, at] = swarm.position[particle, at]
         _move(swarm, swarm.inertia[iteration], draws[iteration])
 
 
@@ -148,13 +150,6 @@ def review_cost(scores: Floats, labels: Flags) -> float:
         score = np.int32(scores[pair] * np.float32(STEPS))
         review += int((low <= score) & (score <= high))
     return review + float(high - low) / (2 * STEPS)
-
-
-@kernel
-def _remember(swarm: Swarm, particle: int, cost: float) -> None:
-    swarm.cost[particle] = cost
-    for at in range(len(swarm.lowest)):
-        swarm.best[particle, at] = swarm.position[particle, at]
 
 
 @kernel
