@@ -101,6 +101,7 @@ def test_the_order_of_the_rows_changes_nothing():
         assert one.equals(other)
 
 
+@pytest.mark.slow
 def test_a_wide_table_and_a_huge_entity_take_memory_in_proportion_to_their_cells():
     table = random_table(3, [5000, 3], 80, 40).with_columns(last="group")
     tracemalloc.start()
