@@ -97,7 +97,7 @@ def places_of(keys: pl.Series, among: pl.Series) -> Places:
     if len(keys) * FEW < len(among):
         known = known.filter(pl.col("key").is_in(keys.implode()))
     found = keys.to_frame("key").join(known, on="key", how="left", maintain_order="left")["place"]
-    return found.cast(pl.Int64).fill_null(GONE).to_numpy()
+    return found.cast(pl.Int64).fill_null(GONE).to_numpy(writable=True)
 
 
 def follow(old: Source, new: Source, compared: Collection[str] = ()) -> Places:

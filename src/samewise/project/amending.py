@@ -346,25 +346,25 @@ def _files_holding(
 ) -> Iterator[Path]:
     """Yield the user's files in the folder that have a removed row's id, or a value that only it had."""
     values = {value for source in removed for cells in source.rows for value in cells if value}
-    for cells in (cells for source in rest for cells in source.rows):
+    for cells in (column(source.rows, name) for source in rest for name in source.rows.columns):
         values -= set(cells.filter(cells.is_in(pl.Series(list(values), dtype=pl.String).implode())))
     traces = [value.strip() for value in values if len(value.strip()) >= SHORTEST_TRACE]
     id_columns = {source.origin.id for source in rest}
     for path in sorted(filter(Path.is_file, folder.rglob("*"))):
         top = path.relative_to(folder).parts[0]
-        for cells in () if top in PROJECT_FILES or top.startswith(STATE_PREFIX) else _text_in(path):
-            holds_ids = cells.name in id_columns or cells.name.endswith("_id")
-            if (holds_ids and ids and cells.is_in(ids).any()) or (
-                traces and cells.str.contains_any(traces).any()
-            ):
-                yield path
-                break
+        table = pl.DataFrame() if top in PROJECT_FILES or top.startswith(STATE_PREFIX) else _text_in(path)
+        keys = (column(table, name) for name in table.columns if name in id_columns or name.endswith("_id"))
+        texts = (column(table, name) for name in table.columns if traces)
+        if any(each.is_in(ids).any() for each in keys) or any(
+            each.str.contains_any(traces).any() for each in texts
+        ):
+            yield path
 
 
-def _text_in(path: Path) -> list[pl.Series]:
-    """Return a table's columns or, for a page or a database, all its bytes as one value."""
+def _text_in(path: Path) -> pl.DataFrame:
+    """Return a file's table or, for a page or a database, all its bytes as one value."""
     with suppress(SamewiseError):
-        return read_rows(Origin(path), [])[0].get_columns()
+        return read_rows(Origin(path), [])[0]
     with suppress(OSError):
-        return [pl.Series([path.read_bytes().decode(errors="ignore")])]
-    return []
+        return pl.DataFrame({"text": [path.read_bytes().decode(errors="ignore")]})
+    return pl.DataFrame()

@@ -70,7 +70,7 @@ def as_filed(source: Source, places: Places) -> Edits:
 
 
 def removals_of(gone: Source, rest: Source, compared: Collection[str]) -> tuple[Removal, ...]:
-    """Know each row by its compared columns, or by all of them if a row that stays agrees in those."""
+    """Describe each row by its compared columns or, if those do not tell it from the rest, by all."""
     every, found = tuple(gone.evidence.columns), dict[int, Removal]()
     exact = row_texts(gone.rows, every).to_list()
     for columns in (tuple(name for name in every if name in compared), every):
@@ -78,10 +78,8 @@ def removals_of(gone: Source, rest: Source, compared: Collection[str]) -> tuple[
             ours, theirs = (row_texts(each.rows, columns, normal=True) for each in (gone, rest))
             staying = dict(theirs.filter(theirs.is_in(ours.implode())).alias("text").value_counts().rows())
             for at, text in enumerate(ours):
-                if columns == every or text not in staying:
-                    found.setdefault(
-                        at, Removal(columns, digest(text), digest(exact[at]), staying.get(text, 0))
-                    )
+                if at not in found and (columns == every or (text.strip() and text not in staying)):
+                    found[at] = Removal(columns, digest(text), digest(exact[at]), staying.get(text, 0))
     return tuple(found.values())
 
 
@@ -95,9 +93,7 @@ def continued(filed: Sequence[Source], before: Run, may_lose: bool, afresh: bool
     sources = []
     for new, old in zip(filed, earlier, strict=True):
         if old is None and (old := _source_continued_by(new, unclaimed.values(), before.schema)):
-            note = (
-                f"{new.name} has the columns and most of the rows of {old.name}, so it continues that source"
-            )
+            note = f"{new.name} has most of the rows of {old.name}, so it continues that source"
             new = replace(new, name=unclaimed.pop(old.name).name, notes=(*new.notes, note))
         if old and new is not old:
             with naming(new.origin.place or new.name):
@@ -118,9 +114,8 @@ def _source_continued_by(new: Source, saved: Iterable[Source], schema: Schema) -
     for old in saved:
         if 2 * len({*old.rows.columns} & {*new.rows.columns}) > old.rows.width:
             compared = compared_columns(old, schema)
-            if 2 * _rows_in_common(old, new, follow(old, new, compared), compared) > min(
-                len(old.ids), len(new.ids)
-            ):
+            in_common = _rows_in_common(old, new, follow(old, new, compared), compared)
+            if 2 * in_common > min(len(old.ids), len(new.ids)):
                 return old
     return None
 
@@ -145,20 +140,16 @@ def _continuing(
     rest = _without_removed(filed, saved, compared, may_lose)
     edited, places = rest.amendments.edited, follow(saved, rest, compared)
     here = Identities([saved]).rows([(saved.name, key) for key in edited])
-    added = np.sort(
-        [row for (_, key), row in here.items() if not edited[key] and places[row] == GONE]
-    ).astype(int)
+    additions = sorted(row for (_, key), row in here.items() if not edited[key])
+    if additions and not filed.origin.id:  # another row of the same person must not take an added one's place
+        places[additions] = follow(saved, rest)[additions]
+    added = np.array([row for row in additions if places[row] == GONE], np.int64)
     corrections = {key: row for (_, key), row in here.items() if edited[key] and places[row] != GONE}
     standing = _still_as_filed(rest, {key: edited[key] for key in corrections})
     corrected = np.array([corrections[key] for key in standing], np.int64)
 
-    expected = len(saved.ids) - len(added)
-    vanished = expected - round(_rows_in_common(saved, rest, places, compared))
-    if vanished >= MANY_ROWS and 2 * vanished > expected and not may_lose:
-        raise RowsVanishError(
-            f"it lacks {vanished:,} of the project's {expected:,} rows, so it may be cut short or the wrong "
-            "file, and nothing was changed; if it is right, give --replace"
-        )
+    if not may_lose:
+        _check_most_stay(len(saved.ids) - len(added), round(_rows_in_common(saved, rest, places, compared)))
     _check_loses_nothing(saved.rows[added], filed)
 
     height, own = len(rest.ids), saved.with_rows(np.concatenate((added, corrected)))
@@ -169,18 +160,25 @@ def _continuing(
         order = np.arange(height + len(added))
         order[places[corrected]] = len(order) + np.arange(len(corrected))
         new = followed_by(rest, replace(own, first_seen=None)).with_rows(order)
-        places = places.copy()
         places[added] = height + np.arange(len(added))
     new = with_identities_of(saved, new, places)
+    overtaken = len(here) - len(own.ids)
     counts = {
         "rows added or changed with add ({:,}) were kept": len(own.ids),
-        "rows added or changed with add ({:,}) gave way to the file, which has changed since": len(here)
-        - len(own.ids),
+        "rows added or changed with add ({:,}) gave way to the file, which has changed since": overtaken,
         "removed rows ({:,}) are still in the file, and were left out": len(filed.ids) - height,
     }
     notes = [f"{saved.name}: {text.format(count)}" for text, count in counts.items() if count]
     edits = added_from(new, height) | as_filed(rest, places[corrected])
     return replace(new, notes=(*new.notes, *notes), amendments=replace(rest.amendments, edited=edits))
+
+
+def _check_most_stay(expected: int, found: int) -> None:
+    if (vanished := expected - found) >= MANY_ROWS and vanished > found:
+        raise RowsVanishError(
+            f"it lacks {vanished:,} of the project's {expected:,} rows, so it may be cut short or the wrong "
+            "file, and nothing was changed; if it is right, give --replace"
+        )
 
 
 def _with_the_id_of(filed: Source, saved: Source, afresh: bool) -> Source:

@@ -22,7 +22,7 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from samewise.errors import SamewiseError
-from samewise.tables.columns import distinct_names
+from samewise.tables.columns import column, distinct_names
 from samewise.tables.places import check_is_no_url
 
 LOCK_WAIT_SECONDS = 30  # outlasts another process's run on a large table, without seeming to hang for good
@@ -174,8 +174,8 @@ def _frame_patch(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame | None:
     if old.schema != new.schema or new.height < old.height or not new.width:
         return None
     differs = np.arange(new.height) >= old.height
-    for was, now in zip(old, new, strict=True) if old is not new else ():
-        differs[: old.height] |= now.head(old.height).ne_missing(was).to_numpy()
+    for name in new.columns if old is not new else ():
+        differs[: old.height] |= column(new, name).head(old.height).ne_missing(column(old, name)).to_numpy()
     if len(positions := np.flatnonzero(differs)) > MOST_PATCHED * new.height:
         return None
     [name] = distinct_names(["position"], reserved=new.columns)

@@ -260,8 +260,9 @@ def test_with_no_id_the_removed_one_of_a_persons_rows_is_the_one_that_stays_out(
     orders = pl.concat([odd.with_columns(order=pl.lit(each)) for each in "abc"]).drop("id")
     project = start(export(rows.drop("id"), orders), ignore="order")
     project.remove(41)
+    project.add(odd.drop("id").with_columns(order=pl.lit("added")))
     export(rows.drop("id"), respelled(orders), odd.drop("id").with_columns(order=pl.lit("d")))
-    assert project.run().entities["order"].drop_nulls().to_list() == ["b", "c", "d"]
+    assert project.run().entities["order"].drop_nulls().to_list() == ["b", "c", "d", "added"]
 
 
 @pytest.mark.parametrize("id", ["id", None])
@@ -349,3 +350,19 @@ def test_an_addition_can_refuse_to_replace_a_row(rows, start):
     with pytest.raises(IdTakenError, match="the id '2' is taken"):
         project.add([{"id": "new", "phone": "1"}, {"id": "2", "phone": "1"}], replace=False)
     assert project.entities.height == 40
+
+
+@pytest.mark.parametrize("id", ["id", None])
+def test_headers_that_look_like_patterns_or_like_our_own_are_only_headers(people, start, tmp_path, id):
+    odd = {"first_name": "*", "last_name": "^a.*$", "gender": "position", "ssn": "hash", "phone": "_entity"}
+
+    def renamed(rows):
+        return pl.DataFrame([cells.alias(odd.get(cells.name, cells.name)) for cells in rows])
+
+    project = start(renamed(people.records[:40]), id=id)
+    project.import_labels([("1", "2", "yes")])
+    project.add(renamed(people.records[40]))
+    project.export(project.folder / "copy.csv")
+    assert project.remove("4").still_in == (project.folder / "copy.csv",)
+    project = start(renamed(respelled(people.records[:40])), id=id)
+    assert (samewise.open(project.folder).entities.height, project.answers.height) == (40, 1)

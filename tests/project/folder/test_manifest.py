@@ -21,10 +21,18 @@ PROJECTS = ("january", "february", "unnumbered")
 
 
 @pytest.fixture
-def format_1(tmp_path, monkeypatch):
-    with tarfile.open(DATA / "format-1.tar.xz") as archive:
-        archive.extractall(tmp_path, filter="data")
+def unpack(tmp_path, monkeypatch):
+    def of_format(number):
+        with tarfile.open(DATA / f"format-{number}.tar.xz") as archive:
+            archive.extractall(tmp_path, filter="data")
+
     monkeypatch.chdir(tmp_path)
+    return of_format
+
+
+@pytest.fixture
+def format_1(unpack):
+    unpack(1)
 
 
 def check_says_what_it_said(name):
@@ -34,7 +42,11 @@ def check_says_what_it_said(name):
         assert getattr(project, table).select(expected.columns).write_csv() == said[table]
     assert dataclasses.asdict(project.thresholds) == said["thresholds"]
     for found, certificate in zip(project.certificates, said["certificates"], strict=True):
-        assert (found.snapshot, found.is_current, found.answers) == (certificate["snapshot"], True, 20)
+        assert (found.snapshot, found.is_current, found.answers) == (
+            certificate["snapshot"],
+            certificate["is_current"],
+            20,
+        )
         assert dataclasses.asdict(found.precision) == pytest.approx(certificate["precision"])
 
 
@@ -89,6 +101,19 @@ def test_a_format_1_folder_keeps_its_settings_additions_and_removals_through_a_r
     assert not any("earlier version" in note for note in january.notes)
     assert (unnumbered.entities.height, unnumbered.answers.height) == (60, 2)
     assert unnumbered.thresholds.match_from == 0.95
+
+
+@pytest.mark.parametrize("name", PROJECTS)
+def test_a_format_2_folder_opens_whole_so_no_saved_name_has_changed(unpack, name):
+    unpack(2)
+    check_says_what_it_said(name)
+    project = samewise.open(name)
+    rows, answers = project.entities[:, 4:], project.answers
+    assert project.lookup(rows.row(10, named=True))
+    assert project.review_queue.height <= project.pairs.height
+    check_says_what_it_said(name)
+    assert project.run().entities[:, 4:].equals(rows)
+    assert project.answers.equals(answers)
 
 
 def examples_of(folder):

@@ -235,7 +235,7 @@ class SavedRun:
         resolution = Resolution(
             entity=by_row["entity"].to_numpy(writable=True),
             confidence=by_row["confidence"].to_numpy(writable=True),
-            pairs=self._frame("pairs").rename({"bond": "join_score"}, strict=False).rechunk(),  # format 1
+            pairs=self._frame("pairs").rechunk(),
             record=by_row["record"].to_numpy(writable=True),
             candidates=self._frame("candidates").to_numpy(order="c", writable=True),
             duplicate_free=manifest.duplicate_free,
@@ -410,6 +410,8 @@ class _Format1Run(SavedRun):
                 return pl.DataFrame(by_row, ("entity", "confidence", "record"), orient="col")
             case _, _, "candidates":
                 return pl.DataFrame(self._arrays("results.arrays")[3], ("left", "right"), orient="row")
+            case _, _, "pairs":
+                return pl.read_ipc(self._bytes("pairs.arrow")).rename({"bond": "join_score"})
             case _, _, "schema":
                 return self._bytes("schema.json")
             case _, _, "policy":
