@@ -4,6 +4,7 @@ PYTHON ?= python3
 SHARED ?= ../shared
 VENV ?= .venv
 PEERS_VENV ?= .venv-peers
+LOWEST_VENV ?= .venv-lowest
 
 SCRIPTS := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 BIN := $(VENV)/$(SCRIPTS)
@@ -11,7 +12,7 @@ INSTALL := -m pip install --quiet --disable-pip-version-check
 BENCHMARK := --shared $(SHARED) --peer-python $(PEERS_VENV)/$(SCRIPTS)/python $(ARGS)
 PIN := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: demo quick test torch lint reference pins peers accuracy speed
+.PHONY: demo quick test lowest torch lint reference pins peers accuracy speed
 
 demo: $(VENV)/.runtime
 	$(BIN)/samewise demo
@@ -21,6 +22,11 @@ quick: $(VENV)/.dev
 
 test: $(VENV)/.dev
 	$(BIN)/python -m pytest -q -rs -n 2 --dist loadfile $(ARGS)
+
+# A short job on the oldest dependencies that pyproject.toml allows. They have wheels up to Python 3.13.
+lowest: $(LOWEST_VENV)/.installed
+	NUMBA_CACHE_DIR=$(LOWEST_VENV)/kernels $(LOWEST_VENV)/$(SCRIPTS)/python -m pytest -q \
+		tests/test_installation.py tests/tables/test_files.py tests/tables/test_excel.py
 
 # The taggers' tests are skipped without it. Point PIP_EXTRA_INDEX_URL at PyTorch's CPU builds to get a small one.
 torch: $(VENV)/.torch
@@ -44,6 +50,7 @@ pins: | $(VENV)/pyvenv.cfg
 	$(BIN)/python $(INSTALL) uv
 	$(PIN) -o requirements/runtime.txt
 	$(PIN) --extra dev -c requirements/runtime.txt -o requirements/dev.txt
+	$(PIN) --resolution lowest-direct --upgrade -o requirements/lowest.txt
 
 $(VENV)/pyvenv.cfg:
 	$(PYTHON) -m venv $(VENV)
@@ -54,6 +61,11 @@ $(VENV)/.runtime $(VENV)/.dev: $(VENV)/.%: requirements/%.txt pyproject.toml | $
 
 $(VENV)/.torch: | $(VENV)/.dev
 	$(BIN)/python $(INSTALL) torch==2.13.0
+	touch $@
+
+$(LOWEST_VENV)/.installed: requirements/lowest.txt pyproject.toml
+	$(PYTHON) -m venv $(LOWEST_VENV)
+	$(LOWEST_VENV)/$(SCRIPTS)/python $(INSTALL) --no-compile -r $< -e . $$(grep '^pytest==' requirements/dev.txt)
 	touch $@
 
 $(PEERS_VENV)/.installed:
