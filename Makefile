@@ -25,7 +25,7 @@ test: $(VENV)/.dev
 
 # A short job on the oldest dependencies that pyproject.toml allows. They have wheels up to Python 3.13.
 lowest: $(LOWEST_VENV)/.installed
-	NUMBA_CACHE_DIR=$(LOWEST_VENV)/kernels $(LOWEST_VENV)/$(SCRIPTS)/python -m pytest -q \
+	NUMBA_CACHE_DIR=$(abspath $(LOWEST_VENV))/kernels $(LOWEST_VENV)/$(SCRIPTS)/python -m pytest -q \
 		tests/test_installation.py tests/tables/test_files.py tests/tables/test_excel.py
 
 # The taggers' tests are skipped without it. Point PIP_EXTRA_INDEX_URL at PyTorch's CPU builds to get a small one.

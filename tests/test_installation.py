@@ -13,7 +13,7 @@ from packaging.version import Version
 import samewise
 
 ROOT = Path(__file__).parents[1]
-EXTRAS = {"pyspark", "pandas", "torch", "transformers", "safetensors"}
+EXTRAS = {"pyspark", "py4j", "pandas", "torch", "transformers", "safetensors"}
 
 
 def test_the_lowest_pins_are_the_first_releases_within_the_bounds():
