@@ -41,6 +41,7 @@ def blocks(language):
     return [
         pytest.param(page, found[2], id=f"{page}:{text.count(chr(10), 0, found.start()) + 1}")
         for page, text in PAGES.items()
+        if page != "docs/recipes.md"  # test_recipes.py runs these, each on its own data
         for found in re.finditer(r"^```(\w*)\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
         if ("sh" if re.match(r"(\$ )?samewise \w", found[2]) else found[1]) == language
     ]

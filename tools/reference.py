@@ -14,7 +14,7 @@ from samewise.cli.main import app
 PAGE = Path(__file__).parents[1] / "docs" / "reference.md"
 MARK = "<!-- `make reference` writes the rest of this page. -->\n"
 GROUPS = {"reading": options.READING, "matching": options.CHOICES, "engine": options.ENGINE}
-EXPLAINED_ONCE = ("folder", "as_json")  # in the page's introduction
+EXPLAINED_ONCE = ("folder", "--json")  # in the page's introduction
 
 
 def generated() -> str:
@@ -38,8 +38,8 @@ def _commands() -> Iterator[str]:
         )
         takes += " Has `--json`." * ("as_json" in parameters)
         yield f"## `{' '.join(['samewise', name, *arguments])}`\n\n{_one_line(command.help)}{takes}\n"
-        if listed := [each for each in own if each.name not in EXPLAINED_ONCE]:
-            yield from _table(listed)
+        if listed := [each for each in own if each.opts[0] not in EXPLAINED_ONCE]:
+            yield from dict.fromkeys(_table(listed))  # explain takes two ids, described alike
     for group, parameters in shared.items():
         yield f"## {group.title()} options\n"
         yield from _table(parameters)
@@ -50,7 +50,8 @@ def _table(parameters: list) -> Iterator[str]:
     for each in parameters:
         flags = [flag for flag in (*each.opts, *each.secondary_opts) if flag.startswith("-")]
         words = " ".join(filter(None, [", ".join(flags), each.metavar]))
-        default = f" Default: `{each.default}`." if each.default not in (None, False, True) else ""
+        has_default = each.default is not None and not isinstance(each.default, bool)
+        default = f" Default: `{each.default}`." if has_default else ""
         yield f"| `{_one_line(words)}` | {_one_line(each.help)}{default} |"
     yield ""
 

@@ -30,17 +30,18 @@ Output = Annotated[
 Learner = Annotated[str | None, Option(metavar="NAME", help="What learns from the answers.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
-EACH = "Once for all files, or once for each."
-
 # Each group of options is keyed by the library's keyword argument.
 READING: dict[str, Any] = {
-    "id": Annotated[Texts, Option(metavar="COL", help=f"The id column; else row numbers. {EACH}")],
-    "sheet": Annotated[Texts, Option(metavar="NAME", help=f"The workbook's sheet. {EACH}")],
-    "header_row": Annotated[
-        list[int] | None, Option(metavar="N", min=0, help=f"The header's row, from 1; 0 for none. {EACH}")
+    "id": Annotated[
+        Texts,
+        Option(metavar="COL", help="The id column, once for all files or once for each; else row numbers."),
     ],
-    "encoding": Annotated[Texts, Option(metavar="NAME", help=f"The text encoding, such as cp1250. {EACH}")],
-    "delimiter": Annotated[Texts, Option(metavar="CHAR", help=f"What separates the values. {EACH}")],
+    "sheet": Annotated[Texts, Option(metavar="NAME", help="The workbook's sheet.")],
+    "header_row": Annotated[
+        list[int] | None, Option(metavar="N", min=0, help="The header's row, from 1; 0 for none.")
+    ],
+    "encoding": Annotated[Texts, Option(metavar="NAME", help="The text encoding, such as cp1250.")],
+    "delimiter": Annotated[Texts, Option(metavar="CHAR", help="What separates the values.")],
 }
 NEEDS: dict[str, Any] = {
     "precision": Annotated[

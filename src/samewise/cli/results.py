@@ -121,9 +121,12 @@ def describe(
         float,
         Option(metavar="C", help="The share of an entity's rows to describe. Under 0.5 shows what is odd."),
     ] = 1.0,
-    degree: Annotated[Literal["low", "high"], Option(help="Few columns for each entity, or many.")] = "low",
+    degree: Annotated[
+        Literal["low", "high"], Option(metavar="low|high", help="Few columns for each entity, or many.")
+    ] = "low",
     diversity: Annotated[
-        Literal["low", "high"], Option(help="The same columns from one entity to the next, or others.")
+        Literal["low", "high"],
+        Option(metavar="low|high", help="The same columns from one entity to the next, or others."),
     ] = "low",
     top: Annotated[int, Option(metavar="K", help="How many descriptions to find.")] = 1,
     strict: Annotated[

@@ -312,6 +312,12 @@ def test_the_survivor_is_chosen_by_each_rule_in_turn(rules, survivor):
     assert chosen == [survivor, survivor, survivor, ("a", "4"), survivor]
 
 
+def test_under_one_rule_the_fused_row_has_the_id_of_the_survivor_even_in_a_tie():
+    run = run_of([0] * 12, a="first|last|seen" + "\nAnn||2020-01-01" * 8 + "\nAnne|Lee|2020-01-01" * 4)
+    assert set(survivors(run, run.entity_ids, "oldest:seen")["_survivor_id"]) == {"9"}
+    assert table_of(run, {"id": "oldest:seen"})["id"].item() == "9"
+
+
 def test_of_identical_rows_the_lowest_id_survives_and_a_rule_for_values_is_refused():
     run = run_of([0] + [1] * 11, a="first" + "\nAnn" * 12)
     assert survivors(run, run.entity_ids, [])["_survivor_id"].to_list() == ["1"] + ["2"] * 11

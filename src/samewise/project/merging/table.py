@@ -158,15 +158,18 @@ class _Fusion:
         ).with_columns(_ids=self._leaders["name"].clone().scatter(self._is_fused, ids["name"]))
 
     def survivors(self, rules: Sequence[Rule]) -> Numbers:
-        """Return each row's survivor. Ties go to the most complete row, the most typical, the lowest id."""
-        merits = [merit for rule in (*rules, Rule(COMPLETE)) for merit in self._row_merits(rule)]
-        ids = self._run.records[self._voting].select(
-            pl.arg_sort_by(pl.col("id").str.len_chars(), "id", "source").arg_sort().cast(pl.Int64)
-        )
-        winners = self._groups.best([*merits, self._agreement, -ids.to_series().to_numpy()])
+        """Return the row that each row is to be folded into."""
+        winners = self._groups.best(self._survivor_merits(rules))
         survivor = np.arange(self._rows.height)
         survivor[self._voting] = self._voting[winners][self._groups.of]
         return survivor
+
+    def _survivor_merits(self, rules: Sequence[Rule]) -> list[Numbers]:
+        """Return the rules' criteria. Ties go to the most complete row, the most typical, the lowest id."""
+        merits = [merit for rule in (*rules, Rule(COMPLETE)) for merit in self._row_merits(rule)]
+        id_rank = pl.arg_sort_by(pl.col("id").str.len_chars(), "id", "source").arg_sort().cast(pl.Int64)
+        ranks = self._run.records[self._voting].select(id_rank).to_series().to_numpy()
+        return [*merits, self._agreement, -ranks]
 
     def fused(self, parts: Sequence[Column], rule: Rule, ruled: Sequence[Column]) -> dict[Column, Fused]:
         """Fuse columns that belong together. The rule looks at the `ruled` ones, and the rest follow."""
@@ -200,6 +203,11 @@ class _Fusion:
                 for length, each in zip(lengths, grades, strict=True)
             ]
             return [main, np.sum(real, axis=0)]
+        if any(ruled[0].headers.get(each.name) == (each.origin.id,) for each in self._run.sources):
+            return [
+                main,
+                *self._survivor_merits([rule]),
+            ]  # the fused row takes the survivor's id, in a tie too
         return [main, *self._row_merits(rule)]
 
     def _rank_rows(self, rule: Rule) -> list[Numbers]:
