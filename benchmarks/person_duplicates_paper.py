@@ -12,10 +12,10 @@ from benchmarks.papers.published import PEOPLE
 from samewise.compiled import Flags
 from samewise.evaluation.synthetic.people import make_people
 from samewise.fields.kinds import Kind
+from samewise.learning.importance import field_importance, own_importance
 from samewise.learning.named import LEARNERS, learner_named
 from samewise.learning.papers.metrics import Metrics, measure
 from samewise.learning.protocol import Pairs
-from samewise.pipeline.active_learning import field_importance, own_importance
 
 ROWS = 200  # each half is the paper's table: 100 rows, 4,950 pairs and about ten matches
 DUPLICATE_RATE = 0.1

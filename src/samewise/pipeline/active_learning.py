@@ -15,6 +15,12 @@ from samewise.clustering.identical import Copies
 from samewise.compare.evidence import Evidence
 from samewise.compiled import Doubles, Flags, Floats, Hashes, Ints, Longs, in_batches
 from samewise.errors import SamewiseError
+from samewise.learning.importance import (
+    ROWS_OF_EACH,
+    SHUFFLES,
+    as_shares,
+    field_importance,
+)
 from samewise.learning.label_store import Rows, teaching
 from samewise.learning.named import learner_named, strategy_named
 from samewise.learning.protocol import FittedLearner, ModelCorrection, Pairs, Turn
@@ -28,10 +34,6 @@ from samewise.pipeline.matcher import LearnerPass, doubtful_pairs, one_blas_thre
 from samewise.pipeline.results.run import Resolution
 from samewise.pipeline.scoring import Scoring, further_candidates
 from samewise.pipeline.stages import conclude, score_without_answers
-
-# For the importance of fields: how many matches, and as many non-matches, are shuffled, and how often.
-# More give steadier shares, and take longer.
-ROWS_OF_EACH, SHUFFLES = 1000, 3
 
 
 class ActiveLearner:
@@ -245,25 +247,6 @@ class ActiveLearner:
         )
 
 
-def field_importance(
-    fitted_learner: FittedLearner, features: Floats, feature_fields: Ints, n_fields: int
-) -> Doubles:
-    """Return each field's share of how far the scores move when its features are shuffled among the pairs.
-
-    It needs no labels. Features of no field stay in place, and the shares are equal if nothing moves.
-    """
-    moved = np.zeros(n_fields)
-    if not len(features):
-        return _shares(moved)
-    random = np.random.default_rng(0)
-    sample = np.tile(_both_sides(fitted_learner, features, random), (SHUFFLES, 1))
-    before, donors = probability(fitted_learner.odds(sample)), random.permutation(sample)
-    for field in range(n_fields):
-        shuffled = np.where(feature_fields == field, donors, sample)
-        moved[field] = np.abs(probability(fitted_learner.odds(shuffled)) - before).mean()
-    return _shares(moved)
-
-
 def evidence_importance(passes: Sequence[Pass], context: ScoringContext, evidence: Evidence) -> Doubles:
     """Return each field's share of how far the model's scores move when its evidence is shuffled."""
     random, fields = np.random.default_rng(0), evidence.level.shape[1]
@@ -279,25 +262,4 @@ def evidence_importance(passes: Sequence[Pass], context: ScoringContext, evidenc
         if field == context.corpus.layout.title:
             shuffled = shuffled._replace(wording=donors.wording, words=donors.words)
         moved[field] = np.abs(probability(score(passes, context, shuffled)) - before).sum()
-    return _shares(moved)
-
-
-def own_importance(fitted_learner: FittedLearner, feature_fields: Ints, n_fields: int) -> Doubles | None:
-    """Return shares by the learner's own measure, such as coefficients or impurity, if it has one."""
-    weights = fitted_learner.feature_weights() if hasattr(fitted_learner, "feature_weights") else None
-    if weights is None:
-        return None
-    described = feature_fields >= 0
-    return _shares(np.bincount(feature_fields[described], weights[described], n_fields).astype(np.float64))
-
-
-def _both_sides(fitted_learner: FittedLearner, features: Floats, random: np.random.Generator) -> Floats:
-    """Sample as many matches as non-matches, since shuffling among non-matches alone changes nothing."""
-    match = fitted_learner.odds(features) > 0
-    sides = [np.flatnonzero(side) for side in (match, ~match) if side.any()]
-    return np.concatenate([random.choice(features[side], ROWS_OF_EACH) for side in sides])
-
-
-def _shares(amounts: Doubles) -> Doubles:
-    amounts = amounts if amounts.sum() > 0 else np.ones(len(amounts))
-    return np.asarray(amounts / amounts.sum())
+    return as_shares(moved)

@@ -22,3 +22,8 @@ import pytest
 def test_a_name_that_the_manual_shows_is_defined_in_the_module_that_it_shows(name):
     module = f"samewise.learning.papers.{name.partition(':')[0]}"
     assert resolve_name(f"samewise.learning.papers.{name}").__module__ == module
+
+
+@pytest.mark.parametrize("name", ["field_importance", "own_importance"])
+def test_the_importance_of_fields_is_defined_where_the_manual_shows_it(name):
+    assert resolve_name(f"samewise.learning.importance:{name}").__module__ == "samewise.learning.importance"

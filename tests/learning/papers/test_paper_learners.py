@@ -11,11 +11,11 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.tree import ExtraTreeClassifier
 
 from samewise.errors import SamewiseError
+from samewise.learning.importance import field_importance, own_importance
 from samewise.learning.named import LEARNERS, learner_named, strategy_named
 from samewise.learning.papers.classifier import balanced
 from samewise.learning.papers.committee import Committee
 from samewise.learning.papers.metrics import measure
-from samewise.pipeline.active_learning import field_importance, own_importance
 
 NAMES = [name for name in LEARNERS if name != "default"]
 CLASSIFIERS = [
