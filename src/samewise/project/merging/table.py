@@ -223,7 +223,7 @@ class _Fusion:
 
     def _gaps_last(self, merit: Numbers) -> Numbers:
         """Return the voting rows' merits, with NaN below every other."""
-        return np.where(np.isnan(merit), -np.inf, merit)[self._voting]
+        return np.asarray(np.where(np.isnan(merit), -np.inf, merit)[self._voting])
 
     def _by_source(self, column: Column) -> dict[str, pl.Series]:
         text, sources = self.cells.text(column), enumerate(self._run.sources)
