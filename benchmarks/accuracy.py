@@ -1,13 +1,18 @@
-"""Pairwise F1 with no labels and no settings, beside the target and Splink."""
+"""Pairwise F1 with no labels, on public sets, bare names, hard cases and reshaped sets."""
 
+import argparse
+import subprocess
+import sys
+import tempfile
 from pathlib import Path
 from statistics import mean
 
 import samewise
 from benchmarks import harness
-from benchmarks.data_sets import PUBLIC, tables
+from benchmarks.data_sets import PUBLIC, RESHAPED, SHAPES, tables
 
 SPLINK_THRESHOLDS = (0.5, 0.9, 0.99)  # each is a whole run of Splink
+TABLES = ("public", "names", "cases", "reshaped")
 
 
 def start(data: Path) -> samewise.Project:
@@ -15,32 +20,66 @@ def start(data: Path) -> samewise.Project:
     return samewise.link(files[0], files[1], id="id") if files[1:] else samewise.dedupe(files, id="id")
 
 
-def our_clusters(data: Path) -> harness.Clusters:
-    rows = start(data).entities.select("_source", "_id", "_entity").iter_rows()
-    return {(source, record): entity for source, record, entity in rows}
+def measure(data: Path, peers: harness.Peers) -> dict[str, float]:
+    """Return the entities' `f1`, `p` and `r`, and as `fused` the precision of what `merge` would fuse."""
+    project = start(data)
+    entities = project.entities.select("_source", "_id", "_entity").iter_rows()
+    survivors = project.survivors().select("_source", "_id", "_survivor_source", "_survivor_id").iter_rows()
+    fused = peers.score(data, {(source, id): tuple(survivor) for source, id, *survivor in survivors})
+    return peers.score(data, {(source, id): entity for source, id, entity in entities}) | {
+        "fused": fused["p"]
+    }
+
+
+def public(options: argparse.Namespace, peers: harness.Peers) -> None:
+    table = harness.Table("Data set", "Half", "Target", "F1", "Precision", "Recall", "Fused", "Splink")
+    scores = {}
+    for each in options.sets:
+        data = options.shared / "data" / each.name
+        ours, splink = measure(data, peers), ""
+        if each.has_splink_model and not options.no_peers:
+            splink = f"{max(peers.splink(data, '--threshold', at)[1] for at in options.thresholds):.3f}"
+        scores.setdefault(each.half, []).append(ours["f1"])
+        figures = (f"{ours[key]:.3f}" for key in ("f1", "p", "r", "fused"))
+        table.row(each.name, each.half, f"{each.target:.3f}", *figures, splink)
+    print("\nMean F1:", ", ".join(f"{half} half {mean(each):.3f}" for half, each in scores.items()))
+
+
+def folders(parent: Path, peers: harness.Peers) -> None:
+    table, scores = harness.Table(parent.name, "F1", "Fused"), []
+    for data in sorted(path.parent for path in parent.glob("*/truth.csv")):
+        scores.append(ours := measure(data, peers))
+        table.row(data.name, f"{ours['f1']:.3f}", f"{ours['fused']:.3f}")
+    table.row("mean", *(f"{mean(each[key] for each in scores):.3f}" for key in ("f1", "fused")))
+
+
+def reshaped(shared: Path, peers: harness.Peers) -> None:
+    table = harness.Table("Data set", "plain", *SHAPES)
+    for name in RESHAPED:
+        data = shared / "data" / name
+        with tempfile.TemporaryDirectory() as scratch:
+            subprocess.run([sys.executable, peers.folder / "reshape.py", data, scratch], check=True)
+            shapes = (data, *(Path(scratch, shape) for shape in SHAPES))
+            table.row(name, *(f"{measure(each, peers)['f1']:.3f}" for each in shapes))
 
 
 def main() -> None:
     parser = harness.parser(__doc__, PUBLIC)
+    parser.add_argument("--tables", nargs="+", choices=TABLES, default=TABLES)
     parser.add_argument(
         "--thresholds", type=float, nargs="+", default=SPLINK_THRESHOLDS, help="Splink is shown at its best"
     )
     options = parser.parse_args()
     peers = harness.Peers(options)
-    table = harness.Table("Data set", "Target", "Samewise", "Precision", "Recall", "Splink", "Met")
-    scores, met = [], []
-    for each in options.sets:
-        data = options.shared / "data" / each.name
-        ours = peers.score(data, our_clusters(data))
-        splink = ""
-        if each.has_splink_model and not options.no_peers:
-            splink = f"{max(peers.splink(data, '--threshold', at)[1] for at in options.thresholds):.4f}"
-        scores.append(ours["f1"])
-        met.append(ours["f1"] >= each.target)
-        figures = (f"{ours[key]:.4f}" for key in ("f1", "p", "r"))
-        table.row(each.name, f"{each.target:.3f}", *figures, splink, "yes" if met[-1] else "no")
-    target = mean(each.target for each in options.sets)
-    table.row("mean", f"{target:.3f}", f"{mean(scores):.4f}", "", "", "", f"{sum(met)} of {len(met)}")
+    printers = {
+        "public": lambda: public(options, peers),
+        "names": lambda: folders(options.shared / "data" / "names", peers),
+        "cases": lambda: folders(options.shared / "cases", peers),
+        "reshaped": lambda: reshaped(options.shared, peers),
+    }
+    for name in options.tables:
+        printers[name]()
+        print()
 
 
 if __name__ == "__main__":

@@ -188,7 +188,7 @@ def main() -> None:
     parser.add_argument("--steps", nargs="*", choices=STEPS[1:], default=STEPS[1:], help="after the run")
     options = parser.parse_args()
     steps = [step for step in STEPS if step == "run" or step in options.steps]
-    table = harness.Table("Adjudication", "Size", "F1", "F1, others", "F1 at the end", "MB", *steps)
+    table = harness.Table("Case", "Size", "F1", "F1, others", "F1 at the end", "MB", *steps)
     for case in options.cases:
         for way in options.ways:
             for times in (1, 10):

@@ -5,7 +5,6 @@ from collections import Counter
 import numpy as np
 
 from samewise.evaluation.synthetic.people import make_people
-from training.practice import job_of
 from training.worlds import World
 
 
@@ -15,7 +14,7 @@ def people_job(rows, link=False, **options):
     frame = people.records.drop("id")
     truth = people.records.join(people.truth, on="id", maintain_order="left")["entity"].to_numpy()
     tables = {"left": frame[: rows // 2], "right": frame[rows // 2 :]} if link else {"people": frame}
-    return job_of(World(tables, {}, link)), np.unique(truth, return_inverse=True)[1]
+    return World(tables, {}, link).job(), np.unique(truth, return_inverse=True)[1]
 
 
 def pairs_within(labels):

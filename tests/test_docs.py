@@ -162,7 +162,7 @@ def test_the_reference_is_as_the_commands_and_calls_describe_themselves():
 
 def test_every_setting_and_kind_is_documented():
     names = [*(f"`{key} = {value}`" for key, value in EXAMPLES.items()), *(f"`{kind}`" for kind in Kind)]
-    assert [name for name in names if name not in PAGES["docs/settings.md"]] == []
+    assert [name for name in names if name not in PAGES["docs/columns.md"]] == []
 
 
 @pytest.mark.parametrize(("page", "code"), blocks("toml"))

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from samewise.compiled import Floats
 from samewise.model.default import Network
@@ -13,12 +14,12 @@ EPOCHS = 5
 BATCH = 1024
 LEARNING_RATE = 4e-3
 DECAY = 0.1  # smooth functions carry over better from generated tables to real ones
-DROPOUT = 0.15  # of the inputs, so that no one of them is relied on
+DROPOUT = 0.13  # of the inputs, so that no one of them is relied on
 FEATURE_NOISE = 0.03
 
 
 class Examples(NamedTuple):
-    features: Floats
+    features: NDArray[np.float16]  # half the precision is plenty, and halves the memory
     offset: Floats  # the last pass's log-odds
     label: Floats
     weight: Floats
@@ -45,7 +46,7 @@ def fit_network(examples: Examples, seed: int) -> Network:
         for batch in torch.randperm(len(label)).split(BATCH):
             at = int(torch.randint(15 * BATCH, ()))
             odds = (
-                network(features.index_select(0, batch).mul_(noise[at : at + len(batch)]))[:, 0]
+                network(features.index_select(0, batch).float().mul_(noise[at : at + len(batch)]))[:, 0]
                 + offset[batch]
             )
             loss = torch.nn.functional.binary_cross_entropy_with_logits(odds, label[batch], weight[batch])

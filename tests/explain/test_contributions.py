@@ -22,9 +22,7 @@ def people():
 @pytest.mark.parametrize("trials", [1, 60, 4096])
 def test_the_parts_add_up_to_the_score(people, trials):
     parts = contributions(*people, trials)
-    assert parts.start + parts.fields.sum(axis=1) + parts.context + parts.guard == pytest.approx(
-        score(*people)
-    )
+    assert parts.start + parts.fields.sum(axis=1) + parts.context == pytest.approx(score(*people))
 
 
 @pytest.mark.parametrize("trials", [1, 4096])

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Sequence
 
+import msgspec
 import polars as pl
 import pytest
 
@@ -100,8 +101,8 @@ def test_a_full_name_is_cut_into_its_parts() -> None:
         "Mary-Ann Lee O'Brien, PhD": ("mary ann", "lee", "obrien", None),
         'Robert "Bob" Lloyd-Webber III': ("robert", None, "lloyd webber", "iii"),
         "Jones, M. D.": ("m", "d", "jones", None),
-        "王小明": ("小明", None, "王", None),
-        "欧阳娜娜": ("娜娜", None, "欧阳", None),
+        "王小明": ("xiaoming#小明", None, "wang#王", None),
+        "欧阳娜娜": ("nana#娜娜", None, "ouyang#欧阳", None),
         "Mr Patel": (None, None, "patel", None),
         "John Doe": (None, None, None, None),
         "N/A": (None, None, None, None),
@@ -152,7 +153,7 @@ def test_pieces_are_put_together() -> None:
         lat=["51.501351", None],
     )
     assert cleaned(frame).rows() == [
-        ("19800503", "12 high st apt 4", "51.50135 -0.14189"),
+        ("19800503", "12 high st#4", "51.50135 -0.14189"),
         ("????0214", "mill ln", None),
     ]
 
@@ -250,7 +251,7 @@ def test_row_order_does_not_matter() -> None:
 
 def test_partitions_and_single_rows_clean_as_the_whole_does_from_a_saved_schema() -> None:
     frame = people(4000).with_columns(name=pl.col("first") + " J " + pl.col("last")).drop("first", "last")
-    schema = Schema.from_json(infer(frame).to_json())
+    schema = msgspec.json.decode(msgspec.json.encode(infer(frame)), type=Schema)
     assert schema == infer(frame)
     parts = [clean(part, "t", schema) for part in (frame[:1], frame[1:900], frame[900:], frame[:0])]
     assert pl.concat(parts).equals(clean(frame, "t", schema))

@@ -1,17 +1,17 @@
 from dataclasses import replace
+from importlib.resources import files
 
 import numpy as np
 import pytest
 
 from samewise.compare.levels import EXACT
-from samewise.model import default as repeats
+from samewise.model.default import NETWORKS_FILE, shipped_networks, stamp
+from samewise.model.features import FEATURE_NAMES
 from samewise.model.fellegi_sunter import first_weighting
-from samewise.model.guard import IN_DOUBT
 from samewise.model.protocol import probability
 from samewise.pipeline.run import resolve
 from samewise.pipeline.stages import score_without_answers
 from tests.jobs import f1, people_job
-from training.practice import job_of
 from training.worlds import FAMILIES
 
 UNSEEN_SEEDS = range(5000, 5004)
@@ -38,9 +38,9 @@ def test_fellegi_sunter_resolves_people_when_its_fields_are_independent():
 def test_scores_are_calibrated_on_tables_that_training_never_saw():
     scores, labels = [], []
     for world in (family(seed) for family in FAMILIES.values() for seed in UNSEEN_SEEDS):
-        scoring, copies, _ = score_without_answers(job_of(world), print)
+        scoring, copies, _ = score_without_answers(world.job(), print)
         entity = np.concatenate(list(world.entities.values()))[copies.first]
-        judged = np.flatnonzero(scoring.odds != IN_DOUBT)[:2000]  # a pair held for review has a fixed score
+        judged = slice(2000)
         scores.append(probability(scoring.odds[judged]))
         labels.append((entity[scoring.evidence.left] == entity[scoring.evidence.right])[judged])
     scores, labels = np.concatenate(scores), np.concatenate(labels)
@@ -49,9 +49,7 @@ def test_scores_are_calibrated_on_tables_that_training_never_saw():
         assert labels[band].mean() == pytest.approx(scores[band].mean(), abs=0.12)
 
 
-def test_a_poor_copy_is_not_lost_to_a_better_one_in_a_source_that_repeats_itself(monkeypatch):
-    world = FAMILIES["organisations"](1052)  # the left table lists many of the right one's entities twice
-    job, truth = job_of(world), np.concatenate(list(world.entities.values()))
-    sheltered = f1(resolve(job).entity, truth)
-    monkeypatch.setattr(repeats, "PLAIN", np.inf)
-    assert sheltered > f1(resolve(job).entity, truth) + 0.01
+def test_the_weights_were_trained_on_these_features():
+    with files("samewise.model").joinpath(NETWORKS_FILE).open("rb") as file, np.load(file) as saved:
+        assert saved["stamp"] == stamp()
+    assert len(set(FEATURE_NAMES)) == len(FEATURE_NAMES) == len(shipped_networks(True)[0].first) - 1

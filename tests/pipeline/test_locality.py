@@ -17,13 +17,12 @@ from samewise.pipeline.matcher import Matcher
 from samewise.pipeline.run import resolve
 from samewise.pipeline.stages import score_without_answers
 from tests.jobs import people_job
-from training.practice import job_of
 from training.worlds import FAMILIES
 
 JOBS = {
     "people": lambda: people_job(1500)[0],
     "linked people": lambda: people_job(1500, link=True, duplicate_rate=0.4)[0],
-    "products": lambda: job_of(next(w for w in map(FAMILIES["products"], range(99)) if w.link)),
+    "products": lambda: next(w for w in map(FAMILIES["products"], range(99)) if w.link).job(),
 }
 
 

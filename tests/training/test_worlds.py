@@ -10,6 +10,8 @@ from training.worlds.structure import draw_structure
 @pytest.fixture
 def small(monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.setattr(structure, "SIZES", {(40, 200): 1})
+    for name in list(structure.OWN_SIZES):
+        monkeypatch.delitem(structure.OWN_SIZES, name)
 
 
 @pytest.mark.usefixtures("small")
@@ -25,7 +27,7 @@ def test_a_world_is_text_tables_with_an_entity_for_each_row(family: str) -> None
             assert set(table.dtypes) == {pl.String}
             assert table.height == len(world.entities[name]) > 0
             layouts.add(tuple(table.columns))
-    assert len(layouts) > (1 if family == "titles" else 8)  # bare names have one column
+    assert len(layouts) > (1 if family in ("titles", "listings", "values") else 8)  # those have one column
 
 
 @pytest.mark.usefixtures("small")
@@ -51,7 +53,7 @@ def test_different_entities_hardly_ever_have_identical_rows(family: str) -> None
 
 def test_structures_run_from_no_duplicates_to_huge_entities_and_from_no_overlap_to_full() -> None:
     largest, overlaps = set(), set()
-    for drawn in (draw_structure(Dice(seed)) for seed in range(150)):
+    for drawn in (draw_structure(Dice(seed), structure.SHAPES) for seed in range(150)):
         sizes = np.bincount([entity for source in drawn.sources for entity in source])
         assert sizes.min() > 0
         if drawn.link:

@@ -12,6 +12,12 @@ T = TypeVar("T")
 
 
 class Dice(Random):
+    situation: str | None = None  # one that this data set must have
+
+    def has(self, situation: str, rate: float) -> bool:
+        """Return whether the data set has this situation: by chance, or because it was asked for."""
+        return self.chance(rate) or situation == self.situation
+
     def numpy(self) -> np.random.Generator:
         return np.random.default_rng(self.getrandbits(64))
 

@@ -20,6 +20,7 @@ class Trait:
     slip: Slip
     errors: float = 1.0
     gaps: float = 1.0
+    replaced: float = 1.0  # how prone an error is to put an unrelated value in its place
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,9 @@ from samewise.evaluation.synthetic.population import (
 from training.worlds.dice import Dice
 
 LOCALES = {"en_US": 6.0, "en_GB": 2, "en_NZ": 1, "en_IE": 1, "de_DE": 2, "es_ES": 1, "fr_FR": 1, "nl_NL": 1}
+LOCALES |= dict.fromkeys(
+    ["it_IT", "pt_BR", "sv_SE", "tr_TR", "ru_RU", "en_IN", "id_ID", "zh_CN", "es_MX"], 0.4
+)
 SMALL_WORDS = ("of", "the", "for", "and", "in", "a", "with", "on", "to", "from")
 ENDINGS = ("", "", "", "", "e", "s", "er", "ing", "ed", "al", "ic", "ion", "ation", "ive", "ity", "y")
 
@@ -48,13 +51,14 @@ class Vocabulary:
 
 def draw_names(dice: Dice, *, large: bool) -> Names:
     """One country's names. A small pool makes namesakes common."""
-    provider = import_module(f"faker.providers.person.{dice.weighted(LOCALES)}").Provider
+    locale = {"chinese": "zh_CN", "firms": "en_US"}.get(dice.situation or "") or dice.weighted(LOCALES)
+    provider = import_module(f"faker.providers.person.{locale}").Provider
     rng = dice.numpy()
 
     def pool(source: str, size: float, endings: tuple[str, ...]) -> list[str]:
         known = list(getattr(provider, source))
         dice.shuffle(known)
-        return extend(rng, known, int(size), endings)
+        return extend(rng, known, int(size), endings) if max(known[0]) < "\u0370" else known
 
     given = dice.spread(600 if large else 60, 3000)
     return Names(

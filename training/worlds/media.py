@@ -53,8 +53,10 @@ LANGUAGES = ("English", "German", "French", "Spanish", "Japanese", "Italian")
 
 
 def media(dice: Dice, count: int, link: bool) -> Domain:
-    medium = dice.choice([SONG, SONG, ALBUM, ALBUM, FILM, BOOK])
+    medium = dice.choice([SONG, SONG, ALBUM, ALBUM, FILM, FILM, BOOK])
     columns = ["title", *dice.some({"creator": 0.95, "year": 0.75, "genre": 0.45} | medium.columns)]
+    if credits := dice.has("credits", 0.1 * link):
+        medium, columns = FILM, ["title", "creator", *dice.some({"cast": 0.7, "year": 0.4})]
     words = Vocabulary(dice, 2000, 30_000)
 
     def retype(tracks: str, random: Random) -> str:
@@ -77,6 +79,8 @@ def media(dice: Dice, count: int, link: bool) -> Domain:
     }
     changes: dict[tuple[str, ...], float] = {("genre",): dice.rate(0.8, 0.1, 0.6)}
     changes |= {("label",): dice.rate(0.5, 0.05, 0.3), ("year",): dice.rate(0.3, 0.02, 0.15)}
+    # One source credits the writer where another has the director, and each bills other actors.
+    changes |= {(name,): dice.uniform(0.3, 0.9) * credits for name in ("creator", "cast")}
     return Domain(
         _works(dice, count, medium, words),
         {name: traits[name] for name in columns},
@@ -145,7 +149,8 @@ def _style(dice: Dice, medium: Medium, columns: list[str]) -> Style:
     numbered, surname_first = dice.chance(0.15) and medium is SONG, dice.rate(0.25, 0.3, 1)
     clock = dice.choice(["{0}", "{1}:{2:02}", "{1}:{2:02}", "{0}000", "{1}m {2}sec"])
     year_layout = dice.choice(["{0}", "{0}", "{0}", "{0}", "'{1}", "{0}-01-01"])
-    billed, no_subtitle = dice.randint(2, 4), dice.rate(0.2, 0.05, 0.3)
+    billed, no_subtitle = dice.randint(1, 4), dice.rate(0.2, 0.05, 0.3)
+    dated = dice.chance(0.5 if dice.situation else 0.1)
     length_headers = "length|pages" if medium is BOOK else "length|duration|time"
 
     def write(work: Thing) -> Row:
@@ -157,6 +162,7 @@ def _style(dice: Dice, medium: Medium, columns: list[str]) -> Style:
             title = f"{title[4:]}, The" if title.startswith("The ") else title
         version = work["version"].strip("()") if dice.chance(0.3) else work["version"]
         title = join(title, version, dice.choice(medium.notes) * dice.chance(noted))
+        title = join(title, f"({work['year']})" * (dated and bool(work["year"])))
         if folded and dice.chance(fold_rate):
             parts = (work[folded], title) if folded == "creator" else (title, work[folded])
             title, work[folded] = join(*parts, by=" - "), ""

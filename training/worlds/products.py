@@ -121,9 +121,7 @@ def _catalogue(
             if change in AXES:
                 product[change] = dice.choice(AXES[change])
             elif change == "kind":
-                product["kind"] = join(
-                    words.word(), dice.choice(["Kit", "Adjudication", "Refill", "Bundle", kind])
-                )
+                product["kind"] = join(words.word(), dice.choice(["Kit", "Case", "Refill", "Bundle", kind]))
             elif change == "line":
                 product["line"] = join(*product["line"].split()[:2], words.word())
             else:

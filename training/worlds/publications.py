@@ -1,6 +1,7 @@
 """Worlds of papers, as catalogues, crawlers and reference lists give them."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from samewise.evaluation.synthetic.corruptions import one_of, typo, wrong_digit
 from training.worlds.dice import Dice
@@ -9,6 +10,7 @@ from training.worlds.lexicon import Vocabulary, draw_names, full_name
 from training.worlds.wording import acronym, cut_short, join, off_by, respace, reword, swap_words
 
 COLUMNS = {"authors": 0.93, "venue": 0.85, "year": 0.85, "pages": 0.3, "volume": 0.25, "publisher": 0.15}
+COLUMNS |= {"issue": 0.3, "doi": 0.15}
 VENUE_KINDS = ("Journal of", "International Conference on", "Transactions on", "Symposium on", "Workshop on")
 RECURRING = ("Editorial", "Book Reviews", "Guest Editor's Introduction", "Letter from the Chair", "Preface")
 SEQUELS = ("Part II", "Revisited", "A Survey", "A Reply", "Further Results", "Erratum", "A Case Study")
@@ -19,28 +21,38 @@ AUTHOR_LAYOUTS = ("{0} {2}", "{0} {2}", "{1} {2}", "{1}. {2}", "{2}, {1}.", "{2}
 
 def publications(dice: Dice, count: int, link: bool) -> Domain:
     columns = ["title", *dice.some(COLUMNS)]
-    words = Vocabulary(dice, 1000, 20_000)
+    chapters = dice.chance(0.12)
+    columns += dice.some({"editor": 0.7, "isbn": 0.6, "pages": 0.7}) * chapters
+    words = Vocabulary(dice, 150 if dice.chance(0.15) else 1000, 20_000)
     traits = {
-        "title": Trait(one_of({reword: 3, respace: 1}), 1.5, 0.01),
+        "title": Trait(one_of({reword: 3, respace: 1}), 1.5, 0.01, 0.1),
         "authors": Trait(one_of({typo: 5, cut_short: 1, swap_words: 0.3}), 1.2, 0.3),
         "venue": Trait(reword, 1, 1.5),
         "year": Trait(off_by(1), 0.25, 1.5),
         "pages": Trait(wrong_digit, 0.5, 2.5),
         "volume": Trait(wrong_digit, 0.3, 2.5),
         "publisher": Trait(reword, 1, 4),
+        "issue": Trait(wrong_digit, 0.1, 3),
+        "editor": Trait(typo, 1, 3),
+        **dict.fromkeys(["doi", "isbn"], Trait(wrong_digit, 0.01, 3, 0)),
     }
+    if dice.has("journal", 0.15):  # a library's export, whose numbers are reliable
+        columns += [name for name in ("pages", "volume", "issue") if name not in columns]
+        traits |= dict.fromkeys(["pages", "volume", "issue"], Trait(wrong_digit, 0.03, 1, 0))
     one_cell = dice.chance(0.07)
     return Domain(
-        _papers(dice, count, words),
+        _chapters(dice, _papers(dice, count, words, columns))
+        if chapters
+        else _papers(dice, count, words, columns),
         {name: traits[name] for name in columns},
-        [name for name in columns if name in ("title", "authors", "venue", "year")],
+        [name for name in columns if name in ("title", "authors", "venue", "year", "pages", "doi", "issue")],
         lambda: _style(dice, words, columns, one_cell=one_cell),
         most_styles=5 if link else 30,
         scraped=0.6,
     )
 
 
-def _papers(dice: Dice, count: int, words: Vocabulary) -> Iterator[Thing]:
+def _papers(dice: Dice, count: int, words: Vocabulary, columns: list[str]) -> Iterator[Thing]:
     names = draw_names(dice, large=True)
     publishers = [join(words.rare(), dice.choice(["Press", "Verlag", "Society", ""])) for _ in range(12)]
     venues = [
@@ -54,13 +66,16 @@ def _papers(dice: Dice, count: int, words: Vocabulary) -> Iterator[Thing]:
         ([full_name(dice, names) for _ in range(dice.randint(2, 9))], words.phrase(1, 3), words.rare())
         for _ in range(2 + int(count / dice.spread(1.5, 25)))
     ]
-    density, recurring = sibling_density(dice) / dice.spread(4, 40), dice.rate(0.5, 0.002, 0.02)
+    density, recurring = sibling_density(dice) / dice.spread(4, 40), dice.rate(0.6, 0.002, 0.03)
+    recurring += 0.04 * (dice.situation == "journal")
     span, on_topic = dice.randint(6, 40), dice.uniform(0.1, 0.8)
 
     def printed(year: int) -> Thing:
         page = dice.randint(1, 900)
         pages = f"{page}-{page + dice.randint(1, 30)}"
-        return {"year": str(year), "pages": pages, "volume": str(max(year - 1975, 1) + dice.randrange(3))}
+        volume, doi = str(max(year - 1975, 1) + dice.randrange(3)), dice.fill(f"10.1###/j.{year}.#####")
+        details = {"issue": str(dice.randint(1, 6)), "doi": doi, "editor": "", "isbn": ""}
+        return {"year": str(year), "pages": pages, "volume": volume, **details}
 
     while True:
         members, topic, system = dice.skewed(groups, 20)
@@ -71,8 +86,14 @@ def _papers(dice: Dice, count: int, words: Vocabulary) -> Iterator[Thing]:
             title = join(f"{system}:" * dice.chance(0.2), words.phrase(1, 5, 0.3), "for", topic)
         paper = dice.skewed(venues) | {"title": title, "authors": "; ".join(team)}
         if dice.chance(recurring):
+            yearly = dice.choice([1, 2, 4, 4])
             column = paper | {"title": dice.skewed(RECURRING), "authors": members[0]}
-            yield from (column | printed(year - issue) for issue in range(dice.randint(2, 8)))
+            opening = {"pages": "1-2"} if dice.chance(0.6) else {}
+            issues = ({"issue": str(1 + at % yearly), "volume": str(50 - at // yearly)} for at in range(9))
+            yield from (
+                column | printed(year - issue // yearly) | opening | next(issues)
+                for issue in range(dice.randint(2, 8))
+            )
             continue
         yield paper | printed(year)
         for _ in range(dice.run(density, 6)):
@@ -83,10 +104,22 @@ def _papers(dice: Dice, count: int, words: Vocabulary) -> Iterator[Thing]:
             authors = dict.fromkeys([*team, dice.choice(members)] if dice.chance(0.5) else team)
             yield {
                 **dice.skewed(venues),
-                **printed(year + dice.randint(later == title, 3)),
+                **printed(year + dice.randint(later == title and "pages" not in columns, 3)),
                 "title": later,
                 "authors": "; ".join(authors),
             }
+
+
+def _chapters(dice: Dice, papers: Iterator[Thing]) -> Iterator[Thing]:
+    """Bind papers into books, whose title, editors, year and ISBN their chapters share."""
+    for first in papers:
+        isbn, page = dice.fill("978##########"), 1
+        book = {name: first[name] for name in ("year", "publisher", "volume", "issue")}
+        book |= {"venue": f"Handbook of {first['title']}", "editor": first["authors"], "isbn": isbn}
+        for number, paper in enumerate(islice(papers, 2 + dice.run(7)), 1):
+            last = page + dice.randint(8, 35)
+            yield paper | book | {"pages": f"{page}-{last}", "doi": f"10.1007/{isbn}_{number}"}
+            page = last + 1
 
 
 def _style(dice: Dice, words: Vocabulary, columns: list[str], *, one_cell: bool) -> Style:
@@ -129,7 +162,8 @@ def _style(dice: Dice, words: Vocabulary, columns: list[str], *, one_cell: bool)
             "year|published": year and year_layout.format(year),
             "volume|vol": paper["volume"],
             "pages": paper["pages"] and pages_layout.format(paper["pages"]),
-            "publisher": paper["publisher"],
+            "issue|number": paper["issue"],
+            **{name: paper[name] for name in ("publisher", "doi", "editor", "isbn")},
         }
         row = shown(row, columns)
         if one_cell:

@@ -32,7 +32,7 @@ class Damage:
     def draw(dice: Dice, domain: Domain) -> "Damage":
         counted = dice.weighted({0: 74, 1: 14, 2: 8, 4: 4})
         enough = len(domain.traits) >= ENOUGH_TO_REPLACE
-        harsh = dice.chance(0.3 * enough)
+        harsh = dice.has("register", 0.3 * enough)
         return Damage(
             level=dice.uniform(0.2, 0.55) if harsh else dice.spread(0.04, 0.5),
             gaps=dice.uniform(0.1, 0.4) * harsh,
@@ -77,12 +77,13 @@ class Source:
         if damage.counted:
             weights = [rate * bool(thing[name]) + 1e-9 for name, rate in self.errors.items()]
             wrong = dice.choices(list(self.errors), weights, k=dice.randint(1, damage.counted))
+            wrong = [name for name in wrong if dice.chance(100 * self.errors[name])]
         else:
             luck = dice.lognormvariate(0, damage.uneven) * ((2 if repeat else 0.4) if damage.weeded else 1)
             wrong = [name for name, rate in self.errors.items() if dice.random() < min(rate * luck, 0.75)]
             wrong += [name for name in wrong if dice.chance(damage.level)]
         for name in wrong:
-            if dice.chance(damage.replaced):
+            if dice.chance(damage.replaced * self.domain.traits[name].replaced):
                 thing[name] = dice.choice(self.spares)[name]
             elif thing[name]:
                 thing[name] = self.domain.traits[name].slip(thing[name], dice)

@@ -5,8 +5,27 @@ from dataclasses import dataclass
 from training.worlds.dice import Dice
 
 # Ranges of rows, and the share of worlds in each.
-SIZES = {(40, 1000): 0.22, (1000, 6000): 0.7, (6000, 15_000): 0.08}
-LARGEST_ENTITY = 150
+SIZES = {(5, 40): 0.17, (40, 400): 0.3, (400, 2500): 0.43, (2500, 15_000): 0.1}
+SHAPES = {
+    "unique": 8.0,
+    "rare": 10,
+    "common": 14,
+    "crowded": 19,
+    "dominant": 4,
+    "union": 9,
+    "link": 38,
+    "lookup": 5,
+}
+# The families and situations that usually have some shapes, or some sizes.
+OWN_SHAPES = {
+    **{name: {"crowded": 8.0, "common": 1, "link": 1} for name in ("listings", "register", "sites")},
+    "titles": SHAPES | {"lookup": 70},
+    "ranges": SHAPES | {"unique": 40, "rare": 20, "link": 15},
+    **{name: {"link": 3.0, "lookup": 1} for name in ("credits", "statements", "joins")},
+}
+OWN_SIZES = {"register": (1000, 8000), "listings": (300, 6000), "ranges": (4, 300), "twins": (100, 2500)}
+OWN_SIZES |= {"joins": (6, 60), "numbered": (10, 400), "firms": (100, 1500), "entries": (300, 6000)}
+LARGEST_ENTITY = 400
 
 
 @dataclass(frozen=True)
@@ -16,9 +35,14 @@ class Structure:
     foreign: int = 0  # how many of the last entities are about something else altogether
 
 
-def draw_structure(dice: Dice) -> Structure:
-    rows = int(dice.spread(*dice.weighted(SIZES)))
-    shape = dice.weighted({"unique": 8, "rare": 10, "common": 14, "crowded": 19, "union": 9, "link": 42})
+def draw_structure(dice: Dice, shapes: dict[str, float], sizes: tuple[int, int] | None = None) -> Structure:
+    rows = int(dice.spread(*(sizes or dice.weighted(SIZES))))
+    shape = dice.weighted(shapes)
+    if shape == "lookup":  # a short list, nearly all of which is in a long reference list
+        known = int(rows / (1 + 1 / dice.spread(2, 30)))
+        wanted = dice.choices(range(int(known / dice.choice([1, 1, 0.9, 0.7]))), k=max(rows - known, 4))
+        numbers = {entity: known + at for at, entity in enumerate({*wanted} - {*range(known)})}
+        return Structure([list(range(known)), [numbers.get(entity, entity) for entity in wanted]], link=True)
     if shape == "link":
         sides = _two_sides(dice, rows)
         small, large = sorted(sides, key=len)
@@ -28,6 +52,13 @@ def draw_structure(dice: Dice) -> Structure:
         return Structure(_union(dice, rows), link=False)
     if shape == "crowded":
         return Structure([_crowded(dice, rows)], link=False)
+    if shape == "dominant":  # a few entities fill much of the table
+        extra = int(rows * dice.uniform(0.15, 0.9))
+        few = range(dice.choice([1, 1, 3, 10]))
+        return Structure(
+            [_repeat(dice, [*range(max(rows - extra, 10))], rows // 20) + dice.choices(few, k=extra)], False
+        )
+    shape = "common" if rows < 40 and shape == "rare" else shape
     rate = {"unique": 0, "rare": dice.spread(0.001, 0.03), "common": dice.spread(0.05, 0.5)}[shape]
     extra = max(round(rows * rate), rate > 0)
     return Structure([_repeat(dice, list(range(rows - extra)), extra)], link=False)
@@ -45,7 +76,7 @@ def _crowded(dice: Dice, rows: int) -> list[int]:
     typical, skew = dice.spread(2, 12), dice.uniform(0.15, 1.3)
     entities: list[int] = []
     while len(entities) < rows:
-        size = min(max(round(typical * dice.lognormvariate(0, skew)), 1), LARGEST_ENTITY, rows // 5)
+        size = min(max(round(typical * dice.lognormvariate(0, skew)), 1), LARGEST_ENTITY, rows // 5 + 1)
         entities += [entities[-1] + 1 if entities else 0] * size
     return entities[:rows]
 
@@ -63,8 +94,8 @@ def _union(dice: Dice, rows: int) -> list[list[int]]:
 
 
 def _two_sides(dice: Dice, rows: int) -> list[list[int]]:
-    small = max(int(rows / (1 + dice.choice([1, dice.spread(1, 3), dice.spread(2, 30)]))), 10)
-    large = rows - small
+    small = max(int(rows / (1 + dice.choice([1, dice.spread(1, 3), dice.spread(2, 30)]))), 4)
+    large = max(rows - small, small)
     overlap = dice.weighted({0.0: 5, dice.spread(0.03, 0.3): 22, dice.uniform(0.3, 1): 45, 1.0: 28})
     small_rate, large_rate = dice.weighted(
         {
@@ -79,7 +110,7 @@ def _two_sides(dice: Dice, rows: int) -> list[list[int]]:
     left, right = list(range(few)), list(range(few - both, few - both + many))
     # A crawl for the other side's items finds those again and again, and the rest once.
     sought = both if both and large - many < 8 * both and dice.chance(0.5) else many
-    if both and dice.chance(0.2):  # a clean list, and a large crawl in which its items turn up many times
+    if both and dice.chance(0.25):  # a clean list, and a large crawl in which its items turn up many times
         extra = min(int(both * dice.spread(0.3, 3)), large - both)
         others = list(range(small, small + large - both - extra))
         return dice.sample([list(range(small)), _repeat(dice, list(range(both)), extra) + others], 2)

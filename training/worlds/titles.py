@@ -28,7 +28,9 @@ def titles(dice: Dice, count: int, link: bool) -> Domain:
         "kind": dice.uniform(0.6, 1),
     }
     shares |= {"place": dice.uniform(0.05, 0.6), "number": dice.rate(0.3, 0.05, 0.9)}
-    churn = dice.spread(0.1, 0.9)
+    churn = dice.spread(0.25, 1) * (
+        1 if link else 0.3
+    )  # things are renamed between sources, seldom within one
     return Domain(
         _named(dice, words, pools, shares),
         {"core": Trait(misspell, 0.3, 0)},

@@ -42,6 +42,17 @@ def shorten_word(value: str, random: Random) -> str:
     return value.replace(word, word[: random.randint(3, 4)] + ".", 1) if len(word) > 5 else value
 
 
+def clip_words(value: str, random: Random) -> str:
+    """Shorten some words to their first letters, or to their consonants."""
+
+    def clipped(word: str) -> str:
+        return random.choice([word[:3], word[:4] + ".", word[0] + re.sub("[aeiou]", "", word[1:])[-3:]])
+
+    return " ".join(
+        clipped(word) if len(word) > 5 and random.random() < 0.6 else word for word in value.split()
+    )
+
+
 def cut_short(value: str, random: Random) -> str:
     return value[: max(int(len(value) * random.uniform(0.5, 0.95)), 4)].strip()
 
@@ -55,6 +66,16 @@ def respace(value: str, random: Random) -> str:
 
 def acronym(value: str) -> str:
     return "".join(word[0] for word in value.split() if word[0].isupper())
+
+
+def next_serial(value: str) -> str:
+    """Return the identifier that was issued after this one."""
+    return re.sub(
+        r"([0-9]{1,3})(?=[^0-9]*$)",
+        lambda last: f"{(int(last[0]) + 1) % 1000:0{len(last[0])}}",
+        value,
+        count=1,
+    )
 
 
 def off_by(most: int) -> Slip:

@@ -7,10 +7,14 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from samewise.fields.clean import clean
+from samewise.fields.infer import infer_schema
+from samewise.pipeline.job import Job, Table
 from training.worlds.dice import Dice
 from training.worlds.domain import Domain, Family, Row, Thing
 from training.worlds.recording import Damage, Source
-from training.worlds.structure import draw_structure
+from training.worlds.reshaping import reshaped
+from training.worlds.structure import OWN_SHAPES, OWN_SIZES, SHAPES, draw_structure
 
 
 @dataclass(frozen=True)
@@ -19,10 +23,26 @@ class World:
     entities: dict[str, NDArray[np.int64]]  # for each row of each table
     link: bool
 
+    @property
+    def truth(self) -> NDArray[np.int64]:
+        """Each row's entity, through all the tables."""
+        return np.concatenate(list(self.entities.values()))
 
-def make_world(family: Family, seed: int) -> World:
-    dice = Dice(f"{family.__name__} {seed}")
-    structure = draw_structure(dice)
+    def job(self) -> Job:
+        """Return the tables cleaned, with the columns that the product would choose."""
+        schema = infer_schema(self.tables, link=self.link)
+        tables = (
+            Table(name, pl.int_range(frame.height, eager=True), clean(frame, name, schema))
+            for name, frame in self.tables.items()
+        )
+        return Job(tuple(tables), schema.kinds, self.link)
+
+
+def make_world(family: Family, situation: str | None, seed: int) -> World:
+    name = situation or family.__name__
+    dice = Dice(f"{name} {seed}")
+    dice.situation = situation
+    structure = draw_structure(dice, OWN_SHAPES.get(name, SHAPES), OWN_SIZES.get(name))
     count = 1 + max(max(entities, default=0) for entities in structure.sources)
     domain = family(dice, count, structure.link)
     things = _distinct(domain, count)
@@ -46,6 +66,9 @@ def make_world(family: Family, seed: int) -> World:
         dict(zip(("left", "right"), written, strict=True))
         if structure.link
         else {"records": [row for rows in written for row in rows]}
+    )
+    parts = reshaped(
+        dice, {name: [(entity, dict(row)) for entity, row in rows] for name, rows in parts.items()}
     )
     for rows in parts.values():
         dice.shuffle(rows)

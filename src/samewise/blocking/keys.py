@@ -1,4 +1,4 @@
-"""Candidates that agree exactly on one or two fields, and look alike at a glance in the rest."""
+"""Blocking by keys: pair the records that agree exactly on one or two fields, and pass a quick prefilter."""
 
 import math
 from collections import Counter
@@ -10,6 +10,7 @@ import numpy as np
 from samewise.blocking.pairs import Scope, best_for_each_record, union, unpack
 from samewise.compare.evidence import Corpus
 from samewise.compare.records import AMOUNT, CHOICE, EMAIL, NAME, NEWLINE, POINT, TAB, WORDS, Records
+from samewise.compare.tokens import QUALIFIER_SIGN
 from samewise.compiled import (
     AHEAD,
     Doubles,
@@ -25,10 +26,11 @@ from samewise.compiled import (
     mix,
     prefetch,
 )
+from samewise.fields.kinds import Kind
 
 AT_SIGN = ord("@")
 SIGNED_BYTES = 32  # a longer value would fill its signature
-DISAGREEMENT = 2.0  # the evidence, in nats, that a glance takes off for a field that looks different
+DISAGREEMENT = 2.0  # the evidence, in nats, that the prefilter takes off for a field that looks different
 # For a small and a large table, the nats short of even odds at which a pair is still worth comparing in full.
 SLACK = ((100_000, 500_000), (7.0, 3.0))
 LOW_SCORING = (
@@ -41,19 +43,26 @@ LOPSIDED = 5  # in a link, a block is so if it has this many times the records t
 FEW = 4  # of those, that each of the others meets; no more than any window
 NAME_PART = -1  # as a key's second field: the key is the first field's signature, which ends at any "@"
 
-# A mark is a field's rarity, a hash of its first letters and a signature of its letter pairs, in 64 bits.
+# A signature is a value's rarity, a hash of its first letters and a bit for each pair of letters, in 64 bits.
 SIGNATURE_BITS, OPENING_BITS, RARITY_STEPS = 50, 8, 3
 SIGNATURE = np.uint64((1 << SIGNATURE_BITS) - 1)
 FILTER_BITS = 19  # blocks are told apart by so many bits in a filter, which then stays in cache
 FILTER_SHIFT = np.uint64(64 - FILTER_BITS)
+# Many rows with one value of these kinds are likelier one large entity than many that share it by chance.
+# So the prefilter takes no such value for commoner than one record in OWN_VALUE_SHARE.
+OWN_KINDS, OWN_VALUE_SHARE = (
+    (Kind.NATIONAL_ID, Kind.EMAIL, Kind.PHONE, Kind.DATE, Kind.TITLE, Kind.COMPANY),
+    1000,
+)
 EVERY_BLOCK = np.ones(1, np.bool_)
 
 
 class Keys(NamedTuple):
-    fields: Ints  # the fields that a glance looks at, most telling first
-    keys: Ints  # a row a key: its two fields (one twice, for a key of one), and the mark that refines it
+    fields: Ints  # the fields that the prefilter reads, most telling first
+    keys: Ints  # a row a key: its two fields (one twice, for a key of one), and the field that refines it
     window: int  # a block of more records than this is refined, and then each meets this many others
     echo: int  # the place among `fields` of an e-mail address beside a name, or -1
+    national_id: int  # likewise, of an id that makes a pair worth comparing whatever else differs
 
 
 def by_keys(corpus: Corpus, keys: Keys, scope: Scope, budget: int) -> Longs:
@@ -80,7 +89,7 @@ def by_keys(corpus: Corpus, keys: Keys, scope: Scope, budget: int) -> Longs:
 def sweep(
     entries: Hashes, record_bits: int, keys: Keys, signatures: Hashes, size: int, scope: Scope
 ) -> Longs:
-    """The pairs within the blocks of these sorted entries that pass a glance, in a table of this size."""
+    """Return the pairs within the blocks of these sorted entries that pass the prefilter."""
     floor = math.log(max(size, 1)) - np.interp(size, *SLACK)
     pairs = np.empty(len(entries) * keys.window, np.int64)  # only the pages that get used cost memory
     found = [pairs[: _sweep(entries, record_bits, keys, signatures, floor, scope, pairs)].copy()]
@@ -103,19 +112,22 @@ def most_low_scoring(size: int) -> int:
 
 
 def low_score_cutoff(shots: Floats, size: int) -> float:
-    """The merit that a pair must exceed."""
+    """Return the prefilter score that a pair must exceed, so that few low-scoring candidates are kept."""
     most = most_low_scoring(size)
     return float(np.partition(shots, -most)[-most]) if len(shots) > most else -math.inf
 
 
 def signatures_of(corpus: Corpus, keys: Keys) -> Hashes:
-    """By record and by field that a glance looks at."""
+    """Return a 64-bit signature for each record and each field that the prefilter reads."""
     records, frequencies, size = corpus.records, corpus.frequencies, corpus.counts.records
     place = np.full(len(corpus.kinds), -1, np.int32)
     place[keys.fields] = np.arange(len(keys.fields))
     signatures = np.zeros((records.size, len(keys.fields)), np.uint64)
+    most = np.array([max(size // OWN_VALUE_SHARE, 8) if kind in OWN_KINDS else size for kind in corpus.kinds])
     in_batches(
-        lambda at: _sign(records.take(at), frequencies[at], size, place, signatures[at]),
+        lambda at: _sign(
+            records.take(at), np.minimum(frequencies[at], most.astype(np.int32)), size, place, signatures[at]
+        ),
         records.size,
         1 << 16,
     )
@@ -123,14 +135,14 @@ def signatures_of(corpus: Corpus, keys: Keys) -> Hashes:
 
 
 def entries_for(hashes: Hashes, signatures: Hashes, key: Ints, record_bits: int, room: Hashes) -> Hashes:
-    """The part of `room` that now holds an entry for each record that has the key's fields."""
+    """Write an entry into `room` for each record that has the key's fields, and return that part of it."""
     return room[: _enter(hashes, signatures, key, record_bits, EVERY_BLOCK, room)]
 
 
 def prefilter_scores(keys: Keys, signatures: Hashes, left: Ints, right: Ints) -> Floats:
     merit = np.empty(len(left), np.float32)
     in_batches(
-        lambda at: _prefilter_pairs(signatures, keys.echo, left[at], right[at], merit[at]), len(left), 1 << 18
+        lambda at: _prefilter_pairs(signatures, keys, left[at], right[at], merit[at]), len(left), 1 << 18
     )
     return merit
 
@@ -143,7 +155,7 @@ def _sign(records: Records, frequencies: Ints, size: int, place: Ints, signature
         for field in range(len(place)):
             begin, stop, last, opening, signature = at, at + SIGNED_BYTES, 0, 0, np.uint64(0)
             while not TAB <= records.text[at] <= NEWLINE:
-                if records.text[at] == AT_SIGN:  # many addresses share a domain
+                if records.text[at] in (AT_SIGN, QUALIFIER_SIGN):  # a domain or a flat says little
                     stop = at
                 if at < stop or at == begin:
                     last = (last & 0xFF) << 8 | records.text[at]
@@ -159,8 +171,8 @@ def _sign(records: Records, frequencies: Ints, size: int, place: Ints, signature
 
 
 @kernel
-def _prefilter(a: Hashes, b: Hashes, echo: int) -> float:
-    """A rough weight of evidence, in nats."""
+def _prefilter(a: Hashes, b: Hashes, keys: Keys) -> float:
+    """Return a rough weight of evidence for a match, in nats, from two records' signatures."""
     total = 0.0
     for at in range(len(a)):
         if a[at] and b[at]:
@@ -170,23 +182,24 @@ def _prefilter(a: Hashes, b: Hashes, echo: int) -> float:
             alike = (count_bits(ours & theirs) - by_chance) / ((lit_a + lit_b) / 2 - by_chance)
             rarity = (min(a[at], b[at]) >> np.uint64(SIGNATURE_BITS + OPENING_BITS)) * (1 / RARITY_STEPS)
             trust = 1.0 if ours == theirs else min(max(alike - 0.4, 0.0) * 1.6, 0.7)
-            rarity = min(rarity, ECHO) if at == echo and ours != theirs else rarity
+            rarity = min(rarity, ECHO) if at == keys.echo and ours != theirs else rarity
+            rarity += DISAGREEMENT * len(a) * (at == keys.national_id and a[at] == b[at])
             total += trust * (rarity + DISAGREEMENT) - DISAGREEMENT
     return total
 
 
 @kernel
-def _prefilter_pairs(signatures: Hashes, echo: int, left: Ints, right: Ints, out: Floats) -> None:
+def _prefilter_pairs(signatures: Hashes, keys: Keys, left: Ints, right: Ints, out: Floats) -> None:
     for pair in range(len(out)):
         prefetch(signatures, right[min(pair + AHEAD, len(out) - 1)])
-        out[pair] = _prefilter(signatures[left[pair]], signatures[right[pair]], echo)
+        out[pair] = _prefilter(signatures[left[pair]], signatures[right[pair]], keys)
 
 
 @kernel
 def _enter(
     hashes: Hashes, signatures: Hashes, key: Ints, record_bits: int, wanted: Flags, entries: Hashes
 ) -> int:
-    """An entry is the key's hash, then the opening of a further field, then the record's number."""
+    """Write each record's entry: the key's hash, the opening of a further field, and the record's number."""
     count, low = 0, np.uint64(record_bits + OPENING_BITS)
     for record in range(len(hashes)):
         a, b = hashes[record, key[0]], hashes[record, key[1]]
@@ -226,7 +239,7 @@ def _sweep(
                 b = np.int64(entries[other] & mask)
                 if max(a, b) < scope.first_new or (scope.link and scope.source[a] == scope.source[b]):
                     continue
-                if _prefilter(signatures[a], signatures[b], keys.echo) >= floor:
+                if _prefilter(signatures[a], signatures[b], keys) >= floor:
                     out[count] = min(a, b) << 32 | max(a, b)
                     count += 1
         begin = end
@@ -246,7 +259,10 @@ def _sweep_lopsided(
     few: Longs,
     out: Longs,
 ) -> int:
-    """A customer's thousand orders would fill each other's windows, and never meet the customer."""
+    """Pair a block's few records of one source with its many of the other.
+
+    Otherwise a customer's thousand orders would fill each other's windows, and never meet the customer.
+    """
     mask, low = (np.uint64(1) << np.uint64(record_bits)) - np.uint64(1), np.uint64(shift)
     count = end = 0
     while end < len(entries):
@@ -268,16 +284,13 @@ def _sweep_lopsided(
             a = np.int64(entries[one] & mask)
             for turn in range(min(held, FEW) if scope.source[a] != side else 0):
                 b = few[(one - begin + turn) % held]
-                if (
-                    max(a, b) >= scope.first_new
-                    and _prefilter(signatures[a], signatures[b], keys.echo) >= floor
-                ):
+                if max(a, b) >= scope.first_new and _prefilter(signatures[a], signatures[b], keys) >= floor:
                     out[count] = min(a, b) << 32 | max(a, b)
                     count += 1
     return count
 
 
-MOST_FIELDS = 12  # the most telling fields make the keys and the glance; more would slow wide tables
+MOST_FIELDS = 12  # the most telling fields make the keys and the prefilter; more would slow wide tables
 MOST_KEYS = 24  # each costs a sort of the table
 OPENINGS = 100  # about how many ways the first two letters split a block
 MANY_RECORDS = 100_000  # from here on, no search by terms makes up for a slip in an address's domain
@@ -324,4 +337,7 @@ def choose_keys(corpus: Corpus) -> Keys:
     echo = emails[0] if emails and corpus.layout.family >= 0 else -1
     if echo >= 0 and size >= MANY_RECORDS:
         rows.append((fields[echo], NAME_PART, echo))
-    return Keys(np.array(fields, np.int32), np.array(rows, np.int32).reshape(-1, 3), window, echo)
+    national_id = next((at for at, field in enumerate(fields) if corpus.kinds[field] is Kind.NATIONAL_ID), -1)
+    return Keys(
+        np.array(fields, np.int32), np.array(rows, np.int32).reshape(-1, 3), window, echo, national_id
+    )

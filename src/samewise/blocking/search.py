@@ -17,7 +17,7 @@ MOST_STEPS = 12  # a record's best partners that are introduced to each other
 
 
 def partners_of_partners(start: Longs, partner: Ints, odds: Floats, known: Longs, budget: int) -> Longs:
-    """New pairs, packed and sorted, from each record's partners (best first) and the sorted known pairs."""
+    """Return new pairs, packed and sorted, between the likely partners of each record."""
     likely = np.concatenate(([0], np.cumsum(odds > LIKELY)))
     degree = np.minimum(likely[start[1:]] - likely[start[:-1]], MOST_STEPS)
     hubs = np.flatnonzero(degree > 1)
@@ -43,7 +43,7 @@ KEYS_SUFFICE = (6, 40_000)  # with so many keys and records, terms add much time
 
 
 class Search(NamedTuple):
-    """The plan, chosen once for a table and saved."""
+    """The plan for finding candidates, which is chosen once for a table and saved."""
 
     keys: Keys
     terms_budget: int
@@ -66,7 +66,7 @@ def plan_search(corpus: Corpus, budget: int | None, blocking: str = DEFAULT_BLOC
 
 
 def find_candidates(corpus: Corpus, search: Search, scope: Scope) -> Neighbours:
-    """Pairs come packed and sorted."""
+    """Return the candidate pairs, packed and sorted."""
     found = Neighbours(union(), np.empty(0, np.int32), union())
     if published := PUBLISHED_BLOCKINGS.get(search.blocking):
         return found._replace(pairs=resolve_name(published)(corpus, scope, search.budget))

@@ -13,13 +13,14 @@ from samewise.compare.records import NAME, Layout, Records
 from samewise.compare.tokens import (
     FIELD,
     HASH,
-    RUNS,
     SLOTS,
+    TRIGRAMS,
     WORD_MARKS,
     WORDS,
     Tokens,
     blank_tokens,
     field_bit,
+    initials_of,
     read,
 )
 from samewise.compiled import Floats, Ints, Longs, in_batches, kernel, mix
@@ -29,7 +30,7 @@ VISITS = 60_000_000  # index entries read for a whole table, shared among its re
 VISITS_EACH = (300, 5000)  # ...within these bounds; a record's commonest terms are skipped to fit
 WORTHWHILE = 0.4  # a neighbour far less alike than a record's best is no rival to it
 ALWAYS = 3  # neighbours kept however poor, since a lone good one means more beside them
-RUN_WEIGHT = 0.4  # a word has several runs, so each counts for less
+TRIGRAM_WEIGHT = 0.4  # a word has several runs, so each counts for less
 ASIDE_WEIGHT = 0.6  # a word outside the title
 PROBED, PROBES_EACH = 600, 4  # records of each side that show how crowded it is, and neighbours for each
 MOST_TERMS = 250  # of one record
@@ -180,14 +181,18 @@ def _list_terms(
                 )
                 end += 1
         words_end = end
+        acronym = initials_of(tokens, layout.title) if layout.title >= 0 else -1
+        if acronym >= 0 and 0 < weights.words[acronym % WORD_SLOTS] <= MOST_NEIGHBOURS:
+            out.item[end], out.weight[end] = SLOTS + acronym % WORD_SLOTS, 1.0
+            end += 1
         for field in range(len(layout.style)):
             if layout.coded[field] or layout.style[field] == NAME or len(layout.style) <= 3:
-                for slot in tokens.runs[tokens.at[field, RUNS] : tokens.at[field + 1, RUNS]][:80]:
-                    if tokens.run_fields[slot] and end - begin < MOST_TERMS:
-                        tokens.run_fields[slot] = 0
+                for slot in tokens.trigrams[tokens.at[field, TRIGRAMS] : tokens.at[field + 1, TRIGRAMS]][:80]:
+                    if tokens.trigram_fields[slot] and end - begin < MOST_TERMS:
+                        tokens.trigram_fields[slot] = 0
                         out.item[end], out.weight[end] = (
                             slot,
-                            math.sqrt(weights.of_run[slot] / 255) * RUN_WEIGHT,
+                            math.sqrt(weights.of_trigram[slot] / 255) * TRIGRAM_WEIGHT,
                         )
                         end += 1
         length = 1e-9

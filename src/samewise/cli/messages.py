@@ -92,6 +92,7 @@ def noted(notes: Iterable[str]) -> list[str]:
 
 def outcome(project: "Project", folder: Path) -> Iterator[str]:
     summary = project.summary
+    yield summary.matching
     for source in summary.rows:
         yield from _decisions(summary, source)
     for pairing in summary.pairings:

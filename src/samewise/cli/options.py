@@ -22,6 +22,12 @@ def _no_table(folder: str) -> str:
     return folder
 
 
+def _kinds(given: Texts) -> Texts:
+    if not all("=" in each for each in given or ()):
+        raise BadParameter("give a column and its kind, as in --kind ref=code")
+    return given
+
+
 ProjectFolder = Annotated[Path, Argument(metavar="DIR", help="The project folder.")]
 # Text, since a Path would drop one of a URL's slashes.
 Output = Annotated[
@@ -60,6 +66,11 @@ NEEDS: dict[str, Any] = {
 }
 CHOICES: dict[str, Any] = {
     "replace": Annotated[bool | None, Option("--replace", help="Go on though most saved rows would vanish.")],
+    "on": Annotated[Texts, Option(metavar="COL", help="Match on these columns only. Repeatable.")],
+    "kinds": Annotated[
+        Texts,
+        Option("--kind", metavar="COL=KIND", callback=_kinds, help="Say what a column holds. Repeatable."),
+    ],
     "ignore": Annotated[
         Texts, Option(metavar="COL", help="Carry this column along, but not as evidence. Repeatable.")
     ],

@@ -1,4 +1,4 @@
-"""Rows with the same values: treated as one record, and one entity if the values identify someone."""
+"""Treat rows with the same values as one record, and as one entity if those values identify something."""
 
 from typing import NamedTuple
 
@@ -34,7 +34,7 @@ class Copies(NamedTuple):
 
 
 def find_copies(rows: Records, keys: Hashes) -> Copies:
-    """Of identical rows, the one with the least key stands for them."""
+    """Group identical rows. The one with the least key stands for its group."""
     prints = fingerprints(rows)
     order = np.argsort(prints)
     opens = np.diff(prints[order], prepend=prints[order[:1]] + np.uint64(1)) != 0
@@ -55,12 +55,12 @@ def copies_of(record: Ints, keys: Hashes) -> Copies:
 
 
 def with_rule_keys(rows: Records, rule_keys: Hashes | None) -> Records:
-    """Fit only for fingerprints."""
+    """Return the rows with their rule keys among their hashes. The result is fit only for fingerprints."""
     return rows if rule_keys is None else rows._replace(hashes=np.hstack((rows.hashes, rule_keys)))
 
 
 def identifying(corpus: Corpus, records: Ints | Longs) -> Flags:
-    """Whether each holds an identifier of its own, or about as much as a usual record of the table."""
+    """Return whether each record holds an identifier of its own, or about as much as a usual record."""
     size = corpus.counts.records
 
     def information(frequencies: Ints) -> Floats:
@@ -77,7 +77,7 @@ def identifying(corpus: Corpus, records: Ints | Longs) -> Flags:
 
 
 def named(corpus: Corpus, records: Ints | Longs, rows: Longs) -> Flags:
-    """Whether each, which stands for that many rows, holds a whole name of its own."""
+    """Return whether each record, which stands for so many rows, holds a whole name that is its own."""
     size, frequencies = corpus.counts.records, corpus.frequencies[records]
     title = corpus.layout.title  # a person's employer is none
     things = frequencies[:, [at == title and kind is not Kind.TEXT for at, kind in enumerate(corpus.kinds)]]
@@ -87,7 +87,7 @@ def named(corpus: Corpus, records: Ints | Longs, rows: Longs) -> Flags:
 
 
 def blank(corpus: Corpus) -> Flags:
-    """By record: whether it holds nothing but traits that many share."""
+    """Return whether each record holds nothing but traits that many share, such as a sex or a town."""
     telling = np.array([kind not in MERE_TRAITS for kind in corpus.kinds])
     if not telling.any():  # then the traits are all that the table has to tell its records by
         telling = ~telling
@@ -98,7 +98,7 @@ def blank(corpus: Corpus) -> Flags:
 
 
 def twins_across_sources(corpus: Corpus) -> Longs:
-    """Packed pairs of identifying records that differ only in their source."""
+    """Return the packed pairs of identifying records that differ only in their source."""
     records = corpus.records
     if not records.source.any():
         return np.empty(0, np.int64)

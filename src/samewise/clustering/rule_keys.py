@@ -44,7 +44,7 @@ def _values(column: str, frame: pl.DataFrame, source: str, schema: Schema, mergi
     fields = [field for field in schema.fields if any(column in own for own in field.columns.values())]
     if fields and all(_has_normal_form(field, column) for field in fields):
         kept = tuple(field if merging else replace(field, suspicious=()) for field in fields)
-        parts = clean(frame, source, Schema(kept))
+        parts = clean(frame, source, replace(schema, fields=kept))
         parts.columns = [str(at) for at in range(parts.width)]
         whole = parts.select(pl.concat_str(pl.all(), separator=" ", ignore_nulls=True)).to_series()
         return placeholders.drop(whole, frozenset([""]))

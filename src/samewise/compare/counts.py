@@ -1,11 +1,11 @@
-"""How many records hold each value, word and run of letters."""
+"""Term frequencies: how many records hold each value, word and trigram."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from samewise.compare.records import Layout, Records, fingerprints
-from samewise.compare.tokens import HASH, RUNS, SLOTS, WORD_MARKS, WORDS, Tokens, blank_tokens, read
+from samewise.compare.tokens import HASH, SLOTS, TRIGRAMS, WORD_MARKS, WORDS, Tokens, blank_tokens, read
 from samewise.compiled import Bytes, Hashes, Ints, Longs, in_batches, in_threads, kernel
 
 WORD_SLOTS = 1 << 21  # words that share a slot share a count; a larger table falls out of cache
@@ -17,7 +17,7 @@ class Counts(NamedTuple):
     field_start: Longs  # where each field's values begin, and one more
     spread: Longs  # by field: see spread_of
     words: Ints  # by slot
-    runs: Ints  # by slot
+    trigrams: Ints  # by slot
     records: int
 
     def of_field(self, field: int) -> tuple[Hashes, Ints]:
@@ -26,16 +26,16 @@ class Counts(NamedTuple):
 
 
 def count(records: Records, layout: Layout, thinning: int = 1) -> Counts:
-    """Words and runs are estimated from one record in `thinning`, chosen by content."""
+    """Count the values of all records, and the words and trigrams of one record in `thinning`."""
 
     def count_values(field: int) -> tuple[Hashes, Longs]:
         values, frequencies = np.unique(records.hashes[:, field], return_counts=True)
         return values[values != 0], frequencies[values != 0]
 
     def count_text(rows: slice) -> tuple[Ints, Ints]:
-        words, runs = np.zeros(WORD_SLOTS, np.int32), np.zeros(SLOTS, np.int32)
-        _count_text(records.text, start[rows], layout, blank_tokens(layout), words, runs)
-        return (words * thinning, runs * thinning) if thinning > 1 else (words, runs)
+        words, trigrams = np.zeros(WORD_SLOTS, np.int32), np.zeros(SLOTS, np.int32)
+        _count_text(records.text, start[rows], layout, blank_tokens(layout), words, trigrams)
+        return (words * thinning, trigrams * thinning) if thinning > 1 else (words, trigrams)
 
     # Reading in the text's own order is faster.
     start = np.sort(records.start[fingerprints(records) % np.uint64(thinning) == 0])
@@ -44,7 +44,10 @@ def count(records: Records, layout: Layout, thinning: int = 1) -> Counts:
 
 
 def with_values(counts: Counts, more: Hashes, fewer: Hashes) -> Counts:
-    """After records with these hashes have come, and gone. The words and the size stay as they were."""
+    """Return the counts after the hashes in `more` are added and those in `fewer` are taken away.
+
+    The counts of words and of records stay as they were.
+    """
 
     def changed(field: int) -> tuple[Hashes, Longs]:
         values, frequencies = counts.of_field(field)
@@ -54,32 +57,23 @@ def with_values(counts: Counts, more: Hashes, fewer: Hashes) -> Counts:
         values = np.insert(values, at[absent], unseen[absent])
         total = np.insert(frequencies, at[absent], 0).astype(np.int64)
         for hashes, step in ((more[:, field], 1), (fewer[:, field], -1)):
-            at = values.searchsorted(hashes)  # a dominant entity's value may run out before its records do
+            at = values.searchsorted(hashes)
             np.add.at(total, at[(hashes != 0) & (np.append(values, np.uint64(0))[at] == hashes)], step)
         return values[total > 0], total[total > 0]
 
     fields = [changed(field) for field in range(more.shape[1])]
-    return _assemble(fields, [(counts.words, counts.runs)], counts.records)
-
-
-def with_rare_values(counts: Counts, more: Counts) -> Counts:
-    """Each value that only `more` has counts as held once. `more` must have all those of `counts`."""
-    frequencies = np.ones(len(more.values), np.int32)
-    for field, start in enumerate(more.field_start[:-1]):
-        values, known = counts.of_field(field)
-        frequencies[start + more.of_field(field)[0].searchsorted(values)] = known
-    return counts._replace(values=more.values, frequencies=frequencies, field_start=more.field_start)
+    return _assemble(fields, [(counts.words, counts.trigrams)], counts.records)
 
 
 def frequencies_of(records: Records, counts: Counts) -> Ints:
-    """By record and field: how many counted records hold that value."""
+    """Return, by record and field, how many counted records hold that value."""
     out = np.zeros(records.hashes.shape, np.int32)
     in_batches(lambda rows: _look_up(records.hashes[rows], counts, out[rows]), records.size, 1 << 16)
     return out
 
 
 def spread_of(frequencies: Longs) -> Longs:
-    """How many values a field has, how many records hold one, and how many ordered pairs share one."""
+    """Return how many values a field has, how many records hold one, and how many pairs share one."""
     return np.array([len(frequencies), frequencies.sum(), frequencies @ (frequencies - 1)], np.int64)
 
 
@@ -90,17 +84,19 @@ def _assemble(fields: list[tuple[Hashes, Longs]], text: list[tuple[Ints, Ints]],
         field_start=np.cumsum([0, *(len(values) for values, _ in fields)]),
         spread=np.array([spread_of(frequencies) for _, frequencies in fields]),
         words=sum((words for words, _ in text[1:]), text[0][0]),
-        runs=sum((runs for _, runs in text[1:]), text[0][1]),
+        trigrams=sum((trigrams for _, trigrams in text[1:]), text[0][1]),
         records=records,
     )
 
 
 @kernel
-def _count_text(text: Bytes, start: Longs, layout: Layout, tokens: Tokens, words: Ints, runs: Ints) -> None:
+def _count_text(
+    text: Bytes, start: Longs, layout: Layout, tokens: Tokens, words: Ints, trigrams: Ints
+) -> None:
     for at in start:
         read(text, at, layout, tokens)
-        for run in range(tokens.at[-1, RUNS]):
-            runs[tokens.runs[run]] += tokens.earlier[run] == 0
+        for trigram in range(tokens.at[-1, TRIGRAMS]):
+            trigrams[tokens.trigrams[trigram]] += tokens.earlier[trigram] == 0
         # Clearing each mark on the way counts a word only once, however many fields hold it.
         for word in range(tokens.at[-1, WORDS]):
             code = tokens.words[word, HASH]
@@ -110,7 +106,7 @@ def _count_text(text: Bytes, start: Longs, layout: Layout, tokens: Tokens, words
 
 @kernel
 def _look_up(hashes: Hashes, counts: Counts, out: Ints) -> None:
-    """Hashes are spread evenly, so a value's place can be guessed from its size, and the guess refined."""
+    """Find each value's count by interpolation search, which suits hashes as they are spread evenly."""
     for field in range(hashes.shape[1]):
         begin, end = counts.field_start[field], counts.field_start[field + 1]
         if begin == end:

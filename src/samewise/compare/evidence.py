@@ -2,16 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-import polars as pl
 
-from samewise.compare import levels, overlap
+from samewise.compare import differences, levels, overlap
 from samewise.compare.counts import Counts, frequencies_of
-from samewise.compare.levels import DIFFERENT, EXACT, FAINT, MISSING, PART, SIMILAR, TYPO, VARIANT, Agreement
-from samewise.compare.overlap import FOUND, LOST_DIGITS, RUN_SHARED, RUN_TOTAL, SPREAD, Tally, Weights, share
+from samewise.compare.differences import Alignment
+from samewise.compare.levels import DIFFERENT, EXACT, FAINT, MISSING, PART, SIMILAR, VARIANT, Agreement
+from samewise.compare.overlap import (
+    FOUND,
+    LOST_DIGITS,
+    SPREAD,
+    TRIGRAM_SHARED,
+    TRIGRAM_TOTAL,
+    Tally,
+    Weights,
+    share,
+)
 from samewise.compare.records import (
     AMOUNT,
     CODE,
@@ -23,15 +32,14 @@ from samewise.compare.records import (
     WORDS,
     Layout,
     Records,
-    hash_cells,
     lay_out,
 )
 from samewise.compare.tokens import LONGEST, Tokens, blank_tokens, letters_of, read
+from samewise.compare.vocabulary import Vocabulary, sound_alike, vocabulary
 from samewise.compiled import (
     Bytes,
     Flags,
     Floats,
-    Hashes,
     Ints,
     Longs,
     in_batches,
@@ -41,42 +49,21 @@ from samewise.compiled import (
 )
 from samewise.fields.kinds import Kind
 
-
-@cache
-def nickname_keys() -> Hashes:
-    """For each name and nickname of it, the sum of their two hashes; sorted."""
-    import nicknames
-
-    pairs = [
-        (row.name1, row.name2) for row in nicknames.name_triplets() if row.relationship == "has_nickname"
-    ]
-    hashes = hash_cells(pl.DataFrame(pairs, schema=["name", "nickname"], orient="row"))[2]
-    return np.unique(hashes[:, 0] + hashes[:, 1])
-
-
-def sound_alike(a: str, b: str) -> bool:
-    """Whether Soundex and Double Metaphone both say so: either alone joins too many different names."""
-    from doublemetaphone import doublemetaphone
-    from jellyfish import soundex
-
-    if not (a.isascii() and b.isascii()) or soundex(a)[1:] != soundex(b)[1:]:
-        return False  # Soundex keeps the first letter as written, and "c" may be "k"
-    return any(sound and sound in doublemetaphone(b) for sound in doublemetaphone(a))
-
-
 FULL = 255  # a similarity of 1, as stored
 USUAL = 20_000  # records that show what a usual one holds
 
 
 class Evidence(NamedTuple):
-    """One row a pair."""
+    """The comparison vectors of some pairs, with one row for each pair."""
 
     left: Ints
     right: Ints
     level: Bytes  # by field
     similarity: Bytes  # by field, two views of it
+    differences: Ints  # by field, a bit for each way in which the values differ
     swapped: Flags  # the given and family names agree crosswise, and were compared so
-    wording: Floats
+    wording: Floats  # what the records share as wholes; overlap.WORDING_NAMES names the columns
+    leftover: Floats  # by side, the title words that have no counterpart; empty if there is no title
     words: Ints  # title words that the two share, and those that they do not; 0 is no word
 
     @property
@@ -88,7 +75,10 @@ class Evidence(NamedTuple):
 
     @classmethod
     def bare(cls, left: Ints, right: Ints) -> "Evidence":
-        """Pairs that were scored earlier, of which only the ends are kept. So it is with any that follow."""
+        """Return pairs that were scored earlier, with only their two records.
+
+        Any that follow lose the rest too.
+        """
         nothing: Any = np.empty((len(left), 0), np.uint8)
         return cls(left, right, *[nothing] * (len(cls._fields) - 2))
 
@@ -123,7 +113,7 @@ class Corpus:
 
     @cached_property
     def sample_frequencies(self) -> Ints:
-        """Those of a random sample of the table, since records are in the order of their hashes."""
+        """The frequencies of the first records, which are a random sample since they are in hash order."""
         return self.frequencies[:USUAL]
 
     @cached_property
@@ -131,7 +121,10 @@ class Corpus:
         return overlap.weights_from(self.counts)
 
     def of(self, records: Records, frequencies: Ints | None = None) -> "Corpus":
-        """Other records, weighed by the same counts. It is as quick for a large table as for a small."""
+        """Return other records weighed by the same counts.
+
+        This is as quick for a large table as for a small.
+        """
         other = Corpus(self.kinds, records, self.counts)
         vars(other).update(layout=self.layout, weights=self.weights)
         if frequencies is not None:
@@ -139,32 +132,38 @@ class Corpus:
         return other
 
     def compare(self, left: Ints, right: Ints) -> Evidence:
-        """Fastest when pairs with the same left record follow each other."""
+        """Return the pairs' comparison vectors.
+
+        It is fastest when pairs with one left record are adjacent.
+        """
         layout, weights, pairs, fields = self.layout, self.weights, len(left), len(self.kinds)
-        nicknames = nickname_keys() if layout.nicknamed.any() else np.empty(0, np.uint64)
+        known, titled = vocabulary(bool(layout.nicknamed.any())), layout.title >= 0
         evidence = Evidence(
             left=np.ascontiguousarray(left, np.int32),
             right=np.ascontiguousarray(right, np.int32),
             level=np.empty((pairs, fields), np.uint8),
             similarity=np.empty((pairs, fields, 2), np.uint8),
+            differences=np.zeros((pairs, fields), np.int32),
             swapped=np.zeros(pairs, np.bool_),
             wording=np.empty((pairs, overlap.WORDING), np.float32),
-            words=np.zeros((pairs, 2, overlap.NOTED_WORDS if layout.title >= 0 else 0), np.int32),
+            leftover=np.zeros((pairs, 2, len(differences.LEFTOVER) * titled), np.float32),
+            words=np.zeros((pairs, 2, overlap.NOTED_WORDS * titled), np.int32),
         )
 
         def compare_batch(batch: slice) -> None:
             a, b = (_Side(blank_tokens(layout), overlap.blank_tally(layout)) for _ in range(2))
             work, part = np.empty(3 * LONGEST + 6, np.int32), evidence.take(batch)
-            _compare(self.records, layout, weights, nicknames, a, b, work, part)
-            self._listen(part)
+            _compare(self.records, layout, weights, known, a, b, differences.blank_alignment(), work, part)
+            self._raise_homophones(part)
 
         if pairs:  # so that pipeline.run can compile every other kernel while a second process compiles this
             in_batches(compare_batch, pairs, 4096)
         return evidence
 
-    def _listen(self, evidence: Evidence) -> None:
-        """Raise names that sound alike. This runs in Python, so only for names that nearly agree."""
+    def _raise_homophones(self, evidence: Evidence) -> None:
+        """Count names that sound alike as variants. This is slow, so only similar names are tried."""
         doubtful = (evidence.level == SIMILAR) & (self.layout.style == NAME) & ~evidence.swapped[:, None]
+        doubtful &= evidence.differences & differences.OPPOSITE == 0
         for pair, field in np.argwhere(doubtful).tolist():
             a, b = (self.records.value(side[pair], field) for side in (evidence.left, evidence.right))
             if sound_alike(a, b):
@@ -176,9 +175,10 @@ def _compare(
     records: Records,
     layout: Layout,
     weights: Weights,
-    nicknames: Hashes,
+    known: Vocabulary,
     a: _Side,
     b: _Side,
+    alignment: Alignment,
     work: Ints,
     out: Evidence,
 ) -> None:
@@ -192,16 +192,16 @@ def _compare(
             prefetch(records.text, records.start[side[soon]] + 64)
         if pair == 0 or left != out.left[pair - 1]:
             read(records.text, records.start[left], layout, a.tokens)
-            overlap.tally_runs(a.tokens, a.tokens, weights, a.tally.sums)
+            overlap.tally_trigrams(a.tokens, a.tokens, weights, a.tally.sums)
         read(records.text, records.start[right], layout, b.tokens)
-        overlap.tally_runs(b.tokens, a.tokens, weights, b.tally.sums)
+        overlap.tally_trigrams(b.tokens, a.tokens, weights, b.tally.sums)
         for row in range(len(a.tally.sums)):
-            a.tally.sums[row, RUN_SHARED] = b.tally.sums[row, RUN_SHARED]
+            a.tally.sums[row, TRIGRAM_SHARED] = b.tally.sums[row, TRIGRAM_SHARED]
         overlap.tally_words(a.tokens, b.tokens, layout, weights, a.tally, out.words[pair])
         overlap.tally_words(b.tokens, a.tokens, layout, weights, b.tally, out.words[pair])
         overlap.describe(a.tally, b.tally, layout.title, out.wording[pair])
         for field in range(len(layout.style)):
-            ours, theirs = records.hashes[left, field], records.hashes[right, field]
+            ours, theirs, found = records.hashes[left, field], records.hashes[right, field], 0
             if ours == 0 or theirs == 0:
                 # A value that one record lacks may stand in another of its fields.
                 agreement = MISSING, 0.0, share((a if ours else b).tally.sums[field], FOUND, SPREAD)
@@ -209,9 +209,26 @@ def _compare(
                 agreement = EXACT, 1.0, 1.0
             else:
                 agreement = _compare_field(records, layout, field, left, right, a, b, work)
-                if layout.nicknamed[field] and agreement[0] < TYPO and _has(nicknames, ours + theirs):
-                    agreement = VARIANT, max(agreement[1], 0.9), agreement[2]
+                if layout.style[field] != WORDS:
+                    found = _differences(records, layout, field, left, right, a.tokens, b.tokens, known)
+                elif agreement[0] > DIFFERENT or field == layout.title:
+                    found = differences.of_words(a.tokens, b.tokens, field, known, weights, alignment, work)
+                if field == layout.title:
+                    _store_leftover(alignment.leftover, out.leftover[pair])
+                found |= differences.of_qualifiers(a.tokens.qualifiers[field], b.tokens.qualifiers[field])
+                agreement = _revised(
+                    agreement, found, layout.nicknamed[field] and found & differences.SHORT_FORM != 0
+                )
+            if layout.twin[field] >= 0 and agreement[0] < VARIANT:
+                twin = layout.twin[field]
+                if (ours and ours == records.hashes[right, twin]) or (
+                    theirs and theirs == records.hashes[left, twin]
+                ):
+                    found |= differences.OTHER_COLUMN
+                    # A second family name is also a parent's first, so for names the bit must speak alone.
+                    agreement = agreement if layout.style[field] == NAME else (VARIANT, 1.0, 1.0)
             _store(agreement, pair, field, out)
+            out.differences[pair, field] = found
         if layout.given >= 0 and layout.family >= 0:
             _try_swapped(a.tokens, b.tokens, layout.given, layout.family, pair, work, out)
 
@@ -223,6 +240,11 @@ def _compare_field(
     style, number = layout.style[field], layout.number[field]
     ours, theirs = letters_of(a.tokens, field), letters_of(b.tokens, field)
     sums_a, sums_b = a.tally.sums[field], b.tally.sums[field]
+    if a.tokens.qualifiers[field] != b.tokens.qualifiers[field]:
+        if len(ours) == len(theirs) == levels.common_prefix(ours, theirs):
+            return EXACT, 1.0, 1.0  # `_revised` lowers this for the qualifiers
+        if not (len(ours) and len(theirs)):
+            return MISSING, 0.0, 0.0
     if style == NAME:
         return levels.compare_names(ours, theirs, work)
     if style == DATE:
@@ -238,11 +260,60 @@ def _compare_field(
     if style == POINT:
         return levels.compare_points(records.numbers[left, number:], records.numbers[right, number:])
     if style == WORDS:
-        cosine = overlap.cosine(sums_a, sums_b, RUN_SHARED, RUN_TOTAL)
+        cosine = overlap.cosine(sums_a, sums_b, TRIGRAM_SHARED, TRIGRAM_TOTAL)
         held = max(share(sums_a, FOUND, SPREAD), share(sums_b, FOUND, SPREAD))
         clash = sums_a[LOST_DIGITS] > 0 and sums_b[LOST_DIGITS] > 0
         return levels.compare_texts(ours, theirs, cosine, held, clash, work)
     return DIFFERENT, 0.0, 0.0
+
+
+@kernel
+def _differences(
+    records: Records,
+    layout: Layout,
+    field: int,
+    left: int,
+    right: int,
+    a: Tokens,
+    b: Tokens,
+    known: Vocabulary,
+) -> int:
+    style, ours, theirs = layout.style[field], letters_of(a, field), letters_of(b, field)
+    if style == DATE:
+        return differences.of_dates(ours, theirs)
+    if style == CODE:
+        return differences.of_codes(ours, theirs)
+    if style == EMAIL:
+        return differences.of_emails(ours, theirs)
+    found = differences.of_spelling(ours, theirs)
+    if layout.nicknamed[field]:
+        found |= differences.of_given_names(records.hashes[left, field], records.hashes[right, field], known)
+    return found
+
+
+@kernel
+def _revised(agreement: Agreement, found: int, nickname: bool) -> Agreement:
+    """Return the agreement with its level moved by the way in which the values differ."""
+    level, first, second = agreement
+    if found & (differences.OTHER_QUALIFIER | differences.OPPOSITE) and not nickname:
+        return min(level, SIMILAR), first, second
+    if nickname:
+        return max(level, VARIANT), max(first, 0.9), second
+    if found & differences.EXTRA_QUALIFIER and level == EXACT:
+        return VARIANT, first, second
+    leftovers = differences.OTHER_WORD | differences.EXTRA_WORD
+    leftovers |= differences.OTHER_NUMBER | differences.EXTRA_NUMBER
+    if found & differences.SHORT_FORM and not found & leftovers:
+        return max(level, VARIANT), first, second
+    return agreement
+
+
+@kernel
+def _store_leftover(sides: Floats, out: Floats) -> None:
+    """The side with more paired off comes first, so that the order of the two records does not matter."""
+    first = int((sides[1, 3], sides[1, 0], sides[1, 1]) > (sides[0, 3], sides[0, 0], sides[0, 1]))
+    for column in range(sides.shape[1]):
+        out[0, column], out[1, column] = sides[first, column], sides[1 - first, column]
 
 
 @kernel
@@ -254,6 +325,7 @@ def _try_swapped(a: Tokens, b: Tokens, given: int, family: int, pair: int, work:
         one, two = two, one
     if two[0] >= PART and (one[0] == MISSING or one[0] >= SIMILAR or two[0] == EXACT):
         out.swapped[pair] = True
+        out.differences[pair, given] = out.differences[pair, family] = 0
         _store(one, pair, given, out)
         _store(two, pair, family, out)
 
@@ -269,12 +341,3 @@ def _store(agreement: Agreement, pair: int, field: int, out: Evidence) -> None:
     out.level[pair, field] = agreement[0]
     out.similarity[pair, field, 0] = min(agreement[1], 1.0) * FULL
     out.similarity[pair, field, 1] = min(agreement[2], 1.0) * FULL
-
-
-@kernel
-def _has(keys: Hashes, key: np.uint64) -> bool:
-    low, high = 0, len(keys)
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (middle + 1, high) if keys[middle] < key else (low, middle)
-    return bool(low < len(keys) and keys[low] == key)

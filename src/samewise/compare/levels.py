@@ -1,8 +1,13 @@
-"""How well two values of one field agree: a level, and two similarities from 0 to 1."""
+"""String similarities, and the comparison level of two values of one field.
+
+Each comparison returns a level and two similarities from 0 to 1. `work` is scratch space.
+"""
 
 import math
 
-from samewise.compiled import Doubles, Ints, kernel
+import numpy as np
+
+from samewise.compiled import Bytes, Doubles, Flags, Ints, kernel
 
 
 @kernel
@@ -15,7 +20,7 @@ def common_prefix(a: Ints, b: Ints) -> int:
 
 @kernel
 def contains(a: Ints, b: Ints) -> bool:
-    """Whether the shorter is a run within the longer."""
+    """Return whether the shorter string is a substring of the longer."""
     if len(a) > len(b):
         a, b = b, a
     for at in range(len(b) - len(a) + 1):  # noqa: SIM110 (kernels cannot run generators)
@@ -26,7 +31,7 @@ def contains(a: Ints, b: Ints) -> bool:
 
 @kernel
 def edits(a: Ints, b: Ints, limit: int, work: Ints) -> int:
-    """Insertions, deletions, substitutions and swaps of neighbours; `limit + 1` if more are needed.
+    """Return the edit distance, with swaps of neighbours, or `limit + 1` if it is greater than `limit`.
 
     `work` needs 3 * (len(b) + 2) entries.
     """
@@ -62,7 +67,7 @@ def edits(a: Ints, b: Ints, limit: int, work: Ints) -> int:
 
 @kernel
 def jaro_winkler(a: Ints, b: Ints, work: Ints) -> float:
-    """`work` needs len(a) + len(b) entries."""
+    """Return the Jaro-Winkler similarity. `work` needs len(a) + len(b) entries."""
     if len(a) == 0 or len(b) == 0:
         return 1.0 if len(a) == len(b) else 0.0
     reach = max(max(len(a), len(b)) // 2 - 1, 0)
@@ -128,7 +133,7 @@ def compare_names(a: Ints, b: Ints, work: Ints) -> Agreement:
 
 @kernel
 def compare_dates(a: Ints, b: Ints, work: Ints) -> Agreement:
-    """The second similarity is how close the years are."""
+    """Compare two dates digit by digit. The second similarity is how close the years are."""
     if len(a) != 8 or len(b) != 8:
         return compare_codes(a, b, work)
     years = unknown = wrong = parts = 0
@@ -156,13 +161,13 @@ def compare_dates(a: Ints, b: Ints, work: Ints) -> Agreement:
 
 @kernel
 def _is_new_year(date: Ints) -> bool:
-    """The first of January often stands for a year alone."""
+    """Return whether a date is the first of January, which often stands for a year alone."""
     return bool(date[4] == date[6] == 48 and date[5] == date[7] == 49)
 
 
 @kernel
 def compare_codes(a: Ints, b: Ints, work: Ints) -> Agreement:
-    """The second similarity is how much they share from the start."""
+    """Compare two codes by edit distance. The second similarity is how much they share from the start."""
     shorter, longer = min(len(a), len(b)), max(len(a), len(b))
     distance = edits(a, b, min(longer // 2, 6), work)
     if distance == 1 and longer >= 3:
@@ -178,8 +183,8 @@ def compare_codes(a: Ints, b: Ints, work: Ints) -> Agreement:
 
 @kernel
 def compare_emails(a: Ints, b: Ints, work: Ints) -> Agreement:
-    """A shared domain says little, so only a near miss is judged on the whole address."""
-    own_a, own_b = a[: _own_length(a)], b[: _own_length(b)]
+    """Compare two addresses, mostly by the part before the "@", since a shared domain says little."""
+    own_a, own_b = a[: mailbox_length(a)], b[: mailbox_length(b)]
     similarity = jaro_winkler(own_a, own_b, work)
     distance = edits(a, b, 4, work)
     if distance == 1:
@@ -194,7 +199,7 @@ def compare_emails(a: Ints, b: Ints, work: Ints) -> Agreement:
 
 
 @kernel
-def _own_length(email: Ints) -> int:
+def mailbox_length(email: Ints) -> int:
     for at in range(len(email)):
         if email[at] == 64:
             return at
@@ -235,7 +240,7 @@ def _by_gap(gap: float, typo: float, variant: float, similar: float, faint: floa
 
 @kernel
 def compare_texts(a: Ints, b: Ints, cosine: float, held: float, clash: bool, work: Ints) -> Agreement:
-    """`held` is the most that one holds of the other, and `clash` says that their numbers differ."""
+    """Compare two texts. `held` is the most that one holds of the other; `clash` says that numbers differ."""
     longer = max(len(a), len(b))
     allowed = 0 if longer < 4 else 1 if longer < 9 else 2
     distance = edits(a, b, allowed + 1, work)
@@ -252,3 +257,8 @@ def compare_texts(a: Ints, b: Ints, cosine: float, held: float, clash: bool, wor
     if level == TYPO and not clash:
         cosine, held = max(cosine, 1 - distance / longer), max(held, 1 - distance / longer)
     return min(level, SIMILAR) if clash else level, cosine, held
+
+
+def differ(level: Bytes) -> Flags:
+    """Return which of these levels mean that both values are present and clearly different."""
+    return np.asarray((level == DIFFERENT) | (level == FAINT))

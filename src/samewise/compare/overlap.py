@@ -1,4 +1,4 @@
-"""What two records share as wholes, wherever in their fields it stands: words, codes, numbers, spelling."""
+"""Measure what two records share, in whichever fields it stands: words, codes, numbers and trigrams."""
 
 import math
 from typing import NamedTuple
@@ -13,8 +13,8 @@ from samewise.compare.tokens import (
     FIRST,
     HASH,
     LENGTH,
-    RUNS,
     SHAPE,
+    TRIGRAMS,
     WORD_MARKS,
     WORDS,
     Tokens,
@@ -23,28 +23,30 @@ from samewise.compare.tokens import (
 from samewise.compiled import Bytes, Floats, Hashes, Ints, count_bits, kernel
 
 # Sums over a field, or in the last row over the whole record. Each is weighted by rarity.
-RUN_TOTAL, RUN_SHARED, WORD_TOTAL, WORD_SHARED, SPREAD, FOUND, LOST_DIGITS = range(7)
-# Facts about one side's title and codes.
+TRIGRAM_TOTAL, TRIGRAM_SHARED, WORD_TOTAL, WORD_SHARED, SPREAD, FOUND, LOST_DIGITS = range(7)
+# Facts about one side's title and codes, and then four shares of that side.
+_SIDE_NAMES = (
+    "rarest shared word", "rarest lost word", "lost words", "shared numbers", "lost numbers", "has a code",
+    "best code match", "rarest shared code", "nearly shared code", "first word found", "title words",
+    "words found", "trigrams found", "title words found", "total word weight",
+)  # fmt: skip
 (
-    RAREST_SHARED,
-    RAREST_LOST,
-    LOST_WORDS,
-    SHARED_NUMBERS,
-    LOST_NUMBERS,
-    CODES,
-    BEST_CODE,
-    RAREST_CODE,
-    NEAR_CODE,
-    FIRST_WORD,
-    TITLE_WORDS,
-) = range(11)
-FACTS = 11
+    RAREST_SHARED, RAREST_LOST, LOST_WORDS, SHARED_NUMBERS, LOST_NUMBERS, CODES, BEST_CODE, RAREST_CODE,
+    NEAR_CODE, FIRST_WORD, TITLE_WORDS, FACTS,
+) = range(12)  # fmt: skip
+# A clash means that each title has a number, or a size, that the other lacks.
+_PAIR_NAMES = (
+    "mean cosine", "word cosine", "trigram cosine", "title word cosine", "title trigram cosine",
+    "number clash", "unit clash", "shared word weight",
+)  # fmt: skip
+(
+    COSINE, WORD_COSINE, TRIGRAM_COSINE, TITLE_WORD_COSINE, TITLE_TRIGRAM_COSINE, NUMBER_CLASH, UNIT_CLASH,
+    SHARED_WEIGHT, FIRST_SIDE,
+) = range(9)  # fmt: skip
+WORDING_NAMES = (*_PAIR_NAMES, *(f"{side}: {name}" for side in ("shorter", "longer") for name in _SIDE_NAMES))
+SIDE, WORDING = len(_SIDE_NAMES), len(WORDING_NAMES)
 
-SIDE = 4 + FACTS
-NUMBER_CLASH, UNIT_CLASH, FIRST_SIDE = 5, 6, 8  # each title has a number, or a size, that the other lacks
-WORDING = FIRST_SIDE + 2 * SIDE  # the numbers that describe a pair's wording
-COSINE = 0  # of those, the one that best sums up the pair
-WORD_COSINE = 1  # of the whole records
+RARE_CODE = 0.6  # as RAREST_CODE measures it: held by five records or fewer
 NOTED_WORDS = 12  # title words kept for each pair, of those it shares and again of those it does not
 
 MOST_COUNTED = 1 << 24  # a word in more records weighs as if in this many, which bounds a table of weights
@@ -57,7 +59,7 @@ class Weights(NamedTuple):
 
     words: Ints
     of_count: Floats
-    of_run: Bytes  # squared, in 255ths
+    of_trigram: Bytes  # squared, in 255ths
 
 
 class Tally(NamedTuple):
@@ -71,16 +73,16 @@ class Tally(NamedTuple):
 def weights_from(counts: Counts) -> Weights:
     size = counts.records + 100  # in a tiny table even a word that every record holds may be rare
 
-    def weight(frequencies: Ints) -> Floats:
+    def weight(frequency: Ints) -> Floats:
         return np.asarray(
-            np.log(size / np.clip(frequencies, 1, counts.records or 1)) / np.log(size), np.float32
+            np.log(size / np.clip(frequency, 1, counts.records or 1)) / np.log(size), np.float32
         )
 
     of_count = weight(np.arange(min(counts.words.max(), counts.records, MOST_COUNTED) + 1, dtype=np.int32))
     return Weights(
         counts.words,
         of_count,
-        np.ceil(255 * weight(counts.runs) ** 2).astype(np.uint8),
+        np.ceil(255 * weight(counts.trigrams) ** 2).astype(np.uint8),
     )
 
 
@@ -90,28 +92,34 @@ def blank_tally(layout: Layout) -> Tally:
 
 
 @kernel
-def tally_runs(own: Tokens, other: Tokens, weights: Weights, sums: Floats) -> None:
+def word_frequency(weights: Weights, word: int) -> int:
+    """Return how many records hold the word with this hash. The counts may have any power of two slots."""
+    return int(min(weights.words[word & (len(weights.words) - 1)], len(weights.of_count) - 1))
+
+
+@kernel
+def tally_trigrams(own: Tokens, other: Tokens, weights: Weights, sums: Floats) -> None:
     all_total = all_shared = 0
     for field in range(len(sums) - 1):
         bit = field_bit(field)
         total = shared = 0
-        for run in range(np.uint32(own.at[field, RUNS]), np.uint32(own.at[field + 1, RUNS])):
-            slot, earlier = own.runs[run], own.earlier[run]
-            weight, theirs = weights.of_run[slot] * (earlier & bit == 0), other.run_fields[slot]
+        for trigram in range(np.uint32(own.at[field, TRIGRAMS]), np.uint32(own.at[field + 1, TRIGRAMS])):
+            slot, earlier = own.trigrams[trigram], own.earlier[trigram]
+            weight, theirs = weights.of_trigram[slot] * (earlier & bit == 0), other.trigram_fields[slot]
             total += weight
             shared += weight * (theirs & bit != 0)
             weight *= earlier == 0  # columns that repeat each other count once
             all_total += weight
             all_shared += weight * (theirs != 0)
-        sums[field, RUN_TOTAL], sums[field, RUN_SHARED] = total, shared
-    sums[-1, RUN_TOTAL], sums[-1, RUN_SHARED] = all_total, all_shared
+        sums[field, TRIGRAM_TOTAL], sums[field, TRIGRAM_SHARED] = total, shared
+    sums[-1, TRIGRAM_TOTAL], sums[-1, TRIGRAM_SHARED] = all_total, all_shared
 
 
 @kernel
 def tally_words(
     own: Tokens, other: Tokens, layout: Layout, weights: Weights, tally: Tally, noted: Ints
 ) -> None:
-    """`noted` gets title words: those that the other record has in row 0, and the rest in row 1."""
+    """Add up which of one record's words the other has. Note shared title words in row 0, others in 1."""
     sums, facts = tally.sums, tally.facts
     for fact in range(FACTS):
         facts[fact] = 0
@@ -123,8 +131,8 @@ def tally_words(
         bit = field_bit(field)
         for at in range(own.at[field, WORDS], own.at[field + 1, WORDS]):
             word = own.words[at]
-            frequencies = min(weights.words[word[HASH] % WORD_SLOTS], len(weights.of_count) - 1)
-            weight, theirs = weights.of_count[frequencies], other.word_fields[word[HASH] % WORD_MARKS]
+            frequency = word_frequency(weights, word[HASH])
+            weight, theirs = weights.of_count[frequency], other.word_fields[word[HASH] % WORD_MARKS]
             spelled = 1.0 if theirs else 0.0
             if (
                 not theirs
@@ -132,8 +140,8 @@ def tally_words(
                 and (at - own.at[field, WORDS] < SPELLED_WORDS or word[SHAPE])
             ):
                 # This finds a word that is misspelt, split in two or run into its neighbour.
-                for run in range(np.uint32(word[FIRST]), np.uint32(word[END])):
-                    spelled += other.run_fields[own.runs[run]] != 0
+                for trigram in range(np.uint32(word[FIRST]), np.uint32(word[END])):
+                    spelled += other.trigram_fields[own.trigrams[trigram]] != 0
                 spelled /= word[END] - word[FIRST]
             found = spelled if spelled >= (1.0 if word[SHAPE] else 0.5) else 0.0
             _add_word(sums[field], weight, theirs & bit != 0, found)
@@ -143,7 +151,7 @@ def tally_words(
             if theirs:
                 facts[RAREST_SHARED] = max(facts[RAREST_SHARED], weight)
             if layout.coded[field] and word[SHAPE]:
-                _note_digits(word, spelled, frequencies, tally)
+                _note_digits(word, spelled, frequency, tally)
             if field == layout.title:
                 if facts[TITLE_WORDS] == 0:
                     facts[FIRST_WORD] = found
@@ -163,13 +171,13 @@ def _add_word(sums: Floats, weight: float, shared: bool, found: float) -> None:
 
 
 @kernel
-def _note_digits(word: Ints, spelled: float, frequencies: int, tally: Tally) -> None:
+def _note_digits(word: Ints, spelled: float, frequency: int, tally: Tally) -> None:
     facts = tally.facts
     if word[LENGTH] >= CODE_LENGTH:
         facts[CODES] = 1
         facts[BEST_CODE] = max(facts[BEST_CODE], spelled)
         if spelled == 1:
-            facts[RAREST_CODE] = max(facts[RAREST_CODE], math.sqrt(2 / max(frequencies, 2)))
+            facts[RAREST_CODE] = max(facts[RAREST_CODE], math.sqrt(2 / max(frequency, 2)))
         else:
             facts[NEAR_CODE] = max(facts[NEAR_CODE], spelled)
     else:
@@ -201,17 +209,22 @@ def cosine(a: Floats, b: Floats, shared: int, total: int) -> float:
 @kernel
 def describe(a: Tally, b: Tally, title: int, out: Floats) -> None:
     """Fill `out` with the pair's wording. The side that says less comes first, so order does not matter."""
-    if (a.sums[title, SPREAD], a.sums[-1, RUN_TOTAL]) > (b.sums[title, SPREAD], b.sums[-1, RUN_TOTAL]):
+    if (a.sums[title, SPREAD], a.sums[-1, TRIGRAM_TOTAL]) > (
+        b.sums[title, SPREAD],
+        b.sums[-1, TRIGRAM_TOTAL],
+    ):
         a, b = b, a
     out[WORD_COSINE] = cosine(a.sums[-1], b.sums[-1], WORD_SHARED, WORD_TOTAL)
-    out[2] = cosine(a.sums[-1], b.sums[-1], RUN_SHARED, RUN_TOTAL)
-    out[3] = cosine(a.sums[title], b.sums[title], WORD_SHARED, WORD_TOTAL)
-    out[4] = cosine(a.sums[title], b.sums[title], RUN_SHARED, RUN_TOTAL)
-    out[COSINE] = (out[WORD_COSINE] + out[2] + out[3] + out[4]) / 4
+    out[TRIGRAM_COSINE] = cosine(a.sums[-1], b.sums[-1], TRIGRAM_SHARED, TRIGRAM_TOTAL)
+    out[TITLE_WORD_COSINE] = cosine(a.sums[title], b.sums[title], WORD_SHARED, WORD_TOTAL)
+    out[TITLE_TRIGRAM_COSINE] = cosine(a.sums[title], b.sums[title], TRIGRAM_SHARED, TRIGRAM_TOTAL)
+    out[COSINE] = (
+        out[WORD_COSINE] + out[TRIGRAM_COSINE] + out[TITLE_WORD_COSINE] + out[TITLE_TRIGRAM_COSINE]
+    ) / 4
     clashes = a.lost_shapes[0] & b.lost_shapes[0]
     out[NUMBER_CLASH] = clashes & np.uint64(1)
     out[UNIT_CLASH] = min(count_bits(clashes >> np.uint64(1)), 2)
-    out[7] = math.log1p(min(a.sums[-1, FOUND], b.sums[-1, FOUND]))
+    out[SHARED_WEIGHT] = math.log1p(min(a.sums[-1, FOUND], b.sums[-1, FOUND]))
     _describe_side(a, title, out[FIRST_SIDE:])
     _describe_side(b, title, out[FIRST_SIDE + SIDE :])
 
@@ -221,6 +234,6 @@ def _describe_side(side: Tally, title: int, out: Floats) -> None:
     for fact in range(FACTS):
         out[fact] = side.facts[fact] if side.facts[fact] <= 1 else 1 + math.log(side.facts[fact])
     out[FACTS] = share(side.sums[-1], FOUND, SPREAD)
-    out[FACTS + 1] = share(side.sums[-1], RUN_SHARED, RUN_TOTAL)
+    out[FACTS + 1] = share(side.sums[-1], TRIGRAM_SHARED, TRIGRAM_TOTAL)
     out[FACTS + 2] = share(side.sums[title], FOUND, SPREAD)
     out[FACTS + 3] = math.log1p(side.sums[-1, SPREAD])

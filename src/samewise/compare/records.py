@@ -1,4 +1,4 @@
-"""Cleaned rows as flat arrays. Each row's encoding depends on that row alone."""
+"""Encode cleaned rows as flat arrays for the kernels. Each row's encoding depends on that row alone."""
 
 import io
 from collections.abc import Sequence
@@ -31,16 +31,19 @@ STYLES = {
     Kind.PRICE: AMOUNT,
     Kind.COORDINATES: POINT,
 }
+# A table may have two columns of these, such as a mobile and a work phone, or a former name or address.
+INTERCHANGEABLE = (Kind.PHONE, Kind.EMAIL, Kind.FAMILY_NAME, Kind.ADDRESS)
 
 
 class Layout(NamedTuple):
-    """Arrays have one entry a field. A field number of -1 means that there is no such field."""
+    """How each field is compared. Arrays have one entry a field, and -1 means that there is no such field."""
 
     style: Ints
     spelled: Flags  # its words and letters are part of the record's text
     coded: Flags  # a word with digits in it may be a model number or a size
     nicknamed: Flags
     number: Ints  # its first column in Records.numbers
+    twin: Ints  # another field of the same kind in which the value may stand, or -1
     title: int  # the field that names the record
     given: int
     family: int
@@ -61,9 +64,19 @@ def lay_out(kinds: Sequence[Kind]) -> Layout:
         coded=np.array([at == title or kind is Kind.CODE for at, kind in enumerate(kinds)], np.bool_),
         nicknamed=np.array([kind in (Kind.GIVEN_NAME, Kind.MIDDLE_NAME) for kind in kinds], np.bool_),
         number=(np.cumsum(width) - width).astype(np.int32),
+        twin=np.array([_twin_of(field, kinds) for field in range(len(kinds))], np.int32),
         title=title,
         given=first(Kind.GIVEN_NAME),
         family=family,
+    )
+
+
+def _twin_of(field: int, kinds: Sequence[Kind]) -> int:
+    """Return the next field of the same kind, counting round from the last to the first."""
+    if kinds[field] not in INTERCHANGEABLE:
+        return -1
+    return next(
+        (at for at in (*range(field + 1, len(kinds)), *range(field)) if kinds[at] is kinds[field]), -1
     )
 
 
@@ -86,7 +99,7 @@ class Records(NamedTuple):
         return Records(self.text, *(take_rows(part, rows) for part in self[1:]))
 
     def copied(self, rows: Ints | Longs) -> "Records":
-        """As `take`, but with a text of their own. It is for a few records."""
+        """Return these records with a copy of their text. It is meant for a few records."""
         last = self.hashes.shape[1] - 1
         lines = [self.text[at : locate(self.text, at, last)[1] + 1] for at in self.start[rows].tolist()]
         start = np.cumsum([0, *map(len, lines)])[:-1]
@@ -118,7 +131,7 @@ def encode(values: pl.DataFrame, layout: Layout, source: Ints) -> Records:
 
 
 def hash_cells(values: pl.DataFrame) -> tuple[Bytes, Longs, Hashes]:
-    """The frame's text, where each row starts in it, and a hash of each cell that is the same everywhere."""
+    """Return the frame's text, where each row starts in it, and a portable hash of each cell."""
     buffer = io.BytesIO()
     if values.height > FEW_ROWS:
         values.write_csv(buffer, include_header=False, separator="\t", quote_style="never")
@@ -132,7 +145,7 @@ def hash_cells(values: pl.DataFrame) -> tuple[Bytes, Longs, Hashes]:
 
 
 def fingerprints(records: Records) -> Hashes:
-    """One hash for each record's source and values."""
+    """Return one hash for each record's source and values."""
     out = np.empty(records.size, np.uint64)
     _fingerprint(records.hashes, records.source, out)
     return out
@@ -140,7 +153,7 @@ def fingerprints(records: Records) -> Hashes:
 
 @kernel
 def locate(text: Bytes, at: int, field: int) -> tuple[int, int]:
-    """Where a field begins and ends, in the record that begins at `at`."""
+    """Return where a field begins and ends, in the record that begins at `at`."""
     begin = at
     while True:
         if TAB <= text[at] <= NEWLINE:

@@ -1,4 +1,4 @@
-"""One record spelled out into letters, three-letter runs and words, in buffers that are used again."""
+"""Split one record into letters, trigrams and words, in buffers that are reused from record to record."""
 
 from typing import NamedTuple
 
@@ -6,25 +6,32 @@ import numpy as np
 
 from samewise.compare.records import NEWLINE, TAB, Layout
 from samewise.compiled import Bytes, Ints, Shorts, inlined, kernel, mix
+from samewise.fields.kinds import QUALIFIER
 
 LONGEST = 600  # letters of a value that are compared; more would slow long descriptions for little gain
-SLOTS, WORD_MARKS = 1 << 16, 1 << 15  # runs and words are hashed into tables so small that they stay in cache
+SLOTS, WORD_MARKS = (
+    1 << 16,
+    1 << 15,
+)  # trigrams and words are hashed into tables so small that they stay in cache
 
-# The columns of Reading.words. FIRST and END bound the word's own runs; SHAPE is 0 unless it has digits.
-HASH, FIELD, FIRST, END, SHAPE, LENGTH = range(6)
-# The columns of Reading.at.
-LETTERS, RUNS, WORDS = range(3)
+# The columns of Tokens.words. FIRST and END bound the word's own trigrams, and BEGIN and STOP its letters.
+# SHAPE is 0 unless it has digits.
+HASH, FIELD, FIRST, END, SHAPE, LENGTH, BEGIN, STOP = range(8)
+# The columns of Tokens.at.
+LETTERS, TRIGRAMS, WORDS = range(3)
+QUALIFIER_SIGN = ord(QUALIFIER)
 BARE_NUMBER = 1  # the shape of a word that is all digits
 
 
 class Tokens(NamedTuple):
     letters: Ints  # code points
-    runs: Shorts  # a slot for each three letters in a row, spaces and hyphens aside
-    earlier: Shorts  # by run: a bit for each field that had it before
+    trigrams: Shorts  # a slot for each three letters in a row, spaces and hyphens aside
+    earlier: Shorts  # by trigram: a bit for each field that had it before
     words: Ints  # each only once in a field
-    at: Ints  # by field, and one more: where its letters, runs and words begin
-    run_fields: Shorts  # by slot: a bit for each field that holds the run
+    at: Ints  # by field, and one more: where its letters, trigrams and words begin
+    trigram_fields: Shorts  # by slot: a bit for each field that holds the trigram
     word_fields: Shorts
+    qualifiers: Ints  # by field: a hash of the qualifier, or 0
 
 
 def blank_tokens(layout: Layout) -> Tokens:
@@ -32,12 +39,13 @@ def blank_tokens(layout: Layout) -> Tokens:
     room = fields * LONGEST
     return Tokens(
         letters=np.empty(room, np.int32),
-        runs=np.empty(room, np.uint16),
+        trigrams=np.empty(room, np.uint16),
         earlier=np.empty(room, np.uint16),
-        words=np.empty((room, 6), np.int32),
+        words=np.empty((room, 8), np.int32),
         at=np.zeros((fields + 1, 3), np.int32),
-        run_fields=np.zeros(SLOTS, np.uint16),
+        trigram_fields=np.zeros(SLOTS, np.uint16),
         word_fields=np.zeros(WORD_MARKS, np.uint16),
+        qualifiers=np.zeros(fields, np.int32),
     )
 
 
@@ -55,13 +63,13 @@ def letters_of(tokens: Tokens, field: int) -> Ints:
 def read(text: Bytes, at: int, layout: Layout, tokens: Tokens) -> None:
     """Replace what `tokens` holds with the record that begins at `at`."""
     fields = len(layout.style)
-    for run in range(tokens.at[fields, RUNS]):
-        tokens.run_fields[tokens.runs[run]] = 0
+    for trigram in range(tokens.at[fields, TRIGRAMS]):
+        tokens.trigram_fields[tokens.trigrams[trigram]] = 0
     for word in range(tokens.at[fields, WORDS]):
         tokens.word_fields[tokens.words[word, HASH] % WORD_MARKS] = 0
     for field in range(fields):
         end = tokens.at[field, LETTERS]
-        full = end + LONGEST
+        full, qualifier = end + LONGEST, 0
         while not TAB <= text[at] <= NEWLINE:
             letter = np.int64(text[at])
             at += 1
@@ -71,28 +79,41 @@ def read(text: Bytes, at: int, layout: Layout, tokens: Tokens) -> None:
                 for _ in range(more):
                     letter = letter << 6 | text[at] & 0x3F
                     at += 1
-            if end < full:
+            if qualifier or letter == QUALIFIER_SIGN:
+                qualifier = int((qualifier * 131 + letter) % 1_000_000_007 + 1)
+            elif end < full:
                 tokens.letters[end] = letter
                 end += 1
         at += 1
+        tokens.qualifiers[field] = qualifier
         tokens.at[field + 1, LETTERS] = end
-        tokens.at[field + 1, RUNS] = tokens.at[field, RUNS]
+        tokens.at[field + 1, TRIGRAMS] = tokens.at[field, TRIGRAMS]
         tokens.at[field + 1, WORDS] = tokens.at[field, WORDS]
         if layout.spelled[field]:
             _split(tokens, field)
 
 
 @kernel
+def initials_of(tokens: Tokens, field: int) -> int:
+    """Return the hash that the field's initials have as a word, or -1 if they make no likely acronym."""
+    letters, state, count = letters_of(tokens, field), 0, 0
+    for word in tokens.words[tokens.at[field, WORDS] : tokens.at[field + 1, WORDS]]:
+        if word[LENGTH] > 3 or (word[LENGTH] == 3 and count == 0):  # this skips "of", "and" and "for"
+            state, count = state * 1_000_003 + letters[word[BEGIN]], count + 1
+    return int(np.int64(mix(np.uint64(state)) >> np.uint64(33))) if 2 <= count <= 6 else -1
+
+
+@kernel
 def _stands_alone(letter: int) -> bool:
-    """Scripts that are written without spaces, where each character serves as a word."""
+    """Return whether a character is of a script without spaces, in which each serves as a word."""
     return letter >= 0xE00 and (letter < 0xF00 or 0x3040 <= letter < 0xA000 or letter >= 0x20000)
 
 
 @kernel
 def _split(tokens: Tokens, field: int) -> None:
-    """Hyphens split a word unless it has digits, so that "kdl-40v" is the same word as "kdl40v"."""
+    """List a field's words and trigrams. A hyphen splits a word unless it has digits, as "kdl-40v" does."""
     letters, bit = letters_of(tokens, field), field_bit(field)
-    runs, words = tokens.at[field, RUNS], tokens.at[field, WORDS]
+    trigrams, words = tokens.at[field, TRIGRAMS], tokens.at[field, WORDS]
     before = last = at = 0
     while at < len(letters):
         end, hyphen, digits = at, -1, False
@@ -106,7 +127,7 @@ def _split(tokens: Tokens, field: int) -> None:
             end += 1
         if hyphen >= 0 and not digits:
             end = hyphen
-        first, state, shape = runs, 0, BARE_NUMBER
+        first, state, shape = trigrams, 0, BARE_NUMBER
         for position in range(at, end):
             letter = int(np.int64(letters[position]))
             if letter == 45:
@@ -116,19 +137,20 @@ def _split(tokens: Tokens, field: int) -> None:
             slot = np.uint64(before << 42 | last << 21 | letter) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(
                 48
             )
-            tokens.runs[runs], tokens.earlier[runs] = slot, tokens.run_fields[slot]
-            tokens.run_fields[slot] |= bit
-            runs += 1
+            tokens.trigrams[trigrams], tokens.earlier[trigrams] = slot, tokens.trigram_fields[slot]
+            tokens.trigram_fields[slot] |= bit
+            trigrams += 1
             before, last = last, letter
             state = state * 1_000_003 + letter
             if not 46 <= letter <= 57:
                 shape = (shape * 31 + letter) & 0xFFFFFF
-        if runs > first:
+        if trigrams > first:
             word = tokens.words[words]
             word[HASH] = mix(np.uint64(state)) >> np.uint64(33)
-            word[FIELD], word[FIRST], word[END] = field, min(first + 2, runs), runs
-            word[SHAPE], word[LENGTH] = shape if digits else 0, runs - first
+            word[FIELD], word[FIRST], word[END] = field, min(first + 2, trigrams), trigrams
+            word[SHAPE], word[LENGTH] = shape if digits else 0, trigrams - first
+            word[BEGIN], word[STOP] = at, end
             words += not tokens.word_fields[word[HASH] % WORD_MARKS] & bit
             tokens.word_fields[word[HASH] % WORD_MARKS] |= bit
         at = max(end, at + 1)
-    tokens.at[field + 1, RUNS], tokens.at[field + 1, WORDS] = runs, words
+    tokens.at[field + 1, TRIGRAMS], tokens.at[field + 1, WORDS] = trigrams, words

@@ -1,9 +1,4 @@
-"""How far each field moved a pair's log-odds, for any model and any learner.
-
-The two records are copied with some of their fields emptied, and the copies are compared and scored like any
-other pair. A field's share is its Shapley value: what filling it in adds, averaged over the orders in which
-the fields could be filled in. So the shares add up, and two fields that say the same thing split the credit.
-"""
+"""Work out how far each field moved a pair's log-odds, for any model and any learner."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -18,7 +13,6 @@ from samewise.compare.records import NEWLINE, TAB, Records
 from samewise.compare.tokens import LONGEST
 from samewise.compiled import Bytes, Doubles, Flags, Floats, Ints
 from samewise.learning.default import Correction
-from samewise.model.default import NetworkPass
 from samewise.model.graph import POSSIBLE, RIVALS, Graph, Graphs
 from samewise.model.protocol import Pass, ScoresPairs, ScoringContext, score
 from samewise.pipeline.matcher import LearnerPass
@@ -29,31 +23,32 @@ USUAL_SAMPLE = 1000  # records whose neighbours show how close an unrelated reco
 
 
 class Contributions(NamedTuple):
-    """Log-odds, by pair. The others add up to `total`."""
+    """The parts of each pair's log-odds, which add up to `total`."""
 
     start: Doubles  # two records of which nothing is known
     fields: Doubles  # by pair and field
     context: Doubles  # other records: the partners that the two share, and their rivals
-    guard: Doubles  # the look-alike guard
-    drift: Doubles  # what the answers' lesson makes of a pair that is hopeless without it
+    drift: Doubles  # what the fitted learner makes of a pair that is hopeless without it
     total: Doubles  # as `score` gives it
 
 
 def contributions(
     passes: Sequence[Pass], context: ScoringContext, evidence: Evidence, trials: int = TRIALS
 ) -> Contributions:
-    """The work and the memory grow with pairs times trials. The least is about two trials a field."""
+    """Split each pair's log-odds among its fields by Shapley values.
+
+    The work and the memory grow with pairs times trials, of which there are at least two for each field.
+    """
     filled, credit = _plan(len(context.corpus.kinds), trials)
     copies = _copies(context.corpus.records, np.stack(evidence[:2], axis=1).ravel(), filled)
     corpus = context.corpus.of(copies)
     left = np.arange(0, copies.size, 2, dtype=np.int32)
-    unguarded = [_unguarded(each) for each in passes]
-    alone = [_within_reach(_alone(each, copies.size)) for each in unguarded]
+    alone = [_within_reach(_alone(each, copies.size)) for each in passes]
     odds = score(alone, replace(context, corpus=corpus), corpus.compare(left, left + 1))
     tried = odds.reshape(len(filled), evidence.size).astype(np.float64)
-    stages = (list(map(_within_reach, unguarded)), list(map(_within_reach, passes)), passes)
-    free, held, total = (score(each, context, evidence).astype(np.float64) for each in stages)
-    return Contributions(tried[0], (credit @ tried).T, free - tried[-1], held - free, total - held, total)
+    stages = (list(map(_within_reach, passes)), passes)
+    in_context, total = (score(each, context, evidence).astype(np.float64) for each in stages)
+    return Contributions(tried[0], (credit @ tried).T, in_context - tried[-1], total - in_context, total)
 
 
 class _Hopeful(NamedTuple):
@@ -68,7 +63,7 @@ class _Hopeful(NamedTuple):
 
 
 def _within_reach(fitted: Pass) -> ScoresPairs:
-    """A correction is learnt from doubtful pairs. It drifts on hopeless ones, and no field is to blame."""
+    """Keep a learner's correction from hopeless pairs, where it drifts and no field is to blame."""
     return (
         _Hopeful(fitted)
         if isinstance(fitted, LearnerPass) and isinstance(fitted.fitted_learner, Correction)
@@ -78,7 +73,7 @@ def _within_reach(fitted: Pass) -> ScoresPairs:
 
 @cache
 def _plan(fields: int, trials: int) -> tuple[Flags, Doubles]:
-    """The fields filled in each trial, from none to all; and by field and trial, the weight of its score."""
+    """Return the fields filled in each trial, and the weight of each trial's score for each field."""
     if 2**fields <= trials:
         filled = (np.arange(2**fields)[:, None] >> np.arange(fields) & 1).astype(np.bool_)
         weights = np.array([1 / (fields * comb(fields - 1, others)) for others in range(fields)])
@@ -96,7 +91,7 @@ def _plan(fields: int, trials: int) -> tuple[Flags, Doubles]:
 
 
 def _copies(records: Records, chosen: Ints, filled: Flags) -> Records:
-    """The chosen records once for each trial, with only that trial's fields."""
+    """Return the chosen records once for each trial, with only that trial's fields."""
     trials, fields = filled.shape
     text = _openings(records.copied(chosen).text)
     ends = (text == TAB) | (text == NEWLINE)
@@ -111,26 +106,21 @@ def _copies(records: Records, chosen: Ints, filled: Flags) -> Records:
 
 
 def _openings(text: Bytes) -> Bytes:
-    """Each value as far as it is compared, so that a long one is not copied whole for every trial."""
+    """Return each value cut to the part that is compared, so that a long one is not copied whole."""
     letters = np.cumsum(text & 0xC0 != 0x80)  # the other bytes continue a letter
     before_value = np.maximum.accumulate(letters * ((text == TAB) | (text == NEWLINE)))
     return np.asarray(text[letters - before_value <= LONGEST])
 
 
-def _unguarded(fitted: Pass) -> Pass:
-    """Only the last step holds look-alikes back, and only the first reads no context."""
-    return fitted._replace(step=min(fitted.step, 1)) if isinstance(fitted, NetworkPass) else fitted
-
-
 def _alone(fitted: Pass, size: int) -> Pass:
-    """The pass for so many records, each with no partner and only the usual rivals."""
+    """Return the pass for so many records, each with no partner and only the usual rivals."""
     return fitted.with_graphs(
         lambda graphs: Graphs(_usual(graphs.odds, size, POSSIBLE), _usual(graphs.cosines, size, 1))
     )
 
 
 def _usual(graph: Graph, size: int, most: float) -> Graph:
-    """Every copy gets the table's median runners-up. The networks would take none at all as a strong sign."""
+    """Give every copy the table's median rivals, since the networks would take none as a strong sign."""
     start = graph.start[: USUAL_SAMPLE + 1]
     rivalled = start[:-1][np.diff(start) >= RIVALS, None]
     scores = np.sort(graph.score[rivalled + np.arange(1, RIVALS)], axis=0)[len(rivalled) // 2 :][:1].ravel()

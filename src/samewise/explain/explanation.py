@@ -7,16 +7,16 @@ from itertools import accumulate, pairwise
 import numpy as np
 import polars as pl
 
-from samewise.compare import overlap
+from samewise.compare import differences, overlap
 from samewise.compare.evidence import FULL
 from samewise.compare.levels import EXACT, LEVELS, MISSING, PART, SIMILAR
+from samewise.compare.overlap import RARE_CODE
 from samewise.compare.records import WORDS
 from samewise.errors import SamewiseError
 from samewise.explain.inquiry import Inquiry, LabelProvenance, Listed
 from samewise.explain.reasons import Reason, reasons
 from samewise.fields.schema import Field
 from samewise.learning.label_store import LabelStore
-from samewise.model.guard import RARE_CODE
 from samewise.pipeline.matcher import Matcher
 from samewise.pipeline.results.frames import Directory, rounded
 from samewise.pipeline.results.references import rows_of
@@ -124,7 +124,6 @@ def explain(run: Run, matcher: Matcher, label_store: LabelStore, one: object, ot
     parts = pair.parts
     further = {
         "other records": parts.context[0],
-        "look-alike guard": parts.guard[0],
         "what answers taught": parts.drift[0],
         "rows since changed": pair.odds - parts.total[0],
     }
@@ -205,6 +204,15 @@ def _as_written(field: Field, source: str, row: Mapping[str, str | None], is_hel
     return " ".join(value for column in field.columns.get(source, ()) if (value := row.get(column)))
 
 
+_DIFFERENCES = {
+    differences.OTHER_COLUMN: "found in another column",
+    differences.OTHER_QUALIFIER: "another flat, legal form or time of day",
+    differences.OPPOSITE: "they exclude each other",
+    differences.ADJACENT: "close in sequence",
+    differences.SHORT_FORM: "one is abbreviated",
+}
+
+
 def _note(inquiry: Inquiry, field: int) -> str:
     """Say what affected a field's weight besides its level of agreement, if anything did."""
     corpus, pair = inquiry.matcher.context.corpus, inquiry.evidence
@@ -217,6 +225,8 @@ def _note(inquiry: Inquiry, field: int) -> str:
         hashes = corpus.records.hashes[:, field]
         others = int((hashes == hashes[pair.left[0]])[inquiry.run.resolution.record].sum()) - 2
         return f"{others:,} more {'has' if others == 1 else 'have'} it" if others > 0 else "no other has it"
+    if note := next((text for bit, text in _DIFFERENCES.items() if pair.differences[0, field] & bit), ""):
+        return note
     if level == MISSING:
         return "found in another column" if found >= MOST else ""
     codes = pair.wording[0, overlap.FIRST_SIDE + overlap.RAREST_CODE :: overlap.SIDE]

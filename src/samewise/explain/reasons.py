@@ -1,4 +1,4 @@
-"""Why two rows are together or apart, in sentences. What takes precedence in a run comes first here."""
+"""Say in sentences why two rows are together or apart. What takes precedence comes first."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,10 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from samewise.clustering.policy import EVEN, NATIONAL_IDS
+from samewise.compare.differences import (
+    ADJACENT,
+    DISTANT,
+    EXTRA_MARKER,
+    KNOWN_NAMES,
+    OPPOSITE,
+    OTHER_NUMBER,
+    OTHER_QUALIFIER,
+)
 from samewise.compare.levels import DIFFERENT, MISSING
 from samewise.explain.inquiry import Inquiry, between
-from samewise.model.default import NetworkPass
-from samewise.model.guard import held_for
 from samewise.wording import percent
 
 NOTABLE = 1.0  # log-odds: less is shown among the figures, but gets no sentence
@@ -20,11 +27,8 @@ def influences(pair: Inquiry) -> Iterator[tuple[str, str]]:
     if pair.is_identical or pair.blank_rows:
         return
     yield "evidence", _fields(pair)
-    if guard := pair.parts.guard[0]:
-        yield (
-            "look-alike",
-            _held_back(pair) if guard < 0 else "Their titles hold the same words in another order.",
-        )
+    if pair.model_score < EVEN and (clashes := _clashes(pair)):
+        yield "look-alike", f"They differ as look-alikes do: in {' and '.join(clashes)}."
     context = pair.parts.context[0]
     if context > NOTABLE and (shared := sorted(set.intersection(*_matched(pair)))):
         yield "partners", f"Both also match {_listed(list(map(pair.name, shared)))}, which speaks for them."
@@ -71,11 +75,11 @@ def _listed(names: list[str]) -> str:
     return f"{', '.join(first)} and {last}" if first else last
 
 
-def _held_back(pair: Inquiry) -> str:
-    last = [each for each in pair.matcher.passes if isinstance(each, NetworkPass)][-1]
-    if clashes := held_for(pair.matcher.context, pair.evidence, last.held):
-        return f"The score was held back, because they differ as look-alikes do: in {' and '.join(clashes)}."
-    return "The score was held back, because what they share is too little to single out one record."
+def _clashes(pair: Inquiry) -> list[str]:
+    """Return the fields that count against a match, and differ in a way that a typo seldom does."""
+    telling = OTHER_NUMBER | OTHER_QUALIFIER | OPPOSITE | EXTRA_MARKER | ADJACENT | DISTANT | KNOWN_NAMES
+    fields = zip(pair.run.schema.kinds, pair.evidence.differences[0], pair.parts.fields[0], strict=True)
+    return [name for name, found, weight in fields if found & telling and weight < NOTABLE]
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import polars as pl
 
 from samewise.fields import placeholders
+from samewise.fields.kinds import QUALIFIER
 from samewise.fields.letters import characters, words
 from samewise.fields.schema import Reading
 from samewise.tables.strings import blank, is_among, mend, spellings_of, swap_words, unless
@@ -14,7 +15,8 @@ STREET_WORDS = spellings_of(
     aly: alley; plz: plaza; expy: expressway; fwy: freeway; rte: route; way: wy; ул: улица"""
 )
 _OTHER_WORDS = spellings_of(
-    """apt: apartment appt flat unit; ste: suite; fl: floor flr; bldg: building; rm: room; st: saint;
+    """apt: apartment appt flat unit wohnung whg appartement piso; ste: suite; fl: floor flr;
+    bldg: building; rm: room; st: saint;
     po box: p_o_box post_office_box pobox; mt: mount; ft: fort; hts: heights; ctr: center centre;
     n: north; s: south; e: east; w: west; ne: northeast; nw: northwest; se: southeast; sw: southwest;
     1st: first; 2nd: second; 3rd: third; 4th: fourth; 5th: fifth; 6th: sixth; 7th: seventh; 8th: eighth;
@@ -40,13 +42,48 @@ COUNTRIES = spellings_of(
 )
 
 
+_UNIT = "(?:apt|ste|rm)"
+_UNIT_NUMBER = "[0-9]+[a-z]?|[a-z][0-9]*"
+_STOREY = "(?:ground|top|basement|[0-9]+(?:st|nd|rd|th))"
+# Each pattern finds a flat or a floor, and moves it to the end of the address as the qualifier.
+_FLATS = {
+    f"^(?:apt )?({_STOREY}) fl(?: apt)? ([0-9]+[a-z]? [a-z].*)$": "$2 #$1",
+    f"^([^#]*?)(?:^| )(?:{_UNIT} )+(?:no )?({_UNIT_NUMBER})( .*|$)": "$1$3 #$2",
+    f"^(.*?)(?:^| )(?:({_STOREY}) fl|fl ([0-9]{{1,2}}))( .*|$)": "$1$4 #$2$3",
+    "^([^#]* [0-9]+) ([0-9]{1,2})[oa]? ([a-z]|izq|dcha|der)$": "$1 #$2$3",  # "Calle Luz, 75, 4º A"
+}
+
+
 def address(values: pl.Series) -> pl.Series:
-    plain = placeholders.drop(words(values), placeholders.IN_ADDRESSES)
+    """Put each address in one order, whatever its country's: house number, street and the rest, flat."""
+    marked = mend(values, "[#/]", _spell_flat_signs)
+    plain = placeholders.drop(words(marked), placeholders.IN_ADDRESSES)
     # German joins the street word to the name or not, as the writer likes.
     apart = mend(
         plain, "[a-z]str", lambda found: found.str.replace_all("([a-z])str(?:asse)?( |$)", "$1 st$2")
     )
-    return swap_words(apart, STREET_WORDS | _OTHER_WORDS)
+    short = swap_words(apart, STREET_WORDS | _OTHER_WORDS)
+    ordered = mend(short, f"(?:^| )(?:{_UNIT}|fl)(?: |$)|[0-9] [0-9]+[oa]? [a-z]+$", _flat_last)
+    return mend(ordered, "^[^0-9#]+ [0-9]", _house_number_first)
+
+
+def _spell_flat_signs(values: pl.Series) -> pl.Series:
+    """Write out "#4", the Australian "4/12 High St" and the Spanish "C/"."""
+    spelled = values.str.replace("^([0-9]{1,4}[A-Za-z]?)/([0-9]+ [A-Za-z])", "apt $1 $2")
+    return spelled.str.replace("([^ ]) *#", "$1 apt ").str.replace("^[Cc]/", "calle ")
+
+
+def _flat_last(values: pl.Series) -> pl.Series:
+    for pattern, order in _FLATS.items():
+        values = values.str.replace(pattern, order)
+    # A floor and a flat make one qualifier. The floor's "th" goes, so that "4th floor" equals "floor 4".
+    joined = values.str.replace_all("#([0-9]+)(?:st|nd|rd|th)", "#$1").str.replace("(#[^ ]+) #", "$1-")
+    moved = joined.str.strip_chars().str.replace(" #", QUALIFIER, literal=True)
+    return moved.str.replace("^#", "apt ")
+
+
+def _house_number_first(values: pl.Series) -> pl.Series:
+    return values.str.replace("^([^0-9#]+) ([0-9]{1,5}[a-z]?)( .*|#.*|$)", "$2 $1$3")
 
 
 def postcode(values: pl.Series, reading: Reading) -> pl.Series:

@@ -1,4 +1,4 @@
-"""From one table's columns to its fields: pieces are put together, and a full name is taken apart."""
+"""Turn one table's columns into fields: join the pieces of a date or an address, and split a full name."""
 
 from dataclasses import dataclass, field
 

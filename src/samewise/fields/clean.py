@@ -1,4 +1,4 @@
-"""Raw rows in, normal forms out. Given the schema, a row's result depends on that row alone."""
+"""Turn raw rows into normal forms. Given the schema, a row's result depends on that row alone."""
 
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -6,14 +6,16 @@ from functools import lru_cache
 
 import polars as pl
 
-from samewise.fields import addresses, dates, identifiers, names, numbers, placeholders, text
-from samewise.fields.kinds import Kind
+from samewise.fields import addresses, dates, identifiers, names, numbers, organisations, placeholders, text
+from samewise.fields.kinds import NAME_PARTS, PROSE, QUALIFIER, Kind
+from samewise.fields.letters import in_latin
 from samewise.fields.schema import Field, Reading, Schema
-from samewise.tables.strings import MANY_VALUES, Step, blank, column_of, lowered, on_distinct
+from samewise.tables.strings import MANY_VALUES, Step, blank, column_of, lowered, on_distinct, swap_words
 
 
 def clean(frame: pl.DataFrame, source: str, schema: Schema) -> pl.DataFrame:
-    """One text column for each field, in the schema's order, null where the value is missing."""
+    """Return one text column for each field, in the schema's order, null where the value is missing."""
+    frame = placeholders.drop_everywhere(frame, schema.placeholders) if schema.placeholders else frame
     full_names = {
         reading.full_name: reading.family_first
         for field in schema.fields
@@ -26,6 +28,11 @@ def clean(frame: pl.DataFrame, source: str, schema: Schema) -> pl.DataFrame:
     with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
         each = pool.map if frame.height >= MANY_VALUES else map
         cleaned = list(each(lambda field: _clean_field(frame, source, field, split), schema.fields))
+    if schema.aliases:
+        cleaned = [
+            _unaliased(values, field.kind, schema)
+            for values, field in zip(cleaned, schema.fields, strict=True)
+        ]
     _drop_stand_ins(cleaned, [field.kind for field in schema.fields])
     return pl.DataFrame(
         [values.alias(field.name) for values, field in zip(cleaned, schema.fields, strict=True)]
@@ -33,7 +40,7 @@ def clean(frame: pl.DataFrame, source: str, schema: Schema) -> pl.DataFrame:
 
 
 def normal_form(columns: Sequence[pl.Series], kind: Kind, reading: Reading) -> pl.Series:
-    """The values of one field, from the raw columns that hold it."""
+    """Return the normal forms of one field, from the raw columns that hold it."""
     if kind is Kind.DATE and len(columns) > 1 and len(columns) == len(reading.parts):
         return dates.date_from_parts(dict(zip(reading.parts, columns, strict=True)), reading)
     values = columns[0] if len(columns) == 1 else _joined(columns)
@@ -52,7 +59,7 @@ def _step(kind: Kind, reading: Reading) -> Step:
         Kind.POSTCODE: lambda values: addresses.postcode(values, reading),
         Kind.PLACE: lambda values: addresses.place(lowered(values), reading),
         Kind.PHONE: lambda values: identifiers.phone(values, reading),
-        Kind.EMAIL: identifiers.email,
+        Kind.EMAIL: lambda values: identifiers.email(values, reading),
         Kind.NATIONAL_ID: lambda values: identifiers.national_id(values, reading),
         Kind.CODE: lambda values: identifiers.code(values, reading),
         Kind.NUMBER: numbers.number,
@@ -64,7 +71,7 @@ def _step(kind: Kind, reading: Reading) -> Step:
         Kind.COORDINATES: lambda values: numbers.coordinates(values, reading),
         Kind.AMOUNT: lambda values: numbers.amount(values, reading),
         Kind.PRICE: lambda values: numbers.price(values, reading),
-        Kind.COMPANY: text.company,
+        Kind.COMPANY: organisations.company,
         Kind.TITLE: text.title,
         Kind.PEOPLE: text.title,
     }
@@ -88,7 +95,27 @@ def _clean_field(
             # A lone word or an initial is as likely to be the given name over again, so it fills no gap.
             part = blank(part, parts[Kind.GIVEN_NAME.value].is_null() | (part.str.len_bytes() == 1))
         values = values.fill_null(part)
-    return placeholders.drop(values, frozenset(field.suspicious)) if field.suspicious else values
+    values = placeholders.drop(values, frozenset(field.suspicious)) if field.suspicious else values
+    return in_latin(values) if reading.latin else values
+
+
+def _unaliased(values: pl.Series, kind: Kind, schema: Schema) -> pl.Series:
+    """Replace the user's aliases, as whole words, in names and other text."""
+    if kind not in (*NAME_PARTS, *PROSE, Kind.ADDRESS, Kind.PLACE):
+        return values
+    aliases, meanings = (
+        normal_form([pl.Series(list(side), dtype=pl.String)], kind, Reading()).str.replace(
+            f"{QUALIFIER}.*", ""
+        )
+        for side in (schema.aliases, schema.aliases.values())
+    )
+    spellings = {
+        alias: meaning for alias, meaning in zip(aliases, meanings, strict=True) if alias and meaning
+    }
+    if not spellings:
+        return values
+    apart = values.str.replace(QUALIFIER, f" {QUALIFIER}")
+    return swap_words(apart, spellings).str.replace(f" {QUALIFIER}", QUALIFIER)
 
 
 @lru_cache(maxsize=1)

@@ -1,11 +1,11 @@
-"""What each column holds, judged beside the table's others: whose name is it, and which text is the title?"""
+"""Revise the guess about each column in the light of the table's other columns."""
 
 from collections.abc import Collection
 from itertools import pairwise, permutations
 
 from samewise.fields.guess import CATEGORY_VARIETY, MOST, shaped_like_full_names, shaped_like_one_name
 from samewise.fields.kinds import NAME_PARTS, Kind, Piece, Role
-from samewise.fields.lexicon import OTHER_PEOPLE
+from samewise.fields.lexicon import BIRTH_WORDS, OTHER_PEOPLE
 from samewise.fields.profile import Profile
 
 Roles = dict[Profile, Role]
@@ -15,11 +15,14 @@ LONGEST_TITLE = 22
 # A title tells records apart, so it has at least this many distinct values for each row.
 TITLE_VARIETY = 0.1
 
+# A column that is filled in fewer rows than this cannot be what the table is about.
+SPARSE = 0.25
+_FIRM_IDS = {"vat", "ust", "ustid", "ein", "tax", "siren", "siret", "abn", "cnpj"}
 _BARE_NUMBER = (("no",), ("nr",), ("num",), ("number",))
 
 
 def settle(guessed: Roles, fixed: Collection[Profile]) -> Roles:
-    """Revise the guesses for one table. The user chose those in `fixed`."""
+    """Return the roles of one table's columns, revised. The user chose those in `fixed`, so they stay."""
     roles = dict(guessed)
     free = [column for column in roles if column not in fixed]
     _find_unmarked_numbers(roles, free)
@@ -41,12 +44,13 @@ def _neighbours(roles: Roles, column: Profile) -> list[Profile]:
 
 
 def _is_about_people(roles: Roles) -> bool:
-    born = any({"dob", "birth", "born", "birthdate"} & set(column.words) for column in roles)
-    return born or bool(_having(roles, Kind.SEX, Kind.NATIONAL_ID))
+    born = any(BIRTH_WORDS & set(column.words) for column in roles)
+    ids = [c for c in _having(roles, Kind.NATIONAL_ID) if not _FIRM_IDS & set(c.words)]
+    return born or bool(ids or _having(roles, Kind.SEX))
 
 
 def _find_unmarked_numbers(roles: Roles, free: list[Profile]) -> None:
-    """Days, months, house numbers, postcodes and degrees are only numbers until seen beside others."""
+    """Recognise days, months, house numbers, postcodes and degrees by the columns beside them."""
     unmarked = [column for column in free if column.hint is None]
     counts = [column for column in unmarked if roles[column] is Kind.NUMBER]
     if _having(roles, Kind.YEAR):
@@ -73,7 +77,7 @@ def _find_unmarked_numbers(roles: Roles, free: list[Profile]) -> None:
 
 
 def _find_unmarked_names(roles: Roles, free: list[Profile]) -> None:
-    """Names that no word list knows."""
+    """Recognise columns of names that no word list knows, by the columns beside them."""
     personal = _is_about_people(roles)
     emails = _having(roles, Kind.EMAIL)
     vague = [
@@ -105,7 +109,7 @@ def _find_unmarked_names(roles: Roles, free: list[Profile]) -> None:
 
 
 def _find_unmarked_places(roles: Roles, free: list[Profile]) -> None:
-    """Short words that recur, next to a postcode or a state, are towns."""
+    """Take short words that recur, next to a postcode or a state, for towns."""
     for column in free:
         if roles[column] in (Kind.TEXT, Kind.CATEGORY) and column.hint is None and column.variety < 0.9:
             beside = {roles[other] for other in _neighbours(roles, column)}
@@ -115,7 +119,7 @@ def _find_unmarked_places(roles: Roles, free: list[Profile]) -> None:
 
 
 def _spells(column: Profile, emails: Profile) -> bool:
-    """Whether the e-mail addresses are made from this column's last word."""
+    """Return whether the e-mail addresses are made from this column's last word."""
     rows = zip(column.sample.head(60).to_list(), emails.sample.head(60).to_list(), strict=True)
     hits = [
         name.lower().split()[-1] in email.lower().split("@")[0]
@@ -130,6 +134,9 @@ def _demote_other_people(roles: Roles, free: list[Profile]) -> None:
     names = _having(roles, Piece.FULL_NAME, *NAME_PARTS)
     others = [column for column in names if column in free and OTHER_PEOPLE & set(column.words)]
     things = _having(roles, Kind.TITLE, Kind.COMPANY, Piece.SOME_NAME)
+    seldom = [c for c in names if c in free and c.filled < SPARSE and roles[c] is Piece.FULL_NAME]
+    leading = [c for c in (*things, *_texts(roles, free)) if c.filled > 2 * SPARSE]
+    roles.update({c: Kind.PEOPLE for c in seldom if leading and not any(map(c.fills_gaps_of, leading))})
     if len(others) < len(names) or (things and not personal):
         roles.update(dict.fromkeys(others, Kind.PEOPLE))
     if not names and (personal or not things) and not _texts(roles, free):
@@ -146,6 +153,22 @@ def _demote_other_people(roles: Roles, free: list[Profile]) -> None:
         for column in _having(roles, Piece.FULL_NAME):
             if column in free and column.hint not in (Piece.FULL_NAME, Piece.SOME_NAME):
                 roles[column] = Kind.PEOPLE
+    if (
+        not personal
+        and not reachable
+        and any(c.hint is Kind.CODE or c is next(iter(roles)) for c in _having(roles, Kind.CODE))
+    ):
+        # In a register of things, a name with no contact details is that of whoever has the thing.
+        roles.update(
+            {
+                c: Kind.PEOPLE
+                for c in _having(roles, Piece.FULL_NAME)
+                if c in free and c.hint is None and c not in list(roles)[:3]
+            }
+        )
+    whole_names = _having(roles, Piece.FULL_NAME)
+    if len(whole_names) > 1 and whole_names[0] in free and shaped_like_one_name(whole_names[0]):
+        roles[whole_names[0]] = Kind.GIVEN_NAME  # a child's or a pet's, beside the name of the family's head
     first = next(iter(_having(roles, Kind.COMPANY, Piece.FULL_NAME)), None)
     if first and roles[first] is Kind.COMPANY and not personal:
         # A list of companies leads with the company, and has about as many of them as it has contacts.
@@ -163,7 +186,7 @@ def _texts(roles: Roles, free: list[Profile]) -> list[Profile]:
 
 
 def _choose_title(roles: Roles, free: list[Profile]) -> None:
-    """At most one title, and none in a table of people."""
+    """Choose the one column that names each record. A table of people has none."""
     candidates = [column for column in _having(roles, Kind.TITLE, Piece.SOME_NAME) if column in free]
     chosen_by_user = any(column not in free for column in _having(roles, Kind.TITLE))
     people = _having(roles, Piece.FULL_NAME, Kind.GIVEN_NAME, Kind.FAMILY_NAME)
@@ -180,11 +203,14 @@ def _choose_title(roles: Roles, free: list[Profile]) -> None:
         candidates = [column for column in candidates if column.distinct > companies / 2]
 
     def claim(column: Profile) -> float:
-        filled = 1 - column.sample.null_count() / max(len(column.sample), 1)
         said = (
             {Kind.TITLE: 2.0, Kind.TEXT: 0.5}.get(column.hint, 1.0) if isinstance(column.hint, Kind) else 1.0
         )
-        return round(column.variety * filled * said * (1.5 if column.words == ("name",) else 1), 1)
+        # Duplicates make a title recur, so beyond a little variety it is the fullest phrase that wins.
+        variety = (
+            column.variety if column.hint else min(column.variety / TITLE_VARIETY, column.mean_words / 3, 1)
+        )
+        return round(variety * column.filled**2 * said * (1.5 if column.words == ("name",) else 1), 1)
 
     if candidates:
         roles[max(candidates, key=claim)] = Kind.TITLE

@@ -5,10 +5,22 @@ from collections.abc import Mapping
 import polars as pl
 
 from samewise.fields import placeholders
+from samewise.fields.kinds import QUALIFIER
 from samewise.fields.letters import fold
 from samewise.fields.schema import Reading
 from samewise.tables.date_orders import MARKS
-from samewise.tables.strings import VALUE, compute, holds, mend, on_distinct, spellings_of, unless, without
+from samewise.tables.strings import (
+    VALUE,
+    blank,
+    compute,
+    holds,
+    lowered,
+    mend,
+    on_distinct,
+    spellings_of,
+    unless,
+    without,
+)
 
 # How month names start in English, German, French, Spanish, Italian, Portuguese, Dutch and Russian.
 MONTHS = spellings_of(
@@ -18,6 +30,7 @@ MONTHS = spellings_of(
 )
 _MONTH = f"(?:^|[^a-z])({'|'.join(MONTHS)})"
 _TIME = r"[t ]*[0-9]{1,2}:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]+)?)?(?: ?[-+][0-9]{2}:?(?:[0-9]{2})?)?"
+_CLOCK = r"([0-9]{1,2}):([0-9]{2})(?::([0-9]{2}(?:\.[0-9]+)?))? ?(?:([ap])\.?m)?"
 _THREE_NUMBERS = r"([0-9?]+)(?:[^0-9?]+([0-9?]+))?(?:[^0-9?]+([0-9?]+))?"
 _FALSE_MONTHS = "^(?:mardi|martes|martedi|maandag)"  # weekdays that start as March does
 _CENTURY = "(?:1[5-9]|20)"
@@ -25,7 +38,26 @@ _DAYS_FROM_EXCEL_TO_UNIX = 25569
 
 
 def date(values: pl.Series, reading: Reading) -> pl.Series:
-    """An impossible date keeps its digits: a typo still says much about the true value."""
+    """Return eight digits for each date, with any time of day but midnight as the qualifier."""
+    days = _day(values, reading)
+    if not (timed := holds(values, "[0-9]:[0-9]{2}")).any():
+        return days
+    times = mend(blank(values, ~timed), timed, _time_of_day)
+    return (days + QUALIFIER + times).fill_null(days)
+
+
+def _time_of_day(values: pl.Series) -> pl.Series:
+    parts = lowered(values).str.extract_groups(_CLOCK).struct.unnest()
+    hour, half = pl.col("1").cast(pl.Int32), pl.col("4")
+    hour = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "p"))
+    digits = pl.concat_str(hour.cast(pl.String).str.zfill(2), "2", pl.col("3").fill_null(""))
+    return parts.select(
+        digits.str.replace(r"\.0+$", "").str.replace("^(....)00$", "$1").replace("0000", None)
+    )[:, 0]
+
+
+def _day(values: pl.Series, reading: Reading) -> pl.Series:
+    """Return eight digits for each date. An impossible one keeps its digits, as a typo still says much."""
     iso = holds(values, "^[0-9]{4}-[0-9]{2}-[0-9]{2}$")
     digits = without(values, "-").zip_with(iso, values)
     ambiguous = reading.parts == ("day", "month", "year") or reading.parts == ("month", "day", "year")
@@ -34,7 +66,7 @@ def date(values: pl.Series, reading: Reading) -> pl.Series:
 
 
 def date_from_parts(parts: Mapping[str, pl.Series], reading: Reading) -> pl.Series:
-    """From columns that hold the "day", "month" and "year"; any may be absent."""
+    """Return the dates whose "day", "month" and "year" stand in these columns. Any may be absent."""
 
     def two_digits(values: pl.Series) -> pl.Series:
         folded = fold(values)

@@ -1,4 +1,6 @@
-"""What one column holds, judged alone. A header is believed as far as the values bear it out."""
+"""Guess what one column holds, from it alone. A header is believed as far as the values bear it out."""
+
+from collections.abc import Collection
 
 from samewise.fields import lexicon
 from samewise.fields.addresses import STATES, STREET_WORDS
@@ -27,11 +29,18 @@ def looks_like_full_names(column: Profile) -> bool:
         return False
     known = sum(map(_holds_a_known_name, column.tokens)) / len(column.values)
     said = column.hint is Piece.SOME_NAME and column.share(_WHOLE_NAME) > 0.85 and column.mean_words < 3.6
+    if column.share(_WHOLE_NAME) > MOST and column.mean_words < 3.6 and column.hint is not Kind.TITLE:
+        known = max(known, _given_names_among([words[0] for words in column.tokens if words]) - SOME)
     return known > (KNOWN_WORDS / 2 if said else 1.25 * KNOWN_WORDS) and not _share_a_trade(column)
 
 
+def _given_names_among(words: Collection[str]) -> float:
+    """Return the share that are given names somewhere. So are many other words, so it must be large."""
+    return int(lexicon.given_names()["name"].is_in(list(words)).sum()) / max(len(set(words)), 1)
+
+
 def run_from_given_to_family(column: Profile) -> bool:
-    """Whether a header such as "first and last" stands over full names. "Mary Ann" is still a given name."""
+    """Return whether the values start with a given name and end with another kind, as full names do."""
     if column.mean_words < 1.7:
         return False
     first, last = (column.share_with_word(lexicon.GIVEN_NAMES, end) for end in (slice(1), slice(-1, None)))
@@ -96,12 +105,12 @@ def looks_like_name_lists(column: Profile) -> bool:
 
 
 def _share_a_trade(column: Profile) -> bool:
-    """Whether places named after people give themselves away: "Anna's Cafe", "John Radcliffe Hospital"."""
+    """Return whether the values are places named after people, such as "John Radcliffe Hospital"."""
     return column.share_with_word(lexicon.TRADE_WORDS) + column.share(".*'s .*") > KNOWN_WORDS
 
 
 def has_check_digits(column: Profile) -> bool:
-    """Whether the values are barcodes or ISBNs. One number in ten passes by luck."""
+    """Return whether the values are barcodes or ISBNs. One number in ten passes the check by luck."""
 
     def passes(code: str) -> bool:
         digits = [10 if digit == "x" else int(digit) for digit in reversed(code)]
@@ -133,7 +142,7 @@ _PHONE = (
     r"|[0-9]{3}\.[0-9]{3}\.[0-9]{4})(?: ?(?:x|ext).*)?"
 )
 _NATIONAL_ID = r"[0-9]{3}-[0-9]{2}-[0-9]{4}|[a-z]{2} ?(?:[0-9]{2} ?){3}[a-d]|[0-9]{17}[0-9x]"
-_FIGURE = "-?(?:[0-9]{1,3}(?:[ '][0-9]{3})+[.,][0-9]+|[0-9][0-9.,]*(?:e[-+]0[0-7])?)"
+_FIGURE = "[-(]?(?:[0-9]{1,3}(?:[ '][0-9]{3})+[.,][0-9]+|[0-9][0-9.,]*(?:e[-+]0[0-7])?)[)]?"
 _MONEY = rf"(?:[a-z]{{0,2}}[$€£¥₹]|usd|eur|gbp) ?{_FIGURE}|{_FIGURE} ?(?:[$€£元]|usd|eur|gbp)"
 _STATES = frozenset([*STATES, *STATES.values()])
 _UNITS = frozenset([*UNIT_SIZES, "%"])
@@ -187,7 +196,7 @@ def _by_header(column: Profile) -> Role | None:
         case Kind.SIZE:
             fits = column.distinct <= MOST_SIZES and column.mean_words < 4
         case Kind.AMOUNT:
-            fits = column.share(r"-?[0-9.].{0,16}") > MOST and column.share(_DATE) < SOME
+            fits = column.share(r"[-(]?[$€£¥]?-?[0-9.].{0,16}") > MOST and column.share(_DATE) < SOME
         case _:
             fits = False
     return hint if fits else None
@@ -208,7 +217,7 @@ def _by_pattern(column: Profile) -> Role | None:
         Kind.NATIONAL_ID: _NATIONAL_ID,
         Kind.PRICE: _MONEY,
         Kind.COORDINATES: r"[(\[]?-?[0-9]{1,3}\.[0-9]{3,}[,; ]+-?[0-9]{1,3}\.[0-9]{3,}[)\]]?",
-        Kind.YEAR: rf"[^0-9a-z\n]*{_YEAR}(?:\.0)?[^0-9a-z\n]*",
+        Kind.YEAR: rf"c?[^0-9a-z\n]*{_YEAR}(?:\.0)?[^0-9a-z\n]*",
         Kind.CODE: r"97[89][-0-9]{10,14}|[0-9]-[0-9]{2,6}-[0-9]{2,6}-[0-9x]",
         Kind.AMOUNT: r"[0-9]{1,3}(?::[0-9]{2}){1,2}",
     }
@@ -240,7 +249,10 @@ def _as_number(column: Profile) -> Role | None:
             cents = column.share(r".*[.,](?:99|95|49)") > KNOWN_WORDS
             return Kind.PRICE if cents else Kind.AMOUNT
         return Kind.CODE if column.share(r"[0-9]{5,}(?:\.0)?") > MOST else Kind.NUMBER
-    if column.hint is Kind.NUMBER and column.share(r"(?:[a-z]+\.? )?[(]?[0-9][^a-z\n]{0,12}") > MOST:
+    if (
+        column.hint is Kind.NUMBER
+        and column.share(r"(?:[a-z]+\.? )?[(]?[0-9][^a-z\n]{0,12}(?:(?:st|nd|rd|th).{0,8})?") > MOST
+    ):
         return Kind.CODE if column.share(".*[0-9]{5}.*") > SOME else Kind.NUMBER
     if column.mean_words < 1.5 and column.share(r"(?=.*[0-9])[-0-9a-z./_# ]{4,40}") > 0.55:
         few = column.variety < CATEGORY_VARIETY and column.distinct < 50
@@ -272,6 +284,8 @@ def _as_words(column: Profile) -> Role:
     if looks_like_full_names(column):
         return Piece.FULL_NAME
     if shaped_like_one_name(column):
+        if column.distinct > 6 and _given_names_among(set(column.values)) > MOST:
+            return Kind.GIVEN_NAME
         given = column.share_in(lexicon.GIVEN_NAMES)
         family = column.share_in(lexicon.FAMILY_NAMES) + column.share_in(lexicon.EAST_ASIAN_FAMILY_NAMES)
         # Colours and categories hold a "white" or a "brown" too, but only a few different ones.

@@ -5,7 +5,7 @@ import polars as pl
 from samewise.fields import placeholders
 from samewise.fields.letters import characters, fold
 from samewise.fields.schema import Reading
-from samewise.tables.strings import VALUE, blank, compute, holds, mend, unless
+from samewise.tables.strings import VALUE, blank, compute, holds, mend, unless, without
 
 # Fewer digits than this are an area code or an extension, not a phone number.
 SHORTEST_PHONE = 5
@@ -21,6 +21,17 @@ _CUT_TO_FIFTEEN_DIGITS = "^[0-9]{15}0{3,}$"  # all that a spreadsheet keeps of a
 _NO_EMAIL = (
     r"^(?:no[-_.]?(?:e?-?mail|reply|ne|body|address)[0-9]*|no|n/?a|null|unknown|test|dummy|fake|refused|"
     r"declined|donotreply|e?mail@e?mail\.com|x{2,}|asdf)(?:@|$)|@(?:no-?e?mail|none|unknown)\."
+)
+_IGNORES_DOTS = r"@g(?:oogle)?mail\.com$"
+# These reach an office, and so identify no person in it.
+_ROLE_MAILBOX = (
+    "^(?:info|sales|office|contact|kontakt|admin|support|hello|mail|enquiries|inquiries|accounts|accounting|"
+    "billing|reception|team|hr|help|service|orders|marketing|purchasing|webmaster)@"
+)
+# The country before a European VAT number, which people give or leave out.
+_VAT_COUNTRY = (
+    "^(?:at|be|bg|che|cy|cz|de|dk|ee|el|es|fi|fr|gb|hr|hu|ie|it|lt|lu|lv|mt|nl|no|pl|pt|ro|se|si|sk)"
+    "([a-z]{0,2}[0-9]{7}[0-9a-z]+)$"
 )
 
 
@@ -41,19 +52,29 @@ def phone(values: pl.Series, reading: Reading) -> pl.Series:
     return blank(digits, (digits.str.len_bytes() < SHORTEST_PHONE) | holds(digits, "0{7}$|9{8}$"))
 
 
-def email(values: pl.Series) -> pl.Series:
+def email(values: pl.Series, reading: Reading) -> pl.Series:
+    """Return each address without its "+tag", and without dots where the provider ignores them."""
+
     def tidy(rest: pl.Series) -> pl.Series:
         bare = fold(rest).str.replace(r"^.*<(.+@.+)>.*$", "$1").str.replace(r"^\s*mailto:", "")
         first = bare.str.replace(r"(@[^;,]+)[;,].*@.*", "$1")
         return first.str.replace_all(r"\s+", "").str.strip_chars("\"'<>.,;-?")
 
     addresses = unless(values, "[0-9a-z][-0-9a-z._+@]*[0-9a-z]", tidy)
-    return blank(addresses, holds(addresses, _NO_EMAIL))
+    addresses = mend(addresses, r"\+", lambda tagged: tagged.str.replace(r"^([^+@]+)\+[^@]*@", "$1@"))
+    addresses = mend(addresses, _IGNORES_DOTS, _without_dots)
+    nobody = f"{_NO_EMAIL}|{_ROLE_MAILBOX}" if reading.scheme == "personal" else _NO_EMAIL
+    return blank(addresses, holds(addresses, nobody))
+
+
+def _without_dots(addresses: pl.Series) -> pl.Series:
+    return without(addresses.str.replace(_IGNORES_DOTS, ""), ".") + "@gmail.com"
 
 
 def national_id(values: pl.Series, reading: Reading) -> pl.Series:
     found = _without_fillers(characters(values))
     if reading.scheme != "ssn":
+        found = mend(found, "^[a-z]{2}", lambda lettered: lettered.str.replace(_VAT_COUNTRY, "$1"))
         return blank(found, holds(found, _CUT_TO_FIFTEEN_DIGITS))
     # A spreadsheet drops leading zeros; where hyphens survive, a short number is a typo instead.
     found = mend(

@@ -1,10 +1,13 @@
 """The kinds of thing that a field can hold. Each comment gives the kind's normal form.
 
 Every normal form is lower case, without accents, with single spaces between words. Null is missing.
+A normal form may end in "#" and a qualifier, which is compared apart from the rest: an address's flat, a
+company's legal form, or a date's time of day.
 """
 
 from enum import StrEnum
 
+QUALIFIER = "#"
 FULL_NAME = "full name"  # a column may hold this, but no field does: it is split into its parts
 
 
@@ -14,9 +17,9 @@ class Kind(StrEnum):
     FAMILY_NAME = "family name"  # "obrien", "lloyd webber"
     GENERATION = "generation"  # "jr", "sr", "iii"
     SEX = "sex"  # "m", "f", else the value itself
-    DATE = "date"  # "19840315", with "?" for each unknown digit: "198403??"
+    DATE = "date"  # "19840315", with "?" for each unknown digit: "198403??"; or "19840315#0841"
     YEAR = "year"  # "1984"
-    ADDRESS = "address"  # "12 high st apt 4"
+    ADDRESS = "address"  # "12 high st#4": the house number first, and the flat last
     POSTCODE = "postcode"  # "sw395ax"
     PLACE = "place"  # a town, county, state or country
     COORDINATES = "coordinates"  # "51.50135 -0.14189": latitude, longitude
@@ -29,7 +32,7 @@ class Kind(StrEnum):
     PRICE = "price"  # "19.99"
     SIZE = "size"  # what tells apart the variants of one product, such as size or pack count; as TEXT
     CATEGORY = "category"  # as TEXT
-    COMPANY = "company"  # as TEXT, without legal forms
+    COMPANY = "company"  # as TEXT, with the legal form last: "rose druck#gmbh"
     PEOPLE = "people"  # several names, such as authors; as TEXT
     TITLE = "title"  # the short text that names the thing; as TEXT
     TEXT = "text"  # "sony kdl-40v 1.5l": "-" for punctuation inside a word, "." only between digits

@@ -1,15 +1,17 @@
-"""One way to write each character, in any script."""
+"""Fold text, so that each character is written in one way, in any script."""
 
+import re
 import string
 
 import polars as pl
 
-from samewise.tables.strings import lowered, mend, swap, unless, without
+from samewise.fields.kinds import QUALIFIER
+from samewise.tables.strings import lowered, mend, on_distinct, swap, unless, without
 
 # Latin, Greek and Cyrillic accents, Hebrew and Arabic vowel points, and invisible characters. The marks of
 # Indic, Thai and Japanese scripts are letters in all but name, and stay.
 _OPTIONAL_MARKS = r"[\u0300-\u036f\u0591-\u05bd\u05bf-\u05c7\u064b-\u065f\u0640\ufe00-\ufe0f\p{Cf}]"
-_FOREIGN_PUNCTUATION = r"[^\p{L}\p{N}\p{M}\x00-\x7f]"
+_FOREIGN_PUNCTUATION = r"[^\p{L}\p{N}\p{M}\p{Emoji_Presentation}\x00-\x7f]"
 _ENTITY = r"&#?[0-9A-Za-z]{2,8};|& (?:# ?[0-9]{2,5}|amp|quot|apos|nbsp|hellip|[mn]dash|[lg]t|reg) ;"
 _ZEROS_OF_OTHER_SCRIPTS = "\u0660\u06f0\u0966\u09e6\u0e50"
 
@@ -27,7 +29,10 @@ _WORD_BREAKS = {**dict.fromkeys(PUNCTUATION, " "), "'": "", "`": "", "&": " and 
 
 
 def fold(values: pl.Series) -> pl.Series:
-    """Decode, lower the case and drop accents. ASCII punctuation stays; any other becomes a space."""
+    """Decode, lower the case and drop accents.
+
+    ASCII punctuation and emoji stay; other signs become spaces.
+    """
     return lowered(mend(values, r"[^\x00-\x25\x27-\x7f]", _fold_unusual))
 
 
@@ -37,12 +42,12 @@ def reattach_apostrophes(values: pl.Series) -> pl.Series:
 
 
 def words(values: pl.Series) -> pl.Series:
-    """Folded words with single spaces and no punctuation."""
+    """Return folded words with single spaces and no punctuation."""
     return single_spaced(swap(fold(values), _WORD_BREAKS))
 
 
 def characters(values: pl.Series) -> pl.Series:
-    """Folded letters and digits alone. A spreadsheet's "1234.0" is "1234"."""
+    """Return the folded letters and digits alone. A spreadsheet's "1234.0" becomes "1234"."""
 
     def strip(rest: pl.Series) -> pl.Series:
         return (
@@ -53,6 +58,24 @@ def characters(values: pl.Series) -> pl.Series:
 
     joined = without(lowered(values), " ")
     return unless(joined, "[0-9a-z]*", strip)
+
+
+def in_latin(values: pl.Series) -> pl.Series:
+    """Write the values that are in another script in Latin letters.
+
+    Many Chinese characters share one spelling, so a value in those keeps them as its qualifier.
+    """
+    from anyascii import anyascii
+
+    def transliterate(value: str) -> str:
+        name, _, qualifier = value.partition(QUALIFIER)
+        qualifier += name * any("\u3400" <= letter <= "\u9fff" for letter in name)
+        return re.sub("['`]", "", anyascii(name).lower()) + (QUALIFIER + qualifier if qualifier else "")
+
+    def each(others: pl.Series) -> pl.Series:
+        return pl.Series(others.name, [value and transliterate(value) for value in others], pl.String)
+
+    return mend(values, r"[^\x00-\x7f]", lambda others: on_distinct(others, each))
 
 
 def single_spaced(values: pl.Series) -> pl.Series:

@@ -1,13 +1,22 @@
-"""Common words that give a column away. The lists need only cover a fair share of a column, not all of it."""
+"""Word lists that show what a column holds, by its values or by its header.
+
+A list of values need only cover a fair share of a column, not all of it.
+"""
 
 import re
 import unicodedata
+from functools import cache
+from importlib.resources import files
+
+import polars as pl
 
 from samewise.fields.kinds import Kind, Piece, Role
 
+GIVEN_NAMES_FILE = "given_names.csv.gz"  # written by training/given_names.py
+
 
 def word_set(text: str) -> frozenset[str]:
-    """Words between spaces, with "_" for a space inside one."""
+    """Return the words between spaces. A "_" stands for a space inside one."""
     return frozenset(word.replace("_", " ") for word in text.split())
 
 
@@ -95,7 +104,7 @@ _VOCABULARY: dict[Role, str] = {
     "movil celular msisdn contact_no contact_number телефон 电话 手机 電話",
     Kind.NATIONAL_ID: "ssn soc_sec social_security national_id national_insurance nino nhs passport tax_id "
     "taxid tin ein vat_number vat_no vat_id dni nif cpf cnpj bsn pesel aadhaar personnummer siren siret "
-    "abn npi mrn medicare id_card licence_number license_number инн снилс 身份证",
+    "abn npi mrn =vat ust_id ustid ust_idnr medicare id_card licence_number license_number инн снилс 身份证",
     Kind.POSTCODE: "postcode post_code postal zip zipcode plz postleitzahl =cp =cap cep pincode pin_code "
     "=pc индекс 邮编 郵便番号",
     Kind.COORDINATES: "coordinates coords latlon latlng lat_lon lat_lng lat_long geolocation geo_point",
@@ -106,9 +115,9 @@ _VOCABULARY: dict[Role, str] = {
     Kind.MIDDLE_NAME: "middle middlename mname =mi second_given patronymic отчество",
     Kind.GIVEN_NAME: "first_name =first firstname fname given givenname forename forenames christian_name "
     "=fn first_nm name_first vorname prenom voornaam fornavn imie primeiro_nome имя =名 名字",
-    Kind.FAMILY_NAME: "last_name =last lastname lname surname sname family_name familyname maiden "
-    "birth_name =ln last_nm name_last nachname familienname geburtsname nom_de_famille apellido apellidos "
-    "cognome sobrenome achternaam efternavn nazwisko фамилия =姓 姓氏",
+    Kind.FAMILY_NAME: "last_name second_family =last lastname lname surname sname family_name familyname "
+    "maiden birth_name =ln last_nm name_last nachname familienname geburtsname nom_de_famille "
+    "apellido apellidos cognome sobrenome achternaam efternavn nazwisko фамилия =姓 姓氏",
     Piece.HOUSE_NUMBER: "house_number house_no house_num house_nr hse street_number street_no street_num "
     "building_number hausnummer hausnr huisnummer civico =house =дом 门牌",
     Piece.DAY: "day dd =d =bd dy tag geburtstag jour dia giorno dag день =日 出生日",
@@ -118,13 +127,13 @@ _VOCABULARY: dict[Role, str] = {
     "nacimiento nascimento nascita dt timestamp дата 日期 生日 生年月日",
     Kind.PRICE: "price cost msrp fee salary preis prix precio prezzo preco prijs цена 价格 单价 售价 価格",
     Kind.CODE: "sku upc ean gtin isbn issn asin mpn barcode modelno model_no model_number model_num "
-    "part_no part_number partno serial vin doi iban code артикул 型号 条码 条形码",
+    "part_no part_number partno serial serie asset_tag vin doi iban code артикул 型号 条码 条形码",
     Kind.PLACE: "city town suburb state county country province region district locality village borough "
     "municipality birthplace birth_place place_of_birth stadt ort wohnort land ville pays ciudad pais "
     "provincia citta comune cidade plaats woonplaats город страна 城市 省 国家",
     Kind.ADDRESS: "address addr street str adresse anschrift strasse rue direccion calle domicilio "
     "indirizzo endereco adres straat apartment apt адрес улица 地址 住址 住所",
-    Kind.SIZE: "size pack packs multipack taille grosse 尺码 规格",
+    Kind.SIZE: "size pack packs multipack variant flavour flavor taille grosse 尺码 规格",
     Kind.CATEGORY: "category type class genre style status colour color language race ethnicity occupation "
     "job salutation prefix honorific cuisine department kategorie categorie categoria 类别 分类",
     Kind.TEXT: "description desc notes note comment comments summary abstract details remarks url website "
@@ -133,8 +142,9 @@ _VOCABULARY: dict[Role, str] = {
     "composer performer inventor inventors creator writer doctor physician gp manager ceo owner contact "
     "spouse mother father guardian kin autor autoren auteur kunstler автор 作者 歌手 联系人",
     Kind.COMPANY: "company organisation organization org business employer firm manufacturer brand maker "
-    "make vendor supplier publisher factory brewery institution affiliation firma unternehmen hersteller "
-    "marke entreprise societe marque empresa marca azienda компания 公司 企业 单位 品牌 会社",
+    "make payee merchant vendor supplier publisher factory brewery institution affiliation firma "
+    "unternehmen hersteller marke entreprise societe marque empresa marca azienda компания "
+    "公司 企业 单位 品牌 会社",
     Piece.FULL_NAME: "full_name fullname person_name patient_name employee_name student_name =person "
     "=patient фио 姓名 氏名",
     Kind.TITLE: "title titel titre titulo titolo product_name item_name song_name track_name =product "
@@ -143,11 +153,15 @@ _VOCABULARY: dict[Role, str] = {
     Piece.SOME_NAME: "name names nm nom nombre nome naam =customer =client 名称 名前",
     Kind.AMOUNT: "weight length duration time runtime height width depth capacity amount total abv "
     "gewicht dauer poids duree peso вес 重量 时长",
-    Kind.NUMBER: "number no num nr count quantity qty volume vol issue pages page track edition age",
+    Kind.NUMBER: "birth_order number no num nr count quantity qty volume vol issue pages page track edition "
+    "age",
     Piece.KEY: "id key pk uuid guid index idx row rowid rownum recid unnamed seq 序号",
 }
 # A first or last name under one of these words is somebody else's.
-OTHER_PEOPLE = frozenset(_VOCABULARY[Kind.PEOPLE].split()) | {"emergency", "parent"}
+OTHER_PEOPLE = frozenset(_VOCABULARY[Kind.PEOPLE].split()) | word_set(
+    "emergency parent by lead rep agent approver referrer supervisor officer teacher attorney"
+)
+BIRTH_WORDS = word_set("dob birth born birthdate birthday dateofbirth geburtsdatum naissance nacimiento")
 ROW_WORDS = frozenset(f"{_VOCABULARY[Piece.KEY]} rec record unique line no num number nr".split())
 _ROLES = list(_VOCABULARY)
 _RANKS = {word: rank for rank, words in enumerate(_VOCABULARY.values()) for word in words.split()}
@@ -180,3 +194,9 @@ def suggested_role(words: tuple[str, ...]) -> Role | None:
     if not ranks:
         return Piece.SOME_NAME if "name" in joined else None
     return _ROLES[min(ranks)]
+
+
+@cache
+def given_names() -> pl.DataFrame:
+    """Return given names of many countries: `name`, and the `sex` that it is usual for, "m", "f" or "u"."""
+    return pl.read_csv(files(__package__).joinpath(GIVEN_NAMES_FILE).read_bytes(), comment_prefix="#")

@@ -3,7 +3,7 @@
 import polars as pl
 
 from samewise.fields import placeholders
-from samewise.fields.kinds import Kind
+from samewise.fields.kinds import QUALIFIER, Kind
 from samewise.fields.letters import fold, single_spaced, words
 from samewise.tables.strings import (
     VALUE,
@@ -40,14 +40,17 @@ _UNSPACED = rf"^({_DOUBLE_FAMILY_NAMES}|[{_HAN}\uac00-\ud7a3]|[{_HAN}]{{2}})([{_
 _EAST_ASIAN = rf"^[{_HAN}\uac00-\ud7a3]"
 # Hyphens and commas say where the parts of a full name end, so they outlast other punctuation.
 _BREAKS = {**dict.fromkeys('!"#$%&()*+./:;<=>?@[\\]^_{|}~\t\n\r', " "), "'": "", "`": ""}
+# Newborn twins have no names yet, but their letters tell them apart.
+_NEWBORN = "^(?:baby ?(?:boy|girl)?|infant|twin|bb|bg) ([a-d1-4])$"
 _NOT_NAMES = (placeholders.ANYWHERE | placeholders.IN_NAMES) - placeholders.NAMES_TOO
 
 
 def name(values: pl.Series, kind: Kind) -> pl.Series:
-    """A given, middle or family name from a column of its own."""
+    """Return the normal form of a given, middle or family name that has a column of its own."""
 
     def tidy(rest: pl.Series) -> pl.Series:
         bare = words(rest).str.replace(f"^(?:(?:{TITLES}) )+", "").str.replace(f"(?: (?:{_SUFFIXES}))+$", "")
+        bare = bare.str.replace(_NEWBORN, f"{QUALIFIER}$1") if kind is Kind.GIVEN_NAME else bare
         bare = _join_prefixes(bare, "^(o|mc)") if kind is Kind.FAMILY_NAME else bare
         return blank(bare, holds(bare, "^[0-9 ]*$"))
 
@@ -58,7 +61,7 @@ def name(values: pl.Series, kind: Kind) -> pl.Series:
 
 
 def without_empty_words(values: pl.Series) -> pl.Series:
-    """ "Na" and "Null" are names. "NA", "null" and "NaN" are what programs write for none."""
+    """Drop "NA", "null" and "NaN", which programs write for none, but keep the names "Na" and "Null"."""
     spellings = [form for word in placeholders.NAMES_TOO for form in (word, word.upper())]
     return blank(values, is_among(values, [*spellings, "NaN", "N/A", "n/a"]))
 
@@ -105,7 +108,7 @@ def split(values: pl.Series, family_first: bool) -> pl.DataFrame:
 
 
 def stand_ins(given: pl.Series, family: pl.Series) -> pl.Series:
-    """Which rows are a John Doe."""
+    """Return which rows hold a stand-in name, such as John Doe."""
     likely = is_among(family, [phrase.split()[1] for phrase in placeholders.STAND_INS])
     if not likely.any():
         return likely

@@ -25,6 +25,10 @@ UNIT_SIZES = {unit: float(size) for table in _SIZES.values() for unit, size in s
 
 _FIGURE = r"([0-9]*\.?[0-9]+(?:e[-+]?[0-9]+)?)"
 _TERM = rf"""{_FIGURE} ?([a-z\u4e00-\u9fff]+|["'])?[ .,]*"""
+# As accountants write them: "(522.00)", "522.00-" and "-$522.00".
+_NEGATIVE = (
+    r"^ *(?:\([^0-9]{0,4}([0-9][0-9., ]*)[^0-9]{0,4}\)|([0-9][0-9., ]*)-|-[^0-9.]{1,4}([0-9][0-9., ]*)) *$"
+)
 _CLOCK = r"^\s*(?:([0-9]+):)?([0-9]+):([0-9]{2}(?:\.[0-9]+)?)"
 _ANGLE = r"""(-?[0-9]+(?:\.[0-9]+)?)(?: *([0-9.]+) *')?(?: *([0-9.]+) *(?:"|''))? *([nsew])?"""
 # Five places are about a metre.
@@ -32,7 +36,7 @@ COORDINATE_PLACES = 5
 
 
 def number(values: pl.Series) -> pl.Series:
-    """ "007", "7.0" and "vol. 7" are "7". "12-19" keeps both its numbers, and "B2" its letter."""
+    """Return the numbers in each value: "007" and "vol. 7" become "7", "12-19" keeps both, and "B2" stays."""
 
     def tidy(rest: pl.Series) -> pl.Series:
         bare = (
@@ -57,7 +61,7 @@ def amount(values: pl.Series, reading: Reading) -> pl.Series:
 
 
 def measure(values: pl.Series, reading: Reading) -> pl.Series:
-    """Sizes in base units. Terms add up, as in "5 ft 11 in" and "3m 20s"."""
+    """Return sizes in base units. Terms add up, as in "5 ft 11 in" and "3m 20s"."""
     figures = _plain_figures(values, reading)
     terms = figures.str.extract_groups(f"(-)?{_TERM}(?:{_TERM})?(?:{_TERM})?").struct.unnest()
     clock = figures.str.extract_groups(_CLOCK).struct.rename_fields(["h", "m", "s"]).struct.unnest()
@@ -81,7 +85,7 @@ def measure(values: pl.Series, reading: Reading) -> pl.Series:
 
 
 def coordinates(values: pl.Series, reading: Reading) -> pl.Series:
-    """From a latitude and a longitude in one text, in decimal degrees or degrees, minutes and seconds."""
+    """Read a latitude and a longitude from one text, in decimal degrees or degrees, minutes and seconds."""
     folded = fold(values)
     if reading.decimal_comma:
         folded = folded.str.replace_all("([0-9]),([0-9])", "$1.$2")
@@ -114,7 +118,8 @@ def _plain_figures(values: pl.Series, reading: Reading) -> pl.Series:
     grouped = (
         r"[0-9][,.][0-9]|[0-9][ '][0-9]{3}" if reading.decimal_comma else r"[0-9],[0-9]|[0-9][ '][0-9]{3}"
     )
-    return mend(fold(values), grouped, separators)
+    signed = mend(values, r"^ *\(|[0-9]-$|^-[^0-9]", lambda found: found.str.replace(_NEGATIVE, "-$1$2$3"))
+    return mend(fold(signed), grouped, separators)
 
 
 def _in_likeliest_unit(figure: pl.Expr, reading: Reading) -> pl.Expr:

@@ -1,8 +1,8 @@
-"""Which field of one source is which field of another, by header and by values."""
+"""Pair the fields of different sources, by their headers, their values, and their agreement in like rows."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from itertools import chain
 from math import sqrt
 from typing import Any
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from samewise.fields.assemble import Draft
 from samewise.fields.kinds import NAME_PARTS, PROSE, Kind
-from samewise.fields.lexicon import is_meaningless
+from samewise.fields.lexicon import BIRTH_WORDS, is_meaningless
 from samewise.fields.profile import simplified, tokens_of
 
 # Values read from each column. More would pair columns that share only rare words, and cost time.
@@ -36,15 +36,17 @@ _CONFUSED = (
 # When paired columns were taken for different kinds, the later in this list yields.
 _VAGUE = (Kind.YEAR, Kind.TITLE, Kind.AMOUNT, Kind.CODE, Kind.NUMBER, Kind.CATEGORY, Kind.TEXT)
 
+# How well two headers of different sources agree, in rows that share a name: 0 is chance, and 1 always.
+Across = Mapping[tuple[str, str], float]
 Matrix = NDArray[np.float64]  # by a draft of the earlier sources and one of the next
 
 
-def pair(sources: Sequence[list[Draft]]) -> list[list[Draft]]:
+def pair(sources: Sequence[list[Draft]], across: Across) -> list[list[Draft]]:
     """Group the drafts of all the sources, with at most one from each source in a group."""
     groups = [[draft] for draft in sources[0]] if sources else []
     for drafts in sources[1:]:
         open_groups, waiting = groups, drafts
-        for evidence in (_plainly_the_same, _evidence):
+        for evidence in (_plainly_the_same, partial(_evidence, across=across)):
             if not (open_groups and waiting):
                 break
             firsts = np.cumsum([0, *map(len, open_groups[:-1])])
@@ -66,7 +68,7 @@ def shared_kind(group: Sequence[Draft]) -> Kind:
 
 
 def _plainly_the_same(ours: list[Draft], theirs: list[Draft]) -> Matrix:
-    """Names pair in their order, and other fields by header, without a look at the values."""
+    """Score the pairings that need no look at the values: names by their part, and others by header."""
 
     def key(draft: Draft) -> Hashable:
         if _is_unlabelled(draft) and (draft.kind is Kind.FAMILY_NAME or draft.kind not in NAME_PARTS):
@@ -81,7 +83,7 @@ def _is_unlabelled(draft: Draft) -> bool:
     return is_meaningless(draft.columns[0].words)
 
 
-def _evidence(ours: list[Draft], theirs: list[Draft]) -> Matrix:
+def _evidence(ours: list[Draft], theirs: list[Draft], across: Across) -> Matrix:
     def each(trait: Callable[[Draft], object]) -> tuple[NDArray[Any], NDArray[Any]]:
         return np.array([[trait(draft)] for draft in ours]), np.array([trait(draft) for draft in theirs])
 
@@ -100,11 +102,23 @@ def _evidence(ours: list[Draft], theirs: list[Draft]) -> Matrix:
         + 0.15 * np.minimum(*lengths) / np.maximum(np.maximum(*lengths), 1)
         + 0.1 * _equal(ours, theirs, lambda draft: draft.name)
     )
-    return np.where(kinship > 0, total, 0.0)
+    places = {column.header: at for at, draft in enumerate(theirs) for column in draft.columns}
+    ours_at = {column.header: at for at, draft in enumerate(ours) for column in draft.columns}
+    agreement = np.zeros(total.shape)
+    for (header, other), lift in across.items():
+        if header in ours_at and other in places:
+            at = ours_at[header], places[other]
+            agreement[at] = max(agreement[at], min(lift, across.get((other, header), 0.0), 1.0))
+    # A birth date is no other date, unless the matched rows say so.
+    born = np.not_equal(*each(lambda draft: bool(BIRTH_WORDS & _header_words(draft).keys())))
+    possible = (kinship > 0) & ~(
+        born & np.logical_and(*each(lambda d: d.columns[0].hint is Kind.DATE)) & (agreement < ENOUGH / 2)
+    )
+    return np.where(possible | (agreement > ENOUGH), total + 1.5 * agreement, 0.0)
 
 
 def _kinship(a: Kind, b: Kind) -> float:
-    """0 for kinds that are never paired."""
+    """Return the evidence that two kinds give for a pairing, or 0 if they are never paired."""
     if a is b:
         return 0.5 if a in _TELLING else 0.25
     if not any(a in kinds and b in kinds for kinds in _CONFUSED):
@@ -113,14 +127,14 @@ def _kinship(a: Kind, b: Kind) -> float:
 
 
 def _equal(ours: list[Draft], theirs: list[Draft], trait: Callable[[Draft], Hashable]) -> Matrix:
-    """None equals nothing."""
+    """Return 1 for each two drafts whose trait is equal and not None."""
     return _products(ours, theirs, lambda draft: {} if (key := trait(draft)) is None else {key: 1.0})
 
 
 def _products(
     ours: list[Draft], theirs: list[Draft], vector: Callable[[Draft], Mapping[Any, float]]
 ) -> Matrix:
-    """Dot products, word by word, so that two drafts with no word in common cost nothing."""
+    """Return the dot products of sparse vectors. Two drafts with no word in common cost nothing."""
     holders: dict[Hashable, dict[int, float]] = defaultdict(dict)
     for column, draft in enumerate(theirs):
         for word, weight in vector(draft).items():
@@ -142,7 +156,7 @@ def _header_words(draft: Draft) -> dict[str, float]:
 
 
 def _word_weights(draft: Draft) -> dict[str, float]:
-    """A unit vector over the field's words. Square roots keep one common word from deciding alone."""
+    """Return a unit vector over the field's words. Square roots keep one common word from deciding."""
     counts: Counter[str] = Counter()
     for column in draft.columns:
         # Choosing by hash picks the same values from two columns that share them, as chance would not.

@@ -8,7 +8,7 @@ from functools import cache
 import polars as pl
 
 from samewise.fields.addresses import STREET_WORDS
-from samewise.fields.kinds import Kind
+from samewise.fields.kinds import QUALIFIER, Kind
 from samewise.fields.lexicon import GIVEN_NAMES
 from samewise.tables.strings import blank, swap_words
 
@@ -16,24 +16,26 @@ STOP_WORDS = frozenset({*STREET_WORDS.values(), "apt", "ste"})
 
 
 def strict_form(values: pl.Series, kind: Kind) -> pl.Series:
-    """From normal forms: an address loses its stop-words, and a date that is in no calendar is missing."""
+    """Drop the stop-words from an address in normal form, or the dates that are in no calendar."""
     if kind is Kind.ADDRESS:
-        values = swap_words(values, dict.fromkeys(STOP_WORDS, ""))
+        values = swap_words(values.str.replace(QUALIFIER, " "), dict.fromkeys(STOP_WORDS, ""))
     if kind is Kind.DATE:
+        values = values.str.head(8)
         values = blank(values, values.str.to_date("%Y%m%d", strict=False).is_null())
     return blank(values, values == "")
 
 
 def standard_name(values: pl.Series) -> pl.Series:
-    """Given names with each nickname replaced: "bill" by "william"."""
+    """Return the given names with each nickname replaced, such as "bill" by "william"."""
     return values.replace(_standard_names())
 
 
 @cache
 def _standard_names() -> dict[str, str]:
-    """The table gives a nickname many names, and lists some names as each other's nicknames.
+    """Choose one formal name for each nickname, of the many that the nickname table gives.
 
-    The formal one is longer and has more nicknames. Of several, it is a common one that shares most letters.
+    A formal name is longer and has more nicknames. Of several, a common one that shares the most letters
+    wins.
     """
     from nicknames import NickNamer
     from rapidfuzz.distance import LCSseq

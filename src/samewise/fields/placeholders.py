@@ -1,4 +1,6 @@
-"""What people type when they have nothing to say."""
+"""The values that people and programs write where they have nothing to say."""
+
+from collections.abc import Iterable
 
 import polars as pl
 
@@ -39,7 +41,7 @@ IN_IDENTIFIERS = _phrases("notavailable, notapplicable, notknown, notprovided, n
 # The zero dates of spreadsheets and databases, and the usual ways to fill a required box.
 DATES = _phrases(
     "19000101, 19000100, 190001??, 18991230, 18991231, 18000101, 17530101, 00010101, 99991231, 99990101, "
-    "99999999, 11111111, ????????"
+    "99999999, 11111111, 19700101, ????????"
 )
 
 
@@ -49,3 +51,17 @@ def drop_rounded(values: pl.Series) -> pl.Series:
 
 def drop(values: pl.Series, placeholders: frozenset[str] = ANYWHERE) -> pl.Series:
     return blank(values, is_among(values, placeholders))
+
+
+def drop_everywhere(frame: pl.DataFrame, placeholders: Iterable[str]) -> pl.DataFrame:
+    """Empty the raw cells that hold one of these, as it is given or in lower, upper or title case."""
+    spellings = {case(each) for each in placeholders for case in (str, str.lower, str.upper, str.title)}
+    spellings -= {name.title() for name in NAMES_TOO}
+    return pl.DataFrame(
+        [
+            blank(cells.alias("value"), is_among(cells.alias("value"), spellings)).alias(cells.name)
+            if cells.dtype == pl.String
+            else cells
+            for cells in frame.get_columns()
+        ]
+    )

@@ -15,7 +15,7 @@ from samewise.tables.strings import column_of
 # Rows that are counted. More would find rarer placeholders, and cost time.
 SAMPLE_ROWS = 10_000
 # Values that are read one by one. Shares come out within about 8 points.
-GLANCE = 160
+VALUES_READ = 160
 # No pattern needs more of a value than this.
 LONGEST_VALUE = 160
 
@@ -25,7 +25,7 @@ class Profile:
     source: str
     header: str
     sample: pl.Series  # raw, and row for row with the samples of the table's other columns
-    values: list[str]  # a glance at those that are present, in lower case
+    values: list[str]  # some of those that are present, in lower case
     variety: float  # distinct values for each value in the sample
     distinct: int
 
@@ -36,6 +36,11 @@ class Profile:
     @cached_property
     def hint(self) -> Role | None:
         return suggested_role(self.words)
+
+    @cached_property
+    def filled(self) -> float:
+        """The share of the rows that hold a value."""
+        return 1 - self.sample.null_count() / max(len(self.sample), 1)
 
     @cached_property
     def tokens(self) -> list[list[str]]:
@@ -55,8 +60,15 @@ class Profile:
     def _lines(self) -> str:
         return "\n".join(self.values)
 
+    def fills_gaps_of(self, other: "Profile") -> bool:
+        """Return whether this column is filled mostly in rows where another of its table is empty."""
+        if other.source != self.source:
+            return False
+        own = self.sample.is_not_null()
+        return (own & other.sample.is_null()).sum() > own.sum() / 2
+
     def matches(self, pattern: str) -> list[str]:
-        """The values that match from end to end. The pattern must have no groups, and match no newline."""
+        """Return the values that match whole. The pattern must have no groups, and must match no newline."""
         return findall(f"^(?:{pattern})$", self._lines, MULTILINE)
 
     def share(self, pattern: str) -> float:
@@ -78,7 +90,7 @@ def tokens_of(value: str) -> list[str]:
 
 
 def sample_rows(frame: pl.DataFrame) -> pl.DataFrame:
-    """Rows chosen and ordered by a hash of their content, so that their order in the file cannot matter."""
+    """Return rows chosen and ordered by a hash of their content, so that file order cannot matter."""
     if frame.is_empty():
         return frame
     hashes = frame.hash_rows()
@@ -88,7 +100,7 @@ def sample_rows(frame: pl.DataFrame) -> pl.DataFrame:
         if len(rows) > SAMPLE_ROWS // 2:
             frame, hashes = frame[rows], hashes.gather(rows)
     order = hashes.arg_sort()
-    # Copies of a row would crowd the others out of a glance, so they go last.
+    # Copies of a row would crowd the others out of the values that are read, so they go last.
     first = hashes.gather(order).is_first_distinct()
     return frame[order.filter(first).append(order.filter(~first)).head(2 * SAMPLE_ROWS)]
 
@@ -97,14 +109,14 @@ def profiles(frame: pl.DataFrame, sample: pl.DataFrame, source: str) -> list[Pro
     found = []
     for header in frame.columns:
         present = column_of(sample, header).drop_nulls()
-        values = _prefilter(present.head(GLANCE))
-        if len(values) < GLANCE // 2 and frame.height > GLANCE:
+        values = _present(present.head(VALUES_READ))
+        if len(values) < VALUES_READ // 2 and frame.height > VALUES_READ:
             whole = column_of(frame, header).drop_nulls()
             present = whole.filter(
                 ~whole.str.strip_chars().str.to_lowercase().is_in(list(placeholders.ANYWHERE))
             )
             present = sample_rows(present.to_frame()).to_series()
-            values = _prefilter(present.head(GLANCE))
+            values = _present(present.head(VALUES_READ))
         distinct = present.n_unique()
         found.append(
             Profile(
@@ -115,8 +127,8 @@ def profiles(frame: pl.DataFrame, sample: pl.DataFrame, source: str) -> list[Pro
 
 
 def pooled(group: list[Profile]) -> Profile:
-    """One view of the same column in several sources."""
-    each = max(GLANCE // len(group), 1)
+    """Return one profile of the same column in several sources."""
+    each = max(VALUES_READ // len(group), 1)
     values = [value for profile in group for value in profile.values[:each]]
     variety, distinct = max(p.variety for p in group), max(p.distinct for p in group)
     return Profile(group[0].source, group[0].header, group[0].sample, values, variety, distinct)
@@ -127,6 +139,6 @@ def simplified(value: str) -> str:
     return value if value.isascii() else unaccented(value).strip()
 
 
-def _prefilter(values: pl.Series) -> list[str]:
+def _present(values: pl.Series) -> list[str]:
     whole = placeholders.drop_rounded(values).drop_nulls().to_list()
     return [value for value in map(simplified, whole) if value not in placeholders.ANYWHERE]

@@ -1,4 +1,4 @@
-"""Learn each source's habits in writing a field: which of day and month comes first, the units, and so on."""
+"""Learn how each source writes a field, such as its order of day and month, and find its placeholders."""
 
 import re
 from collections import Counter
@@ -14,7 +14,7 @@ from samewise.fields.addresses import STATES
 from samewise.fields.assemble import Draft
 from samewise.fields.clean import normal_form
 from samewise.fields.guess import MOST, SOME, has_check_digits
-from samewise.fields.kinds import Kind
+from samewise.fields.kinds import NAME_PARTS, PROSE, Kind
 from samewise.fields.lexicon import word_set
 from samewise.fields.profile import Profile, pooled
 from samewise.fields.schema import Field, Reading, Schema
@@ -23,14 +23,15 @@ from samewise.tables.strings import column_of
 
 # More never-issued numbers than this, and the column holds some other nine-digit id.
 IMPOSSIBLE_SSNS = 0.05
+MIXED_SCRIPTS = 0.02  # the share of values in Latin letters, and in others, from which a field mixes them
 # A bare duration may be in milliseconds, seconds or minutes, whatever units its neighbours name.
 _DURATION_SCALES = (0.001, 1.0, 60.0)
 _DURATION_WORDS = word_set("time duration runtime dauer duree duracion 时长")
 _BARCODE_WORDS = word_set("upc ean gtin isbn barcode 条码 条形码")
 
 
-def fit(group: Sequence[Draft], kind: Kind) -> dict[str, Reading]:
-    """A reading for each source of one field."""
+def fit(group: Sequence[Draft], kind: Kind, people: bool) -> dict[str, Reading]:
+    """Return a reading for each source of one field. `people` says whether the table's records are people."""
     everywhere = pooled([draft.columns[0] for draft in group])
     match kind:
         case Kind.DATE | Kind.YEAR:
@@ -39,8 +40,14 @@ def fit(group: Sequence[Draft], kind: Kind) -> dict[str, Reading]:
             return _amounts(group, everywhere)
         case Kind.PRICE | Kind.COORDINATES:
             return {draft.source: _figures(draft, kind) for draft in group}
-    shared = _shared(kind, group, everywhere)
-    return {draft.source: shared or draft.reading for draft in group}
+    shared = Reading(scheme="personal") if kind is Kind.EMAIL and people else _shared(kind, group, everywhere)
+    latin = kind in (*NAME_PARTS, *PROSE, Kind.PLACE, Kind.ADDRESS) and _mixes_scripts(everywhere)
+    return {draft.source: replace(shared or draft.reading, latin=latin) for draft in group}
+
+
+def _mixes_scripts(column: Profile) -> bool:
+    latin, other = column.share(r"[ -~]*[a-z][ -~]*"), column.share(r"[^a-z\n]*[\u0370-\ud7a3][^a-z\n]*")
+    return min(latin, other) >= max(MIXED_SCRIPTS, 1.5 / len(column.values or [0]))
 
 
 def _shared(kind: Kind, group: Sequence[Draft], everywhere: Profile) -> Reading | None:
@@ -95,7 +102,7 @@ def _dates(group: Sequence[Draft], everywhere: Profile) -> dict[str, Reading]:
 
 
 def with_habits_of(new: pl.DataFrame, old: pl.DataFrame, source: str, schema: Schema) -> Schema:
-    """For rows added to a source, which may order day and month in a way that its own rows left open."""
+    """Return the schema for rows added to a source, whose dates may settle an order left open so far."""
     fields = []
     for field in schema.fields:
         columns, readings = field.columns.get(source, ()), dict(field.readings)
@@ -134,7 +141,7 @@ def _votes_for_day_first(column: Profile, orders: Orders) -> float:
 
 
 def _compact_order(column: Profile) -> tuple[str, ...]:
-    """The order of the parts, where the values are digits that do not start with a four-digit year."""
+    """Return the order of a date's parts, where the values are digits that start with no full year."""
     eight, six = column.matches("[0-9]{8}"), column.matches("[0-9]{6}")
     if sum(value[4:6] in ("19", "20") for value in eight) > len(eight) / 2:
         return ("day", "month", "year")
@@ -195,7 +202,7 @@ TOO_COMMON = {
     Kind.CODE: (20, 0.01),
     Kind.COORDINATES: (20, 0.02),
     Kind.ADDRESS: (20, 0.02),
-    Kind.DATE: (20, 0.02),
+    Kind.DATE: (5, 0.003),
 }
 # A column with fewer distinct values than this may be a category, whose values are meant to be common.
 FEWEST_VALUES = 10
@@ -205,7 +212,10 @@ SAME_ENTITY = 0.4
 MOST_EXAMINED = 30
 
 
-def suspicious_values(field: Field, samples: Mapping[str, pl.DataFrame]) -> tuple[str, ...]:
+def suspicious_values(
+    field: Field, fields: Sequence[Field], samples: Mapping[str, pl.DataFrame]
+) -> tuple[str, ...]:
+    """Return the placeholders that no list knows: values that far too many rows of different names share."""
     if field.kind not in TOO_COMMON:
         return ()
     found: set[str] = set()
@@ -218,13 +228,18 @@ def suspicious_values(field: Field, samples: Mapping[str, pl.DataFrame]) -> tupl
         if counts.is_empty():
             continue
         times, share = TOO_COMMON[field.kind]
-        usual = counts["count"].sort()[(len(counts) - 1) // 2]
+        ranked = counts["count"].sort(descending=True)
+        # Dates such as the first of each year are all common, so a placeholder must stand out among those.
+        usual = ranked[min(len(ranked) // 2, FEWEST_VALUES if field.kind is Kind.DATE else len(ranked))]
         common = counts.filter(counts["count"] >= max(times * usual, share * sample.height))
         if common.is_empty() or (share and len(counts) < FEWEST_VALUES):
             continue
-        rest = sample[[name for name in sample.columns if name not in columns]]
+        names = [each for each in fields if each.kind in (Kind.GIVEN_NAME, Kind.FAMILY_NAME, Kind.TITLE)]
+        names = names or [each for each in fields if each.kind is Kind.COMPANY] or list(fields)
+        others = {header for each in names for header in each.columns.get(source, ())}.difference(columns)
+        rest = sample[sorted(others)]
         for key in common.sort("count", "key", descending=True)["key"].head(MOST_EXAMINED):
-            if rest.width and _unrelated(rest.filter(keys == key), rest):
+            if others and _unrelated(rest.filter(keys == key), rest):
                 row = sample.filter(keys == key).head(1)
                 found.update(
                     normal_form(
@@ -235,11 +250,11 @@ def suspicious_values(field: Field, samples: Mapping[str, pl.DataFrame]) -> tupl
 
 
 def _unrelated(rows: pl.DataFrame, table: pl.DataFrame) -> bool:
-    """Whether the rows differ in the columns that tell the table's records apart."""
+    """Return whether the rows differ in the columns that tell the table's records apart."""
     agreements = []
     for name in table.columns:
         values = column_of(rows, name).drop_nulls().str.to_lowercase()
-        if len(values) > len(rows) / 4 and column_of(table, name).n_unique() >= FEWEST_VALUES:
+        if len(values) > len(rows) / 4 and column_of(table, name).n_unique() >= min(FEWEST_VALUES, len(rows)):
             agreements.append(values.unique_counts().sort()[-1] / len(values))
     if not agreements:
         return False

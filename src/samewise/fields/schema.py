@@ -1,13 +1,15 @@
-"""What was decided about the columns: all that is needed to clean any row, now or later."""
+"""The schema: what was decided about the columns, and all that is needed to clean any row later."""
 
-import json
+import shlex
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
-from typing import Any, Self
+from dataclasses import dataclass, field
 
 from samewise.errors import SamewiseError
-from samewise.fields.kinds import FULL_NAME, Kind, Piece, Role
+from samewise.fields.kinds import FULL_NAME, NAME_PARTS, Kind, Piece, Role
+
+MOST_NAMED = 8  # columns in a sentence
+DESCRIBES_THE_ROW = "describes each row"  # why a column such as an order's date is set aside
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,8 @@ class Reading:
     scales: tuple[float, ...] = ()  # in base units, each unit that a bare number may be in
     typical: float = 1.0  # in base units; chooses among the scales
     digits: int = 0  # the usual length of a phone number or an all-digit postcode
-    scheme: str | None = None  # "ssn", "barcode", "state" or "longitude first"
+    scheme: str | None = None  # "ssn", "barcode", "state", "longitude first" or "personal"
+    latin: bool = False  # the field mixes Latin with another script, so the other is transliterated
 
 
 @dataclass(frozen=True)
@@ -43,28 +46,31 @@ class Field:
 class Schema:
     fields: tuple[Field, ...]
     set_aside: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # source, column, reason
+    aliases: Mapping[str, str] = field(default_factory=dict)  # the user's: a spelling, and what it stands for
+    placeholders: tuple[str, ...] = ()  # the user's: values that mean "missing"
+    subject: str = "records"  # what is being matched, such as "people" or "payments"
+    party: str | None = None  # in a table of payments, the column that says whom they recur to
+    warning: str | None = None  # why the result that these fields gave should not be trusted
 
     @property
     def kinds(self) -> dict[str, Kind]:
         return {each.name: each.kind for each in self.fields}
 
-    def to_json(self) -> str:
-        return json.dumps(asdict(self), ensure_ascii=False, indent=1)
-
-    @classmethod
-    def from_json(cls, text: str) -> Self:
-        saved = json.loads(text)
-        fields = tuple(
-            Field(
-                each["name"],
-                Kind(each["kind"]),
-                _with_tuples(each["columns"]),
-                {source: Reading(**_with_tuples(reading)) for source, reading in each["readings"].items()},
-                tuple(each["suspicious"]),
-            )
-            for each in saved["fields"]
+    def matching(self) -> str:
+        """Return the sentences that say what is being matched, by what, and which columns are passed over."""
+        compared = ("name" if each.kind in NAME_PARTS else each.name for each in self.fields)
+        said = f"Matching {self.subject} by {_listed(list(dict.fromkeys(compared)))}."
+        aside = (
+            column
+            for reasons in self.set_aside.values()
+            for column, why in reasons.items()
+            if why == DESCRIBES_THE_ROW
         )
-        return cls(fields, saved["set_aside"])
+        if columns := list(dict.fromkeys(aside)):
+            said += f" {_listed(columns)} {'describe' if columns[1:] else 'describes'} each row."
+        if self.party:
+            said += f" To group the rows by {self.party} instead, use --on {shlex.quote(self.party)}."
+        return said
 
 
 @dataclass(frozen=True)
@@ -72,13 +78,21 @@ class Overrides:
     """What the user said, which beats whatever would be inferred."""
 
     kinds: Mapping[str, str] = field(default_factory=dict)  # by column: a Kind's value, or "full name"
+    on: tuple[str, ...] = ()  # if there are any, only these columns are compared
     ignore: tuple[str, ...] = ()
     use: tuple[str, ...] = ()  # never set aside
     pairings: tuple[Mapping[str, tuple[str, ...]], ...] = ()  # each is one field: its columns by source
+    aliases: Mapping[str, str] = field(default_factory=dict)
+    placeholders: tuple[str, ...] = ()
 
 
-def _with_tuples(saved: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: tuple(value) if isinstance(value, list) else value for key, value in saved.items()}
+def _listed(names: list[str]) -> str:
+    *first, last = (
+        [*names[:MOST_NAMED], f"{len(names) - MOST_NAMED} more"]
+        if names[MOST_NAMED + 1 :]
+        else names or ["nothing"]
+    )
+    return f"{', '.join(first)} and {last}" if first else last
 
 
 _CHOICES: dict[str, Role] = {FULL_NAME: Piece.FULL_NAME, **{kind.value: kind for kind in Kind}}
@@ -87,13 +101,13 @@ MOST_LISTED = 40
 
 
 def chosen_roles(overrides: Overrides, headers: Mapping[str, Sequence[str]]) -> dict[str, Role]:
-    """The role that the user gave each column. Raises if the overrides name anything that does not exist."""
+    """Return the role that the user gave each column. Refuse overrides that name something unknown."""
     everywhere = list(dict.fromkeys(header for each in headers.values() for header in each))
-    for column in (*overrides.kinds, *overrides.ignore, *overrides.use):
+    for column in (*overrides.kinds, *overrides.on, *overrides.ignore, *overrides.use):
         _require(column, everywhere, "column", "")
     for column, kind in overrides.kinds.items():
         _require(kind, _CHOICES, "kind", f" for column {column!r}")
-    for column in overrides.use:
+    for column in (*overrides.use, *overrides.on):
         if column in overrides.ignore:
             raise SamewiseError(f"Column {column!r} is both used and ignored; keep one of the two.")
     paired = set()

@@ -1,4 +1,4 @@
-"""The normal forms of titles, descriptions, categories and company names."""
+"""The normal forms of titles, descriptions and categories, with one spelling for each quantity."""
 
 import polars as pl
 
@@ -40,7 +40,7 @@ def spell_out_marks(values: pl.Series) -> pl.Series:
 
 
 def join_quantities(values: pl.Series) -> pl.Series:
-    """Only a number that starts a word, with a unit that ends one, is touched: "kdl-40v" is left alone."""
+    """Write each number and its unit as one word. A model number such as "kdl-40v" is left alone."""
     return mend(values, f"[0-9][ -]?(?:{_UNIT})(?: |$)|{_PACK_OF}", _join)
 
 
@@ -72,35 +72,39 @@ _BREAKS = {
     **{"'": "", "`": "", "&": " and "},
 }
 _WEB_PREFIX = r"https?://|www\."
-LEGAL_FORMS = (
-    "inc|incorporated|corp|corporation|co|company|ltd|limited|llc|l-l-c|llp|lp|plc|pllc|pty|pvt|pte|gmbh|mbh|"
-    "ag|kg|kgaa|ohg|ug|e-v|s-?a|s-?a-?s|s-?a-?r-?l|s-?r-?l|s-p-a|s-?l|b-?v|n-?v|ab|a-s|aps|oy|oyj|ltda|k-?k|"
-    "sdn bhd|sp z o-o|ооо|оао|зао|ао"
-)
-_LEGAL_ENDING = rf"(?:[ -](?:and )?(?:{LEGAL_FORMS}))+$|(?:股份有限|有限责任|有限)?公司$|株式会社$|有限会社$"
-_LEGAL_OPENING = r"^(?:the|ооо|оао|зао|пао|ао) |^(?:株式会社|有限会社) ?"
+# Symbols that are part of a name, as in C++, C#, S24+, a blood group of A- or a lens of -2.00.
+_SYMBOLS = {
+    r"([0-9a-z])\+\+($|[^0-9a-z])": "$1 plusplus$2",
+    r"([0-9a-z])\+($|[ ,;)/])": "$1 plus$2",
+    r"(^|[^0-9a-z])([a-g])#($|[^0-9a-z])": "$1$2 sharp$3",
+    r"(^|[ (])\+([0-9]+[.,][0-9])": "${1}plus $2",
+    r"(^|[ (])-([0-9]+[.,][0-9])": "${1}minus $2",
+    r"^(a|b|ab|o)-$": "$1 minus",
+}
 
 
 def text(values: pl.Series) -> pl.Series:
-    return mend(_plain(values), "[0-9]", join_quantities)
+    return mend(plain_text(values), "[0-9]", join_quantities)
 
 
 def title(values: pl.Series) -> pl.Series:
     return placeholders.drop(text(values), placeholders.IN_TITLES)
 
 
-def company(values: pl.Series) -> pl.Series:
-    bare = _plain(values).str.replace(_LEGAL_OPENING, "")
-    shorter = bare.str.replace(_LEGAL_ENDING, "").str.strip_chars()
-    return shorter.zip_with(shorter != "", bare)
-
-
-def _plain(values: pl.Series) -> pl.Series:
+def plain_text(values: pl.Series) -> pl.Series:
+    """Return folded words with single spaces, and "-" for any punctuation inside a word."""
     folded = mend(fold(values), " n?'", reattach_apostrophes)
     folded = mend(folded, _WEB_PREFIX, lambda links: links.str.replace_all(_WEB_PREFIX, ""))
+    folded = mend(folded, r"[+#]|-[0-9]+[.,][0-9]|^[abo]+-$", _spell_symbols)
     marked = swap(mend(folded, "[0-9]", _protect_numbers), _BREAKS)
     spaced = marked.str.replace_all("-+ [- ]*| [- ]+", " ").str.replace_all("--+", "-").str.strip_chars(" -")
     return spaced.str.replace_all(_DECIMAL_POINT, ".", literal=True)
+
+
+def _spell_symbols(values: pl.Series) -> pl.Series:
+    for symbol, spelling in _SYMBOLS.items():
+        values = values.str.replace_all(symbol, spelling)
+    return values
 
 
 def _protect_numbers(values: pl.Series) -> pl.Series:

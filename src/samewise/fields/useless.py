@@ -1,4 +1,4 @@
-"""Columns that say nothing about which records are the same, each with the reason in words."""
+"""Find the columns that can say nothing about matches: constants, row numbers, and copies of others."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cache
@@ -31,7 +31,7 @@ _UUID = "[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}"
 
 
 def is_constant(column: Profile, whole: pl.Series, namesakes: Sequence[Profile]) -> bool:
-    """`namesakes` are the columns with its header in every source, itself included."""
+    """Return whether a column and its `namesakes` in the other sources all hold one value."""
     if len({value for each in namesakes for value in each.values}) > 1 or len(column.values) < FEWEST_ROWS:
         return False
     # A value that only some rows hold may be the e-mail address of one record's copies.
@@ -41,7 +41,7 @@ def is_constant(column: Profile, whole: pl.Series, namesakes: Sequence[Profile])
 
 
 def needless(constant: Mapping[Profile, Role], rows: int) -> list[Profile]:
-    """Of a table's constant columns. One about a family needs its names, and one about a person the rest."""
+    """Return which constant columns to set aside. A table about one person still needs their name."""
     roles = set(constant.values())
     kept = {*NAME_PARTS, Piece.FULL_NAME, *(NAMING if rows <= ONE_THING_ROWS else ())}
     if Piece.FULL_NAME in roles or {Kind.GIVEN_NAME, Kind.FAMILY_NAME} <= roles:
@@ -50,7 +50,7 @@ def needless(constant: Mapping[Profile, Role], rows: int) -> list[Profile]:
 
 
 def is_row_key(column: Profile, whole: pl.Series, others: Iterable[Profile]) -> bool:
-    """Whether the column numbers the rows. `others` are the columns of the other sources."""
+    """Return whether the column numbers the rows. `others` are the columns of the other sources."""
     if column.variety < 1 or whole.null_count() or column.hint not in (None, Piece.KEY, Kind.NUMBER):
         return False
     said = bool(column.words) and set(column.words) <= ROW_WORDS
@@ -73,7 +73,7 @@ def is_row_key(column: Profile, whole: pl.Series, others: Iterable[Profile]) -> 
 def repeats(
     roles: Mapping[Profile, Role], keep: Collection[Profile], prefer: Collection[Profile]
 ) -> dict[Profile, str]:
-    """Columns that only repeat others of their table. Of two alike, the preferred or earlier stays."""
+    """Return the columns that only repeat others, with a reason. Of two alike, the preferred one stays."""
 
     @cache
     def rows(column: Profile) -> list[frozenset[str]]:
@@ -96,7 +96,7 @@ def repeats(
 
 
 def _wholes_first(column: Profile, role: Role) -> float:
-    """The order of examination. The fullest name goes last of all, because it is the one to keep."""
+    """Return a column's place in the order of examination. The fullest name is last, so it is kept."""
     return column.mean_words if role is Piece.FULL_NAME else -round(column.mean_words)
 
 

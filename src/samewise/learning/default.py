@@ -16,7 +16,7 @@ from samewise.compare.overlap import NOTED_WORDS
 from samewise.compiled import Doubles, Flags, Floats, Ints, in_batches
 from samewise.learning.protocol import Pairs
 from samewise.model.default import StatisticsPass, shipped_networks
-from samewise.model.features import AT_TABLE, AT_WORDS, SURE
+from samewise.model.features import AT_LOST_WORDS, AT_TABLE, SURE
 from samewise.model.protocol import probability
 
 # How far, in log-odds, answers are expected to move all pairs at once, and pairs near each other.
@@ -43,7 +43,7 @@ class Points:
 
 
 def _only(tokens: sparse.csr_array, used: Ints) -> sparse.csr_array:
-    """Renumbered to the used slots, since a transpose costs as much as there are columns."""
+    """Return the tokens renumbered to the slots in use, since a transpose costs as much as its width."""
     used = np.append(used, tokens.shape[1])
     place = np.searchsorted(used, tokens.indices)
     data = tokens.data * (used[place] == tokens.indices)
@@ -69,7 +69,7 @@ class Posterior:
 
 
 def fit_process(points: Points, labels: Flags) -> Posterior:
-    """Newton's method. An answer that is likelier a slip than a surprise pulls less."""
+    """Fit the posterior by Newton's method. An answer that is likely to be a mistake loses its pull."""
     kernel = points.kernel(points)
     expected = probability(np.where(labels, 1, -1) * points.prior / np.sqrt(1 + kernel.diagonal() / 2))
     weight = expected * (1 - MISTAKES) / (expected * (1 - MISTAKES) + (1 - expected) * MISTAKES)
@@ -114,7 +114,10 @@ TOKENS = len(TOKEN_SPREADS)
 
 @dataclass(frozen=True)
 class Frame:
-    """Features are measured from the usual doubtful pair, so that none of them can move all pairs at once."""
+    """The centre and scale of the features.
+
+    The centre is the usual doubtful pair, so no feature moves all pairs.
+    """
 
     centre: Floats
     scale: Floats
@@ -123,7 +126,7 @@ class Frame:
     def around(cls, features: Floats) -> "Frame":
         doubt = probability(features[:, 0]) * probability(-features[:, 0])
         doubt /= doubt.sum() + np.float32(1e-9)
-        centre, hidden = doubt @ features[:, :-TOKENS], slice(1, len(shipped_networks()[-1].last))
+        centre, hidden = doubt @ features[:, :-TOKENS], slice(1, len(shipped_networks(True)[-1].last))
         scale = np.ones_like(centre)
         scale[0] = SLOPE
         scale[hidden] = HIDDEN / np.sqrt((doubt @ (features[:, hidden] - centre[hidden]) ** 2).sum() + 1e-3)
@@ -161,11 +164,11 @@ class Correction:
 
 class DefaultLearner:
     def features(self, pairs: Pairs) -> Floats:
-        """The model's log-odds, the network's last layer and inputs, each field's agreement, and tokens."""
+        """Return the log-odds, the network's last layer and inputs, each field's agreement, and tokens."""
         evidence, (count, fields) = pairs.evidence, pairs.evidence.level.shape
         generic = cast(StatisticsPass, pairs.passes[-1]).features(pairs.context, evidence, pairs.odds)
-        hidden = shipped_networks()[-1].hidden(generic)
-        generic[:, AT_TABLE:AT_WORDS] = 0  # the same for every pair of a table
+        hidden = shipped_networks(pairs.context.corpus.layout.title >= 0)[-1].hidden(generic)
+        generic[:, AT_TABLE:AT_LOST_WORDS] = 0  # the same for every pair of a table
         level = evidence.level[:, :, None]
         at_least = (level >= np.arange(1, len(LEVELS))) - np.float32(0.5) * (level > MISSING)
         parts = (
@@ -202,7 +205,7 @@ class DefaultLearner:
 
 
 def _tokens(pairs: Pairs) -> Ints:
-    """Hashes of the title's words, of pairs of common values, and of the two records. 0 is none."""
+    """Return hashes of the title's words, of pairs of common values, and of the two records. 0 is none."""
     evidence, corpus = pairs.evidence, pairs.context.corpus
     out = np.zeros((evidence.size, TOKENS), np.uint64)
     if evidence.words.size:

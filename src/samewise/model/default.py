@@ -1,6 +1,6 @@
-"""The default model: pre-trained networks that read a pair, the table's habits and the pair's context."""
+"""The default model: small trained networks, each of which corrects the log-odds of the one before."""
 
-import math
+import zlib
 from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
@@ -8,16 +8,24 @@ from typing import NamedTuple
 import numpy as np
 
 from samewise.compare.evidence import Evidence
-from samewise.compiled import Flags, Floats, Ints, Longs, in_batches, kernel
-from samewise.model.features import SURE, features
-from samewise.model.graph import Graph, GraphChange, Graphs, rivals
-from samewise.model.guard import clashes_to_hold, hold_back
+from samewise.compiled import Floats, Longs, in_batches, kernel
+from samewise.model.features import FEATURE_NAMES, SURE, features
+from samewise.model.graph import GraphChange, Graphs
+from samewise.model.named import MODEL_VERSION
 from samewise.model.protocol import Pass, ScoringContext
-from samewise.model.statistics import SECOND, MatchStatistics, fit_statistics
+from samewise.model.statistics import MatchStatistics, fit_statistics
+
+PASSES = 4  # the first sees pairs alone; each later one sees one hop further
+SETTLED = 9.0  # log-odds, either way, that a further pass would not overturn
+# Real tables surprise networks that have seen only generated ones. With no answers to correct them, this
+# share of their log-odds is reported: less would put more pairs up for review, more would claim too much.
+UNTAUGHT_TRUST = 0.75
+SERIES = ("untitled", "titled")  # the two read mostly different features, so each has its own networks
+NETWORKS_FILE = "networks.npz"  # written by training/train.py
 
 
 class Network(NamedTuple):
-    """Each layer has a row for each input, then one of biases."""
+    """A network with two hidden layers. Each layer has a row for each input, and then one of biases."""
 
     first: Floats
     second: Floats
@@ -38,7 +46,10 @@ def _through(layer: Floats, inputs: Floats, rectify: bool) -> Floats:
 
 @kernel
 def _apply(inputs: Floats, layer: Floats, rectify: bool, live: Longs, out: Floats) -> None:
-    """Most inputs are zero, so the rest are listed first and then taken four at a time."""
+    """Apply one layer, with its sums in a fixed order so that a pair's score is always the same.
+
+    Most inputs are zero, so the rest are listed first and then taken four at a time.
+    """
     width = layer.shape[1]
     for row in range(len(out)):
         count = 0
@@ -68,67 +79,26 @@ def _apply(inputs: Floats, layer: Floats, rectify: bool, live: Longs, out: Float
                 out[row, unit] = max(out[row, unit], np.float32(0))
 
 
-# Look-alikes give second partners to the records of both sources, and repeats to those of only one. Repeats
-# are plain when the shares differ by this much: less would spare more copies, and more look-alikes too.
-PLAIN = 1 / 3
-PLAUSIBLE = -2.0  # log-odds below which a pair is no likely copy, and is left to the networks
-
-
-def shelter(
-    context: ScoringContext, statistics: MatchStatistics, evidence: Evidence, before: Floats
-) -> Floats:
-    """By pair of a link, the share of a fall in its log-odds that it is spared."""
-    second = statistics.sources[:, SECOND] ** 2
-    out = np.empty(evidence.size, np.float32)
-    copy = np.where(context.corpus.records.source[evidence.left] == second.argmin(), *evidence[:2])
-    _first_choice(statistics.odds, copy, evidence.left + evidence.right - copy, before, out)
-    out *= min(float(np.ptp(second)) / PLAIN, 1)
-    return out
-
-
-@kernel
-def _first_choice(graph: Graph, copy: Ints, original: Ints, odds: Floats, out: Floats) -> None:
-    """How likely each copy is of this original, rather than of another or of none."""
-    for pair in range(len(out)):
-        rival = min(rivals(graph, copy[pair], original[pair], -SURE)[0], SURE)
-        out[pair] = 1 / (1 + math.exp(PLAUSIBLE - odds[pair]) + math.exp(rival - odds[pair]))
-
-
-PASSES = 4  # the first sees pairs alone; each later one sees one hop further
-SETTLED = 9.0  # log-odds, either way, that a further pass would not overturn
-# Real tables surprise networks that have seen only generated ones. With no answers to correct them, this
-# share of their log-odds is reported: less would put more pairs up for review, more would claim too much.
-UNTAUGHT_TRUST = 0.75
-NETWORKS_FILE = "networks.npz"  # written by training/train.py
-
-
 class NetworkPass(NamedTuple):
     statistics: MatchStatistics
     network: Network
     step: int
-    held: Flags  # by kind of clash, in the last pass
     trust: float = 1.0  # the share of the log-odds that is passed on
 
     def features(self, context: ScoringContext, evidence: Evidence, before: Floats) -> Floats:
         return features(context, self.statistics, evidence, before if self.step else None)
 
     def score(self, context: ScoringContext, evidence: Evidence, before: Floats) -> Floats:
-        """The network gives a correction to the last pass's log-odds."""
+        """Return the last pass's log-odds with the network's correction added."""
         odds = np.clip(before, -SURE, SURE)
         # In a link even a sure pair may lose to a surer one.
         doubtful = np.flatnonzero((odds > -SETTLED) & (context.link | (odds < SETTLED)))
 
         def correct(batch: slice) -> None:
             at = doubtful[batch]
-            pairs = evidence.take(at)
-            change = self.network.run(self.features(context, pairs, before[at]))
-            if self.step and context.link and context.corpus.layout.title >= 0:
-                change -= shelter(context, self.statistics, pairs, odds[at]) * np.minimum(change, 0)
-            odds[at] += change
+            odds[at] += self.network.run(self.features(context, evidence.take(at), before[at]))
 
-        in_batches(correct, len(doubtful), 2048)
-        if self.step == PASSES - 1:
-            odds = hold_back(context, evidence, odds, self.held)
+        in_batches(correct, len(doubtful), 1024)
         return odds * np.float32(self.trust)
 
     @property
@@ -144,7 +114,7 @@ class NetworkPass(NamedTuple):
 
 
 class StatisticsPass(NamedTuple):
-    """A pass that changes no score. It keeps the final scores' habits, for a learner to read."""
+    """A pass that changes no score. It keeps the statistics of the final scores, for a learner to read."""
 
     statistics: MatchStatistics
 
@@ -174,17 +144,21 @@ def _with_graphs(statistics: MatchStatistics, change: GraphChange) -> MatchStati
     return statistics._replace(odds=odds, cosines=cosines)
 
 
+def stamp() -> str:
+    """Return the model's version and a checksum of its features' names. The weights are saved with it."""
+    return f"{MODEL_VERSION}:{zlib.crc32(';'.join(FEATURE_NAMES).encode()):08x}"
+
+
 @cache
-def shipped_networks() -> list[Network]:
+def shipped_networks(titled: bool) -> list[Network]:
+    """Return the networks for records that a title names, or for others, such as people and addresses."""
     with files(__package__).joinpath(NETWORKS_FILE).open("rb") as file, np.load(file) as saved:
-        return [Network(*(saved[f"{step}.{layer}"] for layer in Network._fields)) for step in range(PASSES)]
-
-
-def judge(
-    step: int, context: ScoringContext, evidence: Evidence, before: Floats, network: Network
-) -> NetworkPass:
-    held = clashes_to_hold(context, evidence, before) if step == PASSES - 1 else np.empty(0, np.bool_)
-    return NetworkPass(fit_statistics(context, evidence, before if step else None), network, step, held)
+        if saved["stamp"] != stamp():
+            raise RuntimeError("the networks were trained on other features; run python -m training.train")
+        return [
+            Network(*(saved[f"{SERIES[titled]}.{step}.{layer}"] for layer in Network._fields))
+            for step in range(PASSES)
+        ]
 
 
 class DefaultModel:
@@ -192,4 +166,5 @@ class DefaultModel:
     pass_type: type[Pass] = NetworkPass
 
     def fit(self, step: int, context: ScoringContext, evidence: Evidence, before: Floats) -> NetworkPass:
-        return judge(step, context, evidence, before, shipped_networks()[step])
+        statistics = fit_statistics(context, evidence, before if step else None)
+        return NetworkPass(statistics, shipped_networks(context.corpus.layout.title >= 0)[step], step)

@@ -1,149 +1,270 @@
-"""A pair as the same list of numbers whatever the table's columns: what the default model reads."""
+"""Describe a pair by the same named numbers whatever the table's columns. The networks read these.
+
+FEATURE_NAMES names every number. Each kernel below fills one block, in the order of that block's names.
+"""
 
 import math
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
-from samewise.compare.evidence import FULL, Evidence
-from samewise.compare.levels import EXACT, FAINT, MISSING, VAGUE
-from samewise.compare.overlap import COSINE, WORDING
+from samewise.compare.differences import DIFFERENCES, LEFTOVER
+from samewise.compare.evidence import FULL, Corpus, Evidence
+from samewise.compare.levels import EXACT, FAINT, MISSING, PART, VAGUE
+from samewise.compare.overlap import COSINE, WORDING_NAMES
 from samewise.compiled import Floats, Ints, kernel
 from samewise.fields.kinds import Kind
 from samewise.model.graph import Graph, chance_of, rivals
+from samewise.model.probabilities import LITTLE_VARIETY, VARIETY, m_probabilities
 from samewise.model.protocol import ScoringContext
 from samewise.model.statistics import (
     BINS,
-    COLUMNS,
     COSINE_SPREAD,
-    CROWDING,
     KEPT,
     LOST,
     NEAR,
     PARTS,
-    TABLE,
+    SECOND_PARTNER,
+    SOURCE_NAMES,
+    STANDING_NAMES,
+    TABLE_NAMES,
     TYPICAL_COSINE,
     MatchStatistics,
 )
 
-# Fields of one role are averaged. The first roles tell apart people who share the ones that follow.
-ROLES = (
-    (Kind.GIVEN_NAME,),
-    (Kind.MIDDLE_NAME,),
-    (Kind.GENERATION,),
-    (Kind.SEX,),
-    (Kind.DATE,),
-    (Kind.NATIONAL_ID,),
-    (Kind.EMAIL,),
-    (Kind.FAMILY_NAME,),
-    (Kind.ADDRESS, Kind.COORDINATES),
-    (Kind.POSTCODE,),
-    (Kind.PLACE,),
-    (Kind.PHONE,),
-    (Kind.CODE,),
-    (Kind.YEAR,),
-    (Kind.NUMBER, Kind.SIZE),
-    (Kind.AMOUNT,),
-    (Kind.PRICE,),
-    (Kind.CATEGORY,),
-    (Kind.COMPANY, Kind.PEOPLE),
-    (Kind.TEXT, Kind.TITLE),
-    (),  # the field that names the record, whatever its kind
-)
-PERSONAL, HOUSEHOLD = 7, 12  # where those runs of roles end
-BY_ROLE, TOTALS, LOST_WORDS, BY_SIDE, SHARED = 11, 20, 4, 16 + CROWDING, 7
-AT_TOTALS = len(ROLES) * BY_ROLE
-AT_WORDING = AT_TOTALS + TOTALS
-AT_TABLE = AT_WORDING + WORDING
-AT_WORDS = AT_TABLE + TABLE
-AT_CONTEXT = AT_WORDS + LOST_WORDS
-FEATURES = AT_CONTEXT + SHARED + 2 * BY_SIDE
-
 SURE = 12.0  # log-odds are cut off here, either way
+
+
+class Role(NamedTuple):
+    """Fields that play one part in a record. Their features are averaged."""
+
+    kinds: tuple[Kind, ...]
+    differences: tuple[str, ...] = ()  # those that get a feature of their own
+
+
+_SPELLING = ("other start", "other ending")
+_SERIAL = (*_SPELLING, "adjacent")
+_QUALIFIED = ("other qualifier", "extra qualifier")
+_WORDS = ("other number", "extra number", "other word", "extra word", "opposite", "other start", "short form")
+# The personal roles tell apart people who share the household's.
+_PERSONAL = {
+    "given name": Role(
+        (Kind.GIVEN_NAME,),
+        (*_SPELLING, "known names", "unknown name", "opposite", "short form", "other qualifier"),
+    ),
+    "middle name": Role((Kind.MIDDLE_NAME,), ("other start", "known names")),
+    "second family name": Role((), ("other column",)),
+    "generation": Role((Kind.GENERATION,)),
+    "sex": Role((Kind.SEX,)),
+    "date": Role((Kind.DATE,), (*_QUALIFIED, "adjacent", "distant")),
+    "national id": Role((Kind.NATIONAL_ID,), _SERIAL),
+    "email": Role((Kind.EMAIL,), ("other start", "same domain", "other column")),
+}
+_HOUSEHOLD = {
+    "family name": Role((Kind.FAMILY_NAME,), (*_SPELLING, "other column")),
+    "address": Role((Kind.ADDRESS,), (*_WORDS, *_QUALIFIED, "other column")),
+    "coordinates": Role((Kind.COORDINATES,)),
+    "postcode": Role((Kind.POSTCODE,)),
+    "place": Role((Kind.PLACE,), ("opposite",)),
+    "phone": Role((Kind.PHONE,), ("other ending", "adjacent", "other column")),
+}
+ROLES = {
+    **_PERSONAL,
+    **_HOUSEHOLD,
+    "code": Role((Kind.CODE,), _SERIAL),
+    "year": Role((Kind.YEAR,)),
+    "number": Role((Kind.NUMBER,)),
+    "size": Role((Kind.SIZE,)),
+    "amount": Role((Kind.AMOUNT,)),
+    "price": Role((Kind.PRICE,)),
+    "category": Role((Kind.CATEGORY,)),
+    "company": Role((Kind.COMPANY,), ("other word", "extra word", "short form", *_QUALIFIED)),
+    "people": Role((Kind.PEOPLE,), ("other word",)),
+    "text": Role((Kind.TEXT, Kind.TITLE), ("other number", "other word", "opposite", "short form")),
+    "title": Role(
+        (), (*_WORDS, *_QUALIFIED, "extra marker")
+    ),  # the field that names a thing, whatever its kind
+}
+PERSONAL_END, HOUSEHOLD_END = len(_PERSONAL), len(_PERSONAL) + len(_HOUSEHOLD)
+
+_ROLE_NAMES = (
+    "fields compared", "first similarity", "second similarity", "equal", "unequal", "log m",
+    "log m among matches against near misses", "rarity of the rarer value", "match rate at this level",
+    "log m by the other fields", "weight", "least weight", "found in another field",
+    "rarity of the way they differ",
+)  # fmt: skip
+AVERAGED, WEIGHT, LEAST_WEIGHT, FOUND_ELSEWHERE, UNUSUAL = 10, 10, 11, 12, 13  # places among those names
+_TOTAL_NAMES = (
+    "weight, near zero", "weight", "weight without the best field", "weight without the household",
+    "weight for", "weight against", "best weight", "worst weight", "personal weight", "household weight",
+    "weight in a usual table", "weight of the kinds that agree", "contrast with near misses",
+    "best match rate", "second best match rate", "fields compared", "fields that disagree",
+    "fields that one record lacks", "share equal", "share that disagree", "names swapped",
+    "cosine against that of matches",
+)  # fmt: skip
+_LOST_WORD_NAMES = ("surprise", "greatest surprise", "parting", "greatest parting")
+_PARTNER_NAMES = (
+    "last log-odds", "last probability", "strongest common partner", "common partners",
+    "each is the other's choice", "least cosine lead", "greatest share of partners in common",
+    "first choice of a source that repeats",
+)  # fmt: skip
+_RIVAL_NAMES = (
+    "lead over the best rival", "best rival", "best rival's probability", "second rival", "other partners",
+    "share of the choice", "share of partners in common", "partners not in common", "cosine lead",
+    "closest rival's cosine", "second closest rival's cosine", "lead over the second rival",
+)  # fmt: skip
+CHOICE, IN_COMMON, COSINE_LEAD = 5, 6, 8  # places among those names
+_SIDE_NAMES = (*_RIVAL_NAMES, *SOURCE_NAMES, *STANDING_NAMES)
+
+
+def _prefixed(prefixes: Iterable[str], names: Iterable[str]) -> list[str]:
+    return [f"{prefix}: {name}" for prefix in prefixes for name in names]
+
+
+_BLOCKS = (
+    _prefixed(ROLES, _ROLE_NAMES),
+    [f"{name}: {difference}" for name, role in ROLES.items() for difference in role.differences],
+    _prefixed(["all fields"], _TOTAL_NAMES),
+    _prefixed(["wording"], WORDING_NAMES),
+    _prefixed(["better paired title", "worse paired title"], LEFTOVER),
+    _prefixed(["table"], TABLE_NAMES),
+    _prefixed(["lost title words"], _LOST_WORD_NAMES),
+    _prefixed(["partners"], _PARTNER_NAMES),
+    _prefixed(["record with the stronger rival", "other record"], _SIDE_NAMES),
+)
+FEATURE_NAMES = tuple(name for block in _BLOCKS for name in block)
+(
+    AT_DIFFERENCES,
+    AT_TOTALS,
+    AT_WORDING,
+    AT_LEFTOVER,
+    AT_TABLE,
+    AT_LOST_WORDS,
+    AT_PARTNERS,
+    AT_SIDES,
+    FEATURES,
+) = np.cumsum([len(block) for block in _BLOCKS]).tolist()
+BY_ROLE, BY_RIVALS, BY_SIDE = len(_ROLE_NAMES), len(_RIVAL_NAMES), len(_SIDE_NAMES)
+# By role and bit of a difference: the feature's place, or 0 if it has none.
+_DIFFERENCE_PLACES = np.array(
+    [
+        [FEATURE_NAMES.index(f"{name}: {each}") if each in role.differences else 0 for each in DIFFERENCES]
+        for name, role in ROLES.items()
+    ],
+    np.int32,
+)
+
+
+class _Fields(NamedTuple):
+    """What the kernel needs to know of each field."""
+
+    role: Ints
+    difference_places: Ints
+    usual_log_m: Floats  # by level, in a table of which nothing is known
+    kind_weight: Floats  # of an agreement, judged by the field's kind and not by how common the value is
 
 
 def features(
     context: ScoringContext, statistics: MatchStatistics, evidence: Evidence, before: Floats | None
 ) -> Floats:
-    """Without the last pass's log-odds, a pair has no context."""
+    """Return a row of features for each pair. Without the last pass's log-odds, those of context are zero."""
     corpus = context.corpus
-    role_of = {kind: role for role, kinds in enumerate(ROLES) for kind in kinds}
-    roles = np.array([role_of[kind] for kind in corpus.kinds], np.int32)
-    if corpus.layout.title >= 0:
-        roles[corpus.layout.title] = len(ROLES) - 1
     out = np.zeros((evidence.size, FEATURES), np.float32)
-    _fields(
-        evidence, corpus.frequencies, statistics.weighting.weights(context, evidence), statistics, roles, out
-    )
-    out[:, AT_WORDING:AT_TABLE] = evidence.wording
-    out[:, AT_TABLE:AT_WORDS] = statistics.table
+    weights = statistics.weighting.weights(context, evidence)
+    _describe_fields(evidence, corpus.frequencies, weights, statistics, _fields_of(corpus), out)
+    out[:, AT_WORDING:AT_LEFTOVER] = evidence.wording
+    if evidence.leftover.size:
+        out[:, AT_LEFTOVER:AT_TABLE] = np.log1p(evidence.leftover.reshape(evidence.size, -1)) * 1.5
+    out[:, AT_TABLE:AT_LOST_WORDS] = statistics.table
     if before is not None:
-        _words(evidence.words, before, statistics.words, out)
-        _context(
-            evidence,
-            before,
-            corpus.records.source,
-            statistics,
-            np.zeros(statistics.odds.size, np.float32),
-            out,
-        )
+        _describe_lost_words(evidence.words, before, statistics.words, out)
+        scratch = np.zeros(statistics.odds.size, np.float32)
+        _describe_partners(evidence, before, corpus.records.source, context.link, statistics, scratch, out)
     return out
+
+
+def _fields_of(corpus: Corpus) -> _Fields:
+    names, layout = list(ROLES), corpus.layout
+    role_of = {kind: number for number, role in enumerate(ROLES.values()) for kind in role.kinds}
+    roles = np.array([role_of[kind] for kind in corpus.kinds], np.int32)
+    if layout.title >= 0:
+        roles[layout.title] = names.index("title")
+    roles[np.flatnonzero(roles == role_of[Kind.FAMILY_NAME])[1:]] = names.index("second family name")
+    kind_weight = np.log([VARIETY.get(kind, LITTLE_VARIETY) for kind in corpus.kinds], dtype=np.float32)
+    return _Fields(roles, _DIFFERENCE_PLACES[roles], m_probabilities(corpus), kind_weight)
 
 
 @kernel
 def _soft(value: float, scale: float) -> float:
-    """Near value / scale when small, and never beyond 2 either way."""
+    """Return about value / scale when that is small, and never more than 2 either way."""
     return 2 * value / (2 * scale + abs(value))
 
 
 @kernel
-def _fields(
+def _describe_fields(
     evidence: Evidence,
     frequencies: Ints,
     weights: Floats,
     statistics: MatchStatistics,
-    roles: Ints,
+    fields: _Fields,
     out: Floats,
 ) -> None:
-    prior = statistics.weighting.prior
+    """Fill the blocks of each role, of the differences and of all the fields together."""
+    prior, log_m = statistics.weighting.prior, statistics.weighting.log_m
     for pair in range(len(out)):
         row = out[pair]
-        gain = loss = best = worst = personal = household = contrast = both = exact = apart = lone = 0.0
+        gain = loss = best = worst = personal = household = usual = by_kind = contrast = 0.0
+        compared = equal = apart = lone = 0.0
         surest = next_surest = -6.0
-        for field in range(len(roles)):
-            role, level, weight = roles[field], evidence.level[pair, field], weights[pair, field]
+        for field in range(len(fields.role)):
+            role, level, weight = fields.role[field], evidence.level[pair, field], weights[pair, field]
             a, b = frequencies[evidence.left[pair], field], frequencies[evidence.right[pair], field]
-            at = role * BY_ROLE
+            at, bits, bit = role * BY_ROLE, np.int64(evidence.differences[pair, field]), 0
+            while bits:
+                if bits & 1 and fields.difference_places[field, bit]:
+                    row[fields.difference_places[field, bit]] = 1
+                    unusual = 1 - math.sqrt(statistics.usual_differences[field, bit])
+                    row[at + UNUSUAL] = max(row[at + UNUSUAL], 2 * unusual)
+                bits, bit = bits >> 1, bit + 1
             if level == MISSING:
-                row[at + 10] = max(row[at + 10], evidence.similarity[pair, field, 1] / FULL)
+                found = evidence.similarity[pair, field, 1] / FULL
+                row[at + FOUND_ELSEWHERE] = max(row[at + FOUND_ELSEWHERE], found)
                 lone += a + b > 0
                 continue
-            row[at] += 1
-            row[at + 1] += evidence.similarity[pair, field, 0] / FULL
-            row[at + 2] += evidence.similarity[pair, field, 1] / FULL
-            row[at + 3] += level == EXACT
-            row[at + 4] += level < VAGUE
-            row[at + 5] += statistics.weighting.log_m[field, level] / 3
-            row[at + 6] += statistics.contrast[field, level] / 2
-            row[at + 7] += (level != EXACT) / max(min(a, b), 1)  # a value seen once is likelier to be a slip
-            row[at + 8] += statistics.yields[field, level] / 4
-            row[at + 9] += weight
-            surest, next_surest = (
-                max(surest, statistics.yields[field, level]),
-                max(next_surest, min(surest, statistics.yields[field, level])),
+            match_rate = statistics.match_rates[field, level]
+            summed = (
+                1.0,
+                evidence.similarity[pair, field, 0] / FULL,
+                evidence.similarity[pair, field, 1] / FULL,
+                1.0 * (level == EXACT),
+                1.0 * (level < VAGUE),
+                log_m[field, level] / 3,
+                statistics.contrast[field, level] / 2,
+                (level != EXACT) / max(min(a, b), 1),  # a value seen once is likelier to be a typo
+                match_rate / 4,
+                statistics.vouched_log_m[field, level] / 3,
+                float(np.float64(weight)),
             )
+            for column in range(len(summed)):
+                row[at + column] += summed[column]
+            row[at + LEAST_WEIGHT] = min(row[at + LEAST_WEIGHT], _soft(weight, 2))
+            surest, next_surest = max(surest, match_rate), max(next_surest, min(surest, match_rate))
             gain, loss = gain + max(weight, 0), loss + min(weight, 0)
             best, worst = max(best, weight), min(worst, weight)
-            personal += weight * (role < PERSONAL)
-            household += weight * (PERSONAL <= role < HOUSEHOLD)
+            personal += weight * (role < PERSONAL_END)
+            household += weight * (PERSONAL_END <= role < HOUSEHOLD_END)
+            usual += weight - log_m[field, level] + fields.usual_log_m[field, level]
+            by_kind += fields.kind_weight[field] * (level >= PART)
             contrast += statistics.contrast[field, level]
-            both, exact, apart = both + 1, exact + (level == EXACT), apart + (level <= FAINT)
-        for at in range(0, AT_TOTALS, BY_ROLE):
+            compared, equal, apart = compared + 1, equal + (level == EXACT), apart + (level <= FAINT)
+        for at in range(0, AT_DIFFERENCES, BY_ROLE):
             count = row[at]
             if count:
-                for column in range(at, at + 9):
+                for column in range(at, at + AVERAGED):
                     row[column] /= count
-                row[at + 9] = _soft(row[at + 9], 6)
-        total = gain + loss + prior
+                row[at + WEIGHT] = _soft(row[at + WEIGHT], 6)
+        total, table = gain + loss + prior, statistics.table
         totals = (
             _soft(total, 1.5),
             _soft(total, 8),
@@ -155,28 +276,29 @@ def _fields(
             _soft(worst, 3),
             _soft(personal, 8),
             _soft(household, 8),
+            _soft(usual + prior, 5),
+            _soft(by_kind, 20),
             _soft(contrast, 3),
             surest / 4,
             next_surest / 4,
-            _soft(both, 5),
+            _soft(compared, 5),
             _soft(apart, 2),
             _soft(lone, 3),
-            exact / max(both, 1),
-            apart / max(both, 1),
+            equal / max(compared, 1),
+            apart / max(compared, 1),
             1.0 * evidence.swapped[pair],
-            _soft(
-                (evidence.wording[pair, COSINE] - statistics.table[TYPICAL_COSINE])
-                / statistics.table[COSINE_SPREAD],
-                2,
-            ),
+            _soft((evidence.wording[pair, COSINE] - table[TYPICAL_COSINE]) / table[COSINE_SPREAD], 2),
         )
-        for column in range(TOTALS):
+        for column in range(len(totals)):
             row[AT_TOTALS + column] = totals[column]
 
 
 @kernel
-def _words(words: Ints, before: Floats, seen: Floats, out: Floats) -> None:
-    """How telling the title words are that only one record has. The pair's own vote is taken out."""
+def _describe_lost_words(words: Ints, before: Floats, seen: Floats, out: Floats) -> None:
+    """Say how telling the title words are that only one record has, leaving out the pair's own vote.
+
+    A word surprises if the table's matches seldom lose it, and it parts if near misses often differ by it.
+    """
     for pair in range(len(out)):
         match = chance_of(before[pair])
         near = (1 - match) * chance_of(before[pair] + NEAR)
@@ -185,64 +307,105 @@ def _words(words: Ints, before: Floats, seen: Floats, out: Floats) -> None:
             if word:
                 counts = seen[word % len(seen)]
                 lost = max(counts[LOST] - match, 0)
-                one = -math.log((lost + 0.4) / (lost + counts[KEPT] + 1))
-                two = math.log((max(counts[PARTS] - near, 0) + 1) / (lost + 1))
-                surprise, most_surprise = surprise + one, max(most_surprise, one)
-                parting, most_parting = parting + two, max(most_parting, two)
+                surprises = -math.log((lost + 0.4) / (lost + counts[KEPT] + 1))
+                parts = math.log((max(counts[PARTS] - near, 0) + 1) / (lost + 1))
+                surprise, most_surprise = surprise + surprises, max(most_surprise, surprises)
+                parting, most_parting = parting + parts, max(most_parting, parts)
         for column, value in enumerate((surprise / 2, most_surprise, parting / 2, most_parting)):
-            out[pair, AT_WORDS + column] = _soft(value, 2)
+            out[pair, AT_LOST_WORDS + column] = _soft(value, 2)
 
 
 @kernel
-def _context(
-    evidence: Evidence, before: Floats, source: Ints, statistics: MatchStatistics, marks: Floats, out: Floats
+def _describe_partners(
+    evidence: Evidence,
+    before: Floats,
+    source: Ints,
+    link: bool,
+    statistics: MatchStatistics,
+    scratch: Floats,
+    out: Floats,
 ) -> None:
-    """A pair beside its rivals, and the partners that its two records have in common."""
+    """Set each pair beside its rivals, and count the partners that its two records have in common."""
     graph = statistics.odds
     for pair in range(len(out)):
         a, b, own = evidence.left[pair], evidence.right[pair], min(max(before[pair], -SURE), SURE)
         if rivals(graph, a, b, -np.inf) < rivals(graph, b, a, -np.inf):
             a, b = b, a  # the record with the stronger rival comes first, so their order does not matter
-        _mark(graph, a, b, marks, 1.0)
-        common = strongest = 0.0
-        for at in range(graph.start[b], graph.start[b + 1]):
-            mark = marks[graph.partner[at]]
-            if mark:
-                match = chance_of(graph.score[at])
-                common, strongest = common + mark * match, max(strongest, min(mark, match))
-        _mark(graph, a, b, marks, 0.0)
-        row = out[pair, AT_CONTEXT:]
-        row[0], row[1], row[2], row[3] = own / 6, chance_of(own), strongest, math.log1p(common)
-        for side, (record, partner) in enumerate(((a, b), (b, a))):
-            at = SHARED + side * BY_SIDE
-            others = 0.0
-            for edge in range(graph.start[record], graph.start[record + 1]):
-                others += chance_of(graph.score[edge]) * (graph.partner[edge] != partner)
-            best, second = rivals(graph, record, partner, -SURE)
-            best, second = min(best, SURE), min(second, SURE)
-            closest, next_closest = rivals(statistics.cosines, record, partner, 0.0)
-            share = 1 / (1 + math.exp(-own) + math.exp(best - own) + math.exp(second - own))
-            row[at], row[at + 1], row[at + 2] = _soft(own - best, 2), best / 6, chance_of(best)
-            row[at + 3], row[at + 4], row[at + 5] = second / 6, math.log1p(others), share
-            row[at + 6], row[at + 7] = common / (others + 0.2), math.log1p(max(others - common, 0))
-            row[at + 8], row[at + 9] = _soft(evidence.wording[pair, COSINE] - closest, 0.1), closest
-            row[at + 10], row[at + 11] = next_closest, _soft(own - second, 3)
-            for column in range(4):
-                row[at + 12 + column] = statistics.sources[source[record], column]
-            for measure in range(statistics.standing.shape[1]):
-                standing = evidence.wording[pair, COSINE] - measure * closest / 2
-                place = min(max(int(standing * BINS), 0), BINS - 1)
-                for column in range(COLUMNS):
-                    row[at + 16 + COLUMNS * measure + column] = statistics.standing[
-                        source[record], measure, place, column
-                    ]
-        row[4] = row[SHARED + 5] * row[SHARED + BY_SIDE + 5]
-        row[5] = min(row[SHARED + 8], row[SHARED + BY_SIDE + 8])
-        row[6] = max(row[SHARED + 6], row[SHARED + BY_SIDE + 6])
+        common, strongest = _common_partners(graph, a, b, scratch)
+        ours, theirs = out[pair, AT_SIDES:], out[pair, AT_SIDES + BY_SIDE :]
+        cosine = evidence.wording[pair, COSINE]
+        _describe_side(a, b, own, cosine, common, source[a], statistics, ours)
+        _describe_side(b, a, own, cosine, common, source[b], statistics, theirs)
+        # If only one source's records have second partners, the other source repeats them. A copy then has
+        # the other copies as rivals, and should not lose to them.
+        seconds = statistics.sources[:, SECOND_PARTNER]
+        excess = seconds[source[a]] ** 2 - seconds[source[b]] ** 2
+        shared = (
+            own / 6,
+            chance_of(own),
+            strongest,
+            math.log1p(common),
+            1.0 * ours[CHOICE] * theirs[CHOICE],
+            1.0 * min(ours[COSINE_LEAD], theirs[COSINE_LEAD]),
+            1.0 * max(ours[IN_COMMON], theirs[IN_COMMON]),
+            link * _soft(abs(excess), 0.25) * (theirs if excess > 0 else ours)[CHOICE],
+        )
+        for column in range(len(shared)):
+            out[pair, AT_PARTNERS + column] = shared[column]
 
 
 @kernel
-def _mark(graph: Graph, record: int, partner: int, marks: Floats, scale: float) -> None:
-    for at in range(graph.start[record], graph.start[record + 1]):
-        if graph.partner[at] != partner:
-            marks[graph.partner[at]] = chance_of(graph.score[at]) if scale else 0.0
+def _common_partners(graph: Graph, a: int, b: int, scratch: Floats) -> tuple[float, float]:
+    """Return the expected number of records that match both, and the probability of the likeliest."""
+    for edge in range(graph.start[a], graph.start[a + 1]):
+        scratch[graph.partner[edge]] = chance_of(graph.score[edge]) * (graph.partner[edge] != b)
+    common = strongest = 0.0
+    for edge in range(graph.start[b], graph.start[b + 1]):
+        if scratch[graph.partner[edge]]:
+            ours, theirs = scratch[graph.partner[edge]], chance_of(graph.score[edge])
+            common, strongest = common + ours * theirs, max(strongest, min(ours, theirs))
+    for edge in range(graph.start[a], graph.start[a + 1]):
+        scratch[graph.partner[edge]] = 0
+    return common, strongest
+
+
+@kernel
+def _describe_side(
+    record: int,
+    partner: int,
+    own: float,
+    cosine: float,
+    common: float,
+    source: int,
+    statistics: MatchStatistics,
+    out: Floats,
+) -> None:
+    graph, others = statistics.odds, 0.0
+    for edge in range(graph.start[record], graph.start[record + 1]):
+        others += chance_of(graph.score[edge]) * (graph.partner[edge] != partner)
+    best, second = rivals(graph, record, partner, -SURE)
+    best, second = min(best, SURE), min(second, SURE)
+    closest, next_closest = rivals(statistics.cosines, record, partner, 0.0)
+    described = (
+        _soft(own - best, 2),
+        best / 6,
+        chance_of(best),
+        second / 6,
+        math.log1p(others),
+        1 / (1 + math.exp(-own) + math.exp(best - own) + math.exp(second - own)),
+        common / (others + 0.2),
+        math.log1p(max(others - common, 0)),
+        _soft(cosine - closest, 0.1),
+        closest,
+        next_closest,
+        _soft(own - second, 3),
+    )
+    for column in range(BY_RIVALS):
+        out[column] = described[column]
+    at = BY_RIVALS
+    for value in statistics.sources[source]:
+        out[at], at = value, at + 1
+    for measure in range(statistics.standing.shape[1]):
+        place = min(max(int((cosine - measure * closest / 2) * BINS), 0), BINS - 1)
+        for value in statistics.standing[source, measure, place]:
+            out[at], at = value, at + 1

@@ -53,7 +53,7 @@ def first_weighting(context: ScoringContext) -> Weighting:
 
 
 def fit_weighting(context: ScoringContext, evidence: Evidence, match: Floats) -> Weighting:
-    """The M step. The prior is spread over all pairs, since those that are no candidates are no matches."""
+    """Do the M step of EM. The prior is over all pairs, since those that are no candidates are no matches."""
     log_m = m_probabilities(context.corpus, tally_levels(evidence, match))
     return Weighting(log_m, _prior(context, float(match.sum(dtype=np.float64))))
 

@@ -1,4 +1,4 @@
-"""How often two unrelated records agree, and so how much an agreement is worth."""
+"""The m- and u-probabilities: how often matches and unrelated records agree on each field."""
 
 import math
 from typing import NamedTuple
@@ -68,13 +68,13 @@ def measure_u_probabilities(corpus: Corpus, link: bool) -> UProbabilities:
 
 
 def pairs_among(records: Longs, link: bool) -> float:
-    """`records` is by source."""
+    """Return how many pairs there are to compare, given the number of records in each source."""
     size = int(records.sum())
     return float(max(int(records[0]) * int(records[1]) if link else size * (size - 1) / 2, 1))
 
 
 def tally_levels(evidence: Evidence, weights: Floats | None) -> Doubles:
-    """By field and level, the pairs' total weight. Missing values count for nothing."""
+    """Return the pairs' total weight by field and level. Missing values count for nothing."""
     out = np.zeros((evidence.level.shape[1], len(LEVELS)))
     _tally(evidence, np.ones(evidence.size, np.float32) if weights is None else weights, out)
     out[:, MISSING] = 0
@@ -82,7 +82,7 @@ def tally_levels(evidence: Evidence, weights: Floats | None) -> Doubles:
 
 
 def m_probabilities(corpus: Corpus, seen: Doubles | float = 0.0) -> Floats:
-    """By field and level, the log of how often matches agree so: the belief, moved by the matches seen."""
+    """Return the log m-probabilities by field and level: the usual ones, moved by the matches seen."""
     usual = np.where((corpus.layout.style == WORDS)[:, None], USUAL_TEXT_MATCHES, USUAL_MATCHES)
     log_m = seen + BELIEF_PAIRS * usual + 1e-9
     return np.asarray(np.log(log_m / log_m.sum(axis=1, keepdims=True)), np.float32)
@@ -97,7 +97,7 @@ def _tally(evidence: Evidence, weights: Floats, out: Doubles) -> None:
 
 @kernel
 def weigh(evidence: Evidence, frequencies: Ints, chance: UProbabilities, log_m: Floats, out: Floats) -> None:
-    """By pair and field, the log of how much likelier the agreement is in a match than by chance."""
+    """Fill `out` with each pair's log Bayes factor by field, adjusted for term frequency."""
     for pair in range(len(out)):
         for field in range(out.shape[1]):
             level = evidence.level[pair, field]

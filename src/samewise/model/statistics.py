@@ -1,85 +1,78 @@
-"""What a table's likely matches have in common, learnt from the last pass's scores and no labels."""
+"""Measure what a table's likely matches have in common, from the last pass's scores and no labels."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
+from samewise.compare.differences import DIFFERENCES
 from samewise.compare.evidence import Evidence
-from samewise.compare.overlap import COSINE, NUMBER_CLASH, UNIT_CLASH
+from samewise.compare.levels import LEVELS, MISSING
+from samewise.compare.overlap import COSINE, FIRST_SIDE, NUMBER_CLASH, TITLE_WORDS, UNIT_CLASH
 from samewise.compiled import Doubles, Floats, Ints, Longs, in_threads, kernel
 from samewise.model.fellegi_sunter import Weighting, first_weighting, fit_weighting
 from samewise.model.graph import POSSIBLE, Graph, build_graph, chance_of, rivals
 from samewise.model.probabilities import BELIEF_PAIRS, m_probabilities, tally_levels
 from samewise.model.protocol import ScoringContext, Survey, probability
 
-BINS = 20
-MEASURES = 2  # the best cosine; and the mean of that and its lead over the next
-SMOOTHING = (1, 3, 4, 3, 1)
-COLUMNS = 5
-CROWDING = MEASURES * COLUMNS  # the numbers that describe one side of a pair
-
-
-def measure_crowding(probes: Evidence, seekers: Ints, source: Ints) -> Floats:
-    """From the pairs of some records with their neighbours in their own source."""
-    cosine = np.ascontiguousarray(probes.wording[:, COSINE])
-    return spread(build_graph(len(source), probes.left, probes.right, cosine, np.inf), seekers, source)
-
-
-def spread(cosines: Graph, records: Ints | Longs, source: Ints) -> Floats:
-    """By source, measure and bin: the share of those records."""
-    start, end, scores = cosines.start[records], cosines.start[records + 1], np.append(cosines.score, 0)
-    best, second = (scores[np.where(start + rank < end, start + rank, -1)] for rank in range(2))
-    out = np.zeros((2, MEASURES, BINS), np.float32)
-    for side, measure in np.ndindex(2, MEASURES):
-        values = (best - measure * second / 2)[source[records] == side]
-        counts = np.bincount(np.minimum(values * BINS, BINS - 1).astype(int), minlength=BINS)
-        smooth = np.convolve(counts, SMOOTHING, "same") + 1
-        out[side, measure] = smooth / smooth.sum()
-    return out
-
-
-def against_chance(across: Floats, within: Floats) -> Floats:
-    """By a record's source, measure and bin: what it says that its best candidate lies in that bin."""
-    chance = within[::-1]  # the candidate comes from the other source
-    above, chance_above = (np.cumsum(shares[..., ::-1], axis=-1)[..., ::-1] for shares in (across, chance))
-    excess = np.broadcast_to((above - chance_above).max(axis=-1, keepdims=True), across.shape)
-    # A source that is mostly about other things has fewer close candidates than chance would give.
-    lead = np.log(above / chance_above)
-    relevance = np.broadcast_to(lead.min(axis=-1, keepdims=True), across.shape)
-    density = np.log(across / chance) - relevance
-    columns = (density / 2, (lead - relevance) / 2, np.log(chance_above) / 3, 2 * excess, relevance)
-    return np.stack(columns, axis=-1).astype(np.float32)
-
-
 WORD_SLOTS = 1 << 17
 KEPT, LOST, PARTS = range(3)  # a title word in both of a match, in one of a match, in one of a near miss
 NEAR = 4.0  # a non-match within so many nats of even odds is a near miss: a sibling, not a stranger
-TABLE = 12  # the numbers in Habits.table
+LARGEST_TRAINED = 30_000  # records; a larger table is described as if it had this many
+SAMPLED_PAIRS = 50_000  # enough to measure each field's agreement, and quick on a table of any size
+
+TABLE_NAMES = (
+    "cosine of matches", "spread of that cosine", "certainty of matches", "link", "records",
+    "share with a match", "partners of those", "near misses to a match", "fields", "has a title",
+    "number clashes in matches", "share of fields equal in matches",
+    "title words of close pairs", "words left over in close pairs",
+)  # fmt: skip
 TYPICAL_COSINE, COSINE_SPREAD = 0, 1
-SECOND = 1  # in Habits.sources
+SOURCE_NAMES = (
+    "share with a partner",
+    "share of those with a second",
+    "best cosine",
+    "lead of the best cosine",
+)
+SECOND_PARTNER = 1
+
+# In a link, a record's nearest neighbour in its own source is seldom a match, so it shows how close a best
+# candidate comes by chance. The closeness is counted in bins, by two measures.
+BINS = 20
+SMOOTHING = (1, 3, 4, 3, 1)
+_MEASURES = ("cosine", "cosine and its lead")
+MEASURES = len(_MEASURES)
+STANDING_NAMES = tuple(
+    f"{measure}, {name}"
+    for measure in _MEASURES
+    for name in ("density", "tail", "tail by chance", "excess over chance", "relevance of the source")
+)
 
 
 class MatchStatistics(NamedTuple):
     weighting: Weighting
     contrast: Floats  # by field and level: the log of how much likelier in a match than in a near miss
-    yields: Floats  # by field and level: log-odds of a match among the candidates that agree so well
+    vouched_log_m: Floats  # by field and level, among the pairs that the other fields vouch for
+    usual_differences: Floats  # by field and bit: the share of the closest pairs that differ in that way
+    match_rates: Floats  # by field and level: log-odds of a match among the candidates that agree so well
     words: Floats  # by word slot: KEPT, LOST and PARTS
-    table: Floats
-    # By source, the roots of: the share of records with a match, the share of those with a second, the usual
-    # best cosine and its usual lead.
-    sources: Floats
-    standing: Floats  # see crowding.against_chance; it may be empty
+    table: Floats  # see TABLE_NAMES
+    sources: Floats  # by source; see SOURCE_NAMES
+    standing: Floats  # by source, measure and bin; see STANDING_NAMES. It is empty unless titles are linked.
     odds: Graph
     cosines: Graph
 
 
 def fit_statistics(context: ScoringContext, evidence: Evidence, odds: Floats | None) -> MatchStatistics:
-    """With no scores yet, the habits are those of a usual table."""
+    """Fit the statistics to these log-odds. With none yet, most are those of a usual table."""
     corpus = context.corpus
     size, source = corpus.records.size, corpus.records.source
+    one_in = evidence.size // SAMPLED_PAIRS + 1
+    sample = evidence.take(np.flatnonzero((evidence.left + evidence.right) % one_in == 0))
+    vouched = _vouched_log_m(context, sample)
     if odds is None:
-        weighting, evidence, odds = first_weighting(context), evidence.take(slice(0)), np.empty(0, np.float32)
+        weighting = first_weighting(context)._replace(log_m=vouched)
+        evidence, odds = evidence.take(slice(0)), np.empty(0, np.float32)
     else:
         weighting = fit_weighting(context, evidence, probability(odds))
     match = probability(odds)
@@ -115,7 +108,7 @@ def fit_statistics(context: ScoringContext, evidence: Evidence, odds: Floats | N
         math.sqrt(mean((cosine - np.float32(typical)) ** 2, 0.04)),
         mean(match, 0.7),
         context.link,
-        math.log(min(size, 30_000) + 1) / 5 - 1.5,  # the practice tables are no larger
+        math.log(min(size, LARGEST_TRAINED) + 1) / 5 - 1.5,
         math.log((matched + 1) / (records + 1)) / 3,
         math.log((partners + 1) / (matched + 1)),
         math.log((near.sum(dtype=np.float64) + 1) / (match.sum(dtype=np.float64) + 1)) / 3,
@@ -123,11 +116,14 @@ def fit_statistics(context: ScoringContext, evidence: Evidence, odds: Floats | N
         corpus.layout.title >= 0,
         mean(evidence.wording[:, NUMBER_CLASH] + evidence.wording[:, UNIT_CLASH], 0.05) * 3,
         float(np.exp(weighting.log_m[:, -1]).mean()),
+        *_wordiness(sample),
     )
     return MatchStatistics(
         weighting=weighting,
         contrast=weighting.log_m - m_probabilities(corpus, near_levels),
-        yields=np.log((hits + 2) / (misses + 2), dtype=np.float32),
+        vouched_log_m=vouched,
+        usual_differences=_usual_differences(sample),
+        match_rates=np.log((hits + 2) / (misses + 2), dtype=np.float32),
         words=words,
         table=np.array(table, np.float32),
         sources=np.sqrt(sources, dtype=np.float32),
@@ -135,6 +131,87 @@ def fit_statistics(context: ScoringContext, evidence: Evidence, odds: Floats | N
         odds=graph,
         cosines=cosines,
     )
+
+
+def _usual_differences(sample: Evidence) -> Floats:
+    """Return how often close pairs differ in each way. A common way, such as an added year, says little."""
+    closeness = sample.wording[:, COSINE].astype(np.float64) ** 6
+    out = np.zeros((sample.level.shape[1], len(DIFFERENCES)))
+    _tally_differences(sample.differences, closeness, out)
+    return (out / (closeness.sum() + 1)).astype(np.float32)
+
+
+@kernel
+def _tally_differences(differences: Ints, weights: Doubles, out: Doubles) -> None:
+    for pair in range(len(weights)):
+        for field in range(len(out)):
+            for bit in range(out.shape[1] if differences[pair, field] else 0):
+                out[field, bit] += weights[pair] * (differences[pair, field] >> bit & 1)
+
+
+def _wordiness(sample: Evidence) -> tuple[float, float]:
+    """Return how long the closest pairs' titles are, and how many words the nearer of each has left over.
+
+    A catalogue's variants differ by a word or two. Sellers who each word one product anew differ by many.
+    """
+    if not sample.leftover.size:
+        return 0.0, 0.0
+    closeness = sample.wording[:, COSINE].astype(np.float64) ** 4
+    words, left_over = sample.wording[:, FIRST_SIDE + TITLE_WORDS], np.log1p(sample.leftover[:, 0, 0])
+    return float(closeness @ words / (closeness.sum() + 0.1) / 2), float(
+        2 * closeness @ left_over / (closeness.sum() + 0.1)
+    )
+
+
+def _vouched_log_m(context: ScoringContext, sample: Evidence) -> Floats:
+    """Estimate each field's m-probabilities from the pairs that look like matches with that field left out.
+
+    The estimate does not depend on any pass, so a field that seldom agrees cannot hide the matches from it.
+    """
+    usual = first_weighting(context)
+    weights = usual.weights(context, sample)
+    weights *= np.where(weights < 0, np.float32(0.5), np.float32(1))  # other fields may be unreliable too
+    vouched = probability(weights.sum(axis=1, keepdims=True) - weights + np.float32(usual.prior))
+    seen = np.stack(
+        [
+            np.bincount(levels, each, len(LEVELS))
+            for levels, each in zip(sample.level.T, vouched.T, strict=True)
+        ]
+    ).astype(np.float64)
+    seen[:, MISSING] = 0
+    return m_probabilities(context.corpus, seen)
+
+
+def measure_crowding(probes: Evidence, seekers: Ints, source: Ints) -> Floats:
+    """Return how close some records' nearest neighbours come in their own source, as `spread` bins it."""
+    cosine = np.ascontiguousarray(probes.wording[:, COSINE])
+    return spread(build_graph(len(source), probes.left, probes.right, cosine, np.inf), seekers, source)
+
+
+def spread(cosines: Graph, records: Ints | Longs, source: Ints) -> Floats:
+    """Return, by source, measure and bin, the share of these records whose best cosine falls there."""
+    start, end, scores = cosines.start[records], cosines.start[records + 1], np.append(cosines.score, 0)
+    best, second = (scores[np.where(start + rank < end, start + rank, -1)] for rank in range(2))
+    out = np.zeros((2, MEASURES, BINS), np.float32)
+    for side, measure in np.ndindex(2, MEASURES):
+        values = (best - measure * second / 2)[source[records] == side]
+        counts = np.bincount(np.minimum(values * BINS, BINS - 1).astype(int), minlength=BINS)
+        smooth = np.convolve(counts, SMOOTHING, "same") + 1
+        out[side, measure] = smooth / smooth.sum()
+    return out
+
+
+def against_chance(across: Floats, within: Floats) -> Floats:
+    """Compare the closeness of best candidates with that by chance, for each source, measure and bin."""
+    chance = within[::-1]  # the candidate comes from the other source
+    above, chance_above = (np.cumsum(shares[..., ::-1], axis=-1)[..., ::-1] for shares in (across, chance))
+    excess = np.broadcast_to((above - chance_above).max(axis=-1, keepdims=True), across.shape)
+    # A source that is mostly about other things has fewer close candidates than chance would give.
+    lead = np.log(above / chance_above)
+    relevance = np.broadcast_to(lead.min(axis=-1, keepdims=True), across.shape)
+    density = np.log(across / chance) - relevance
+    columns = (density / 2, (lead - relevance) / 2, np.log(chance_above) / 3, 2 * excess, relevance)
+    return np.stack(columns, axis=-1).astype(np.float32)
 
 
 @kernel
@@ -151,8 +228,11 @@ def _tally_words(words: Ints, match: Floats, near: Floats, out: Floats) -> None:
 
 @kernel
 def _tally_records(graph: Graph, cosines: Graph, source: Ints, totals: Doubles) -> None:
-    """By source: records, and the expected number of first partners, second partners and all partners; then
-    the sums of each record's best cosine and of that cosine's lead over the next."""
+    """Add up six figures for each source.
+
+    They are its records; the expected numbers of their first partners, second partners and all partners; the
+    sum of each record's best cosine; and the sum of that cosine's lead over the next.
+    """
     for record in range(len(source)):
         best, second = rivals(cosines, record, record, 0.0)
         totals[source[record], 0] += 1

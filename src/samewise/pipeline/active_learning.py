@@ -257,9 +257,10 @@ def evidence_importance(passes: Sequence[Pass], context: ScoringContext, evidenc
         own = np.arange(fields) == field
         shuffled = sample._replace(
             level=np.where(own, donors.level, sample.level),
+            differences=np.where(own, donors.differences, sample.differences),
             similarity=np.where(own[:, None], donors.similarity, sample.similarity),
         )
         if field == context.corpus.layout.title:
-            shuffled = shuffled._replace(wording=donors.wording, words=donors.words)
+            shuffled = shuffled._replace(wording=donors.wording, leftover=donors.leftover, words=donors.words)
         moved[field] = np.abs(probability(score(passes, context, shuffled)) - before).sum()
     return as_shares(moved)

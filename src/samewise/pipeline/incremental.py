@@ -145,7 +145,7 @@ def _with_records(matcher: Matcher, kept: Flags, new: Records) -> Matcher:
     corpus, passes = matcher.context.corpus, matcher.passes
     records, frequencies, more = corpus.records, corpus.frequencies, count(new, corpus.layout)
     counts = with_values(corpus.counts, new.hashes, records.hashes[~kept])
-    counts = counts._replace(words=counts.words + more.words, runs=counts.runs + more.runs)
+    counts = counts._replace(words=counts.words + more.words, trigrams=counts.trigrams + more.trigrams)
     if not kept.all():
         places = np.flatnonzero(kept)
         records, frequencies = records.take(places), take_rows(frequencies, places)

@@ -1,4 +1,4 @@
-"""The stages before the engine: sources and settings in, the engine's job out."""
+"""Turn sources and settings into a job: infer the schema, clean the values and key the rules."""
 
 import json
 from collections.abc import Callable, Mapping, Sequence
@@ -84,7 +84,7 @@ def schema_for(sources: Sequence[Source], link: bool, config: RunConfig, progres
     progress("Working out what the columns hold")
     _check_columns(settings.rules, sources)
     overrides = _overrides(settings, sources, frames, link)
-    schema = infer_schema(frames, overrides)
+    schema = infer_schema(frames, overrides, link)
     if taught:
         schema = taught.schema_for({name: frame.columns for name, frame in frames.items()}, schema, overrides)
     if not schema.fields:
@@ -93,7 +93,7 @@ def schema_for(sources: Sequence[Source], link: bool, config: RunConfig, progres
 
 
 def job_for(sources: Sequence[Source], link: bool, config: RunConfig, schema: Schema) -> Job:
-    """All of it but the cleaned values."""
+    """Return the job, with all but the cleaned values."""
     settings, taught = config.settings, config.taught
     return Job(
         tuple(Table(source.name, source.ids, pl.DataFrame()) for source in sources),
@@ -135,7 +135,7 @@ def _nothing_to_compare(schema: Schema) -> SamewiseError:
 def _columns_to_infer(source: Source, sources: Sequence[Source], settings: Settings) -> pl.DataFrame:
     """Return the source's columns, with its id only if that is evidence or the settings ask to compare it."""
     paired = [column for pairing in settings.pairings for side in pairing.values() for column in side]
-    is_asked_for = source.origin.id in (*settings.use, *settings.kinds, *paired)
+    is_asked_for = source.origin.id in (*settings.use, *settings.on, *settings.kinds, *paired)
     return source.rows if is_asked_for or id_is_evidence(source, sources) else source.evidence
 
 
@@ -145,7 +145,11 @@ def _overrides(
     names = [source.name for source in sources]
     # Inference does not see an id that is no evidence, and would call that column unknown.
     only_ids = {source.origin.id for source in sources}.difference(*(f.columns for f in frames.values()))
+    headers = {header for frame in frames.values() for header in frame.columns}
     return Overrides(
+        on=tuple(part for name in settings.on for part in ([name] if name in headers else name.split(","))),
+        aliases=settings.aliases,
+        placeholders=tuple(settings.placeholders),
         kinds=settings.kinds,
         ignore=tuple(column for column in settings.ignore if column not in only_ids),
         use=tuple(settings.use),

@@ -109,14 +109,6 @@ class Scoring(Scorer):
     def _in_hand(self) -> Longs:
         return union(pack(self.evidence.left, self.evidence.right))
 
-    def resume(self, evidence: Evidence, odds: Floats, candidates: Longs) -> None:
-        """Add pairs that an earlier run scored. Where a pair has been scored again, its old score stands."""
-        new = self.evidence
-        unseen = ~among(pack(new.left, new.right), union(pack(evidence.left, evidence.right)))
-        self.evidence = evidence.followed_by(new.take(unseen))
-        self.odds = np.concatenate((odds, self.odds[unseen]))
-        self.candidates = union(self.candidates, candidates)
-
     def peek(self, left: Longs, right: Longs) -> Floats:
         """Return the log-odds of pairs without keeping them."""
         return score(self.passes, self.context, self.context.corpus.compare(*unpack(pack(left, right))))

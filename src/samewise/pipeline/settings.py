@@ -19,10 +19,13 @@ from samewise.tables.columns import unknown_name
 class Choices(TypedDict, total=False):
     """Settings as keyword arguments. None leaves one as it was, and False takes back a need or the rules."""
 
+    on: str | Sequence[str] | Literal[False] | None
     ignore: str | Sequence[str] | None
     use: str | Sequence[str] | None
     kinds: Mapping[str, str] | None
     pairings: Sequence[Mapping[str, str | Sequence[str]]] | None
+    aliases: Mapping[str, str] | None
+    placeholders: str | Sequence[str] | None
     duplicate_free: str | Sequence[str] | Mapping[str, bool] | None
     model: str | None
     pair_budget: int | None
@@ -42,10 +45,13 @@ class Choices(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Settings:
+    on: list[str] = field(default_factory=list)
     ignore: list[str] = field(default_factory=list)
     use: list[str] = field(default_factory=list)
     kinds: dict[str, str] = field(default_factory=dict)
     pairings: list[dict[str, list[str]]] = field(default_factory=list)
+    aliases: dict[str, str] = field(default_factory=dict)
+    placeholders: list[str] = field(default_factory=list)
     duplicate_free: dict[str, bool] = field(default_factory=dict)
     model: str | None = None
     pair_budget: int | None = None
@@ -102,7 +108,12 @@ class Settings:
             or not any(column in paired or column[1] in newer.ignore for column in _columns(pairing))
         ]
         gathered: dict[str, Any] = {
-            "ignore": _union([name for name in older.ignore if name not in newer.use], newer.ignore),
+            "on": newer.on or [name for name in older.on if name not in newer.ignore],
+            "ignore": _union(
+                [name for name in older.ignore if name not in newer.use + newer.on], newer.ignore
+            ),
+            "aliases": older.aliases | newer.aliases,
+            "placeholders": _union(older.placeholders, newer.placeholders),
             "use": _union([name for name in older.use if name not in newer.ignore], newer.use),
             "kinds": older.kinds | newer.kinds,
             "pairings": _union(pairings, newer.pairings),
@@ -131,8 +142,15 @@ def _names(value: Any) -> list[str]:
     return [value] if isinstance(value, str) else [_expect(name, str) for name in _expect(value, Sequence)]
 
 
+def _texts(value: Any) -> dict[str, str]:
+    return {key: str(_expect(text, str)) for key, text in _expect(value, Mapping).items()}
+
+
 def _kinds(value: Any) -> dict[str, str]:
-    return {column: str(_expect(kind, str)) for column, kind in _expect(value, Mapping).items()}
+    """Take a mapping from column to kind, or a list of "column=kind" as the command line gives it."""
+    return _texts(
+        dict(each.rpartition("=")[::2] for each in _names(value)) if isinstance(value, list) else value
+    )
 
 
 def _pairings(value: Any) -> list[dict[str, list[str]]]:
@@ -184,10 +202,13 @@ def _always_merge(value: Any) -> list[list[str]]:
 
 
 _FORMS: dict[str, tuple[Callable[[Any], Any], str]] = {
+    "on": (_names, '["name", "address"]'),
     "ignore": (_names, '["notes"]'),
     "use": (_names, '["branch"]'),
     "kinds": (_kinds, '{ ref = "code" }'),
     "pairings": (_pairings, '[{ left = ["tel"], right = ["phone"] }]'),
+    "aliases": (_texts, '{ Sasha = "Alexander", "Big Blue" = "IBM" }'),
+    "placeholders": (_names, '["walk-in customer"]'),
     "duplicate_free": (_duplicate_free, "{ left = true }"),
     "model": (partial(_one_of, "model", MODELS), '"fellegi-sunter"'),
     "pair_budget": (partial(_count, 1), "5_000_000"),
@@ -204,5 +225,5 @@ _FORMS: dict[str, tuple[Callable[[Any], Any], str]] = {
     "never_merge": (_names, '["ssn"]'),
     "always_merge": (_always_merge, '[["email"], ["name", "born"]]'),
 }
-REVOCABLE = (*(each.name for each in fields(Targets)), "never_merge", "always_merge", "memory_limit")
+REVOCABLE = (*(each.name for each in fields(Targets)), "on", "never_merge", "always_merge", "memory_limit")
 EXAMPLES = {key: example for key, (_, example) in _FORMS.items()}

@@ -17,7 +17,6 @@ from samewise.compiled import Hashes, noting_compilation
 from samewise.model.named import model_named
 from samewise.model.protocol import trust_of, untaught
 from samewise.pipeline import grouping, rows
-from samewise.pipeline.dominant import set_surplus_aside, with_surplus
 from samewise.pipeline.job import Job
 from samewise.pipeline.matcher import Matcher, ScoredLinks
 from samewise.pipeline.results.run import Resolution
@@ -30,13 +29,10 @@ def score_without_answers(job: Job, progress: Callable[[str], None]) -> tuple[Sc
     with noting_compilation(progress) as step:
         step("Counting values")
         corpus, copies, keys = gather(job)
-        counted, corpus, copies = set_surplus_aside(corpus, copies)
         step("Finding candidates")
-        scoring = begin(counted, job.link, job.pair_budget, job.blocking)
+        scoring = begin(corpus, job.link, job.pair_budget, job.blocking)
         step(f"Scoring {len(scoring.candidates):,} pairs")
         scoring.fit(model)
-        if counted is not corpus:
-            scoring = with_surplus(job, scoring, corpus)
     return scoring, copies, keys
 
 

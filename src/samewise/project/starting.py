@@ -210,7 +210,7 @@ class Draft:
         frames = {
             each.name: each.rows if id_is_evidence(each, sources) else each.evidence for each in sources
         }
-        self.outline = outline(sources, infer_schema(frames))
+        self.outline = outline(sources, infer_schema(frames, link=len(frames) > 1))
 
     def with_ids(self, columns: Sequence[str | None]) -> list[Source]:
         """Return the tables with these id columns, or say why one cannot serve."""

@@ -46,10 +46,12 @@ def whole_run(
     if fits_whole(sources, limit):
         schema, job = prepare(sources, link, config, progress)
         # Imported last, so that a mistake in the input is reported without waiting for the compiler to load.
+        from samewise.pipeline.checking import checked
         from samewise.pipeline.run import resolve
 
         with unless_over(sources, limit):
-            return Run(tuple(sources), link, schema, resolve(replace(job, answers=answers), progress))
+            run = Run(tuple(sources), link, schema, resolve(replace(job, answers=answers), progress))
+            return run if answers or job.rules or config.settings.targets.strict else checked(run)
         progress("The memory is nearly full, so starting again on the disk")
     else:
         schema = schema_for(sources, link, config, progress)

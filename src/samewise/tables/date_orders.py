@@ -1,4 +1,4 @@
-"""Whether a column's dates have the day or the month first."""
+"""Tell whether a column's dates have the day or the month first."""
 
 import re
 from collections import Counter
@@ -16,7 +16,7 @@ _SECOND_HABIT = 0.1
 
 
 class Orders(NamedTuple):
-    """By mark, how many dates can be read only with the day first, only with the month first, and so on."""
+    """For each separator, how many dates can be read only day first, only month first, or either way."""
 
     day: Counter[str]
     month: Counter[str]
@@ -39,7 +39,7 @@ class Orders(NamedTuple):
         return cls.of(values.filter(holds(values, f"^ *[0-9]{{1,2}}[{MARKS}]")).to_list())
 
     def lead(self, marks: str = MARKS) -> int:
-        """Of the day over the month."""
+        """Return how many more dates must have the day first than must have the month first."""
         return sum(self.day[mark] - self.month[mark] for mark in marks)
 
     @property

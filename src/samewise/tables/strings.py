@@ -1,4 +1,4 @@
-"""Ways to spend costly steps only on the values that need them. None of them changes a result."""
+"""Operations on columns of text that spend costly steps only on the values that need them."""
 
 import re
 from collections.abc import Callable, Collection, Mapping
@@ -21,7 +21,7 @@ _FLAGS = {flag: pl.Series("value", [flag], pl.Boolean) for flag in (False, True,
 
 
 def column_of(frame: pl.DataFrame, header: str) -> pl.Series:
-    """A column as text, without its header: polars would take one like "^a.*$" for a pattern."""
+    """Return a column as text, without its header, which polars might take for a pattern."""
     return frame.get_column(header).alias("value").cast(pl.String)
 
 
@@ -38,7 +38,7 @@ def on_distinct(values: pl.Series, step: Step) -> pl.Series:
 
 
 def holds(values: pl.Series, pattern: str) -> pl.Series:
-    """Whether each holds a pattern, which must be one that Python and polars both know."""
+    """Return whether each value holds a pattern, which must be one that Python and polars both know."""
     if not _is_lone(values):
         return values.str.contains(pattern)
     return _FLAGS[None if (value := values[0]) is None else re.search(pattern, value) is not None]
@@ -63,7 +63,7 @@ def without(values: pl.Series, text: str) -> pl.Series:
 
 
 def _is_lone(values: pl.Series) -> bool:
-    """A lookup's one value, so plain that Python treats it as polars would, at a twentieth of the cost."""
+    """Return whether this is one plain value, which Python treats as polars would but far sooner."""
     return len(values) == 1 and (value := values[0] or "").isascii() and value.isprintable()
 
 

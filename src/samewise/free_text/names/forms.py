@@ -14,11 +14,11 @@ import rjieba
 
 from samewise.fields.letters import words
 from samewise.fields.lexicon import word_set
-from samewise.fields.text import LEGAL_FORMS
+from samewise.fields.organisations import LEGAL_FORMS
 from samewise.free_text.words import SPACED_WORD, STOP_WORDS, english_words, glued
 
 # Legal forms of two letters are also words of names, and are only dropped from the end.
-_LEGAL = re.compile(f"{LEGAL_FORMS}|companies|com")
+_LEGAL = re.compile("|".join([*LEGAL_FORMS, "companies", "com"]))
 _JOINED_LEGAL = re.compile(r"(?<=....)(?:co|corp|group)$")
 _LINKS = word_set("of the for de")
 MOST_WORDS = 8  # of a name, that forms are made from

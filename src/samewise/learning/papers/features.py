@@ -5,12 +5,12 @@ from functools import cache, lru_cache, partial
 
 import numpy as np
 import polars as pl
-from doublemetaphone import doublemetaphone
+from jellyfish import metaphone
 from rapidfuzz.distance import Jaro, JaroWinkler, Levenshtein
 from rapidfuzz.process import cpdist
 
-from samewise.compare.evidence import nickname_keys
 from samewise.compare.tokens import LONGEST
+from samewise.compare.vocabulary import vocabulary
 from samewise.compiled import Floats, Ints
 from samewise.fields.kinds import Kind
 from samewise.fields.patient_forms import strict_form
@@ -85,7 +85,7 @@ STRING_FEATURES = FieldFeatures(_measures)
 @lru_cache(CACHED_SOUNDS)
 def sound(word: str) -> str:
     """Return the Double Metaphone code, or the word itself if it has none."""
-    return (doublemetaphone(word)[0] if word.isascii() else "") or word
+    return (metaphone(word) if word.isascii() else "") or word
 
 
 def pair_words(left: str, right: str) -> tuple[list[str], list[str]]:
@@ -126,6 +126,9 @@ def similarities(pairs: Pairs) -> Floats:
         )
         if corpus.layout.nicknamed[field]:  # by pair, since "chris" has no one standard name
             hashes = corpus.records.hashes[:, field]
-            out[np.isin(hashes[evidence.left] + hashes[evidence.right], nickname_keys()), field] = 1
+            out[
+                np.isin(hashes[evidence.left] + hashes[evidence.right], vocabulary(True).nicknames.hashes),
+                field,
+            ] = 1
         out[(left.is_null() | right.is_null()).to_numpy(), field] = MISSING
     return out

@@ -177,7 +177,7 @@ def _number(given: PartitionedJob, partitioning: Partitioning, at: int, received
     yield ShuffleBlock(at, "answered", answered)
     yield ShuffleBlock(at, "head", owned.filter(pl.col("rank") < given.sample))
     counts = count(records, layout, thinning_for(partitioning.records, layout))
-    text = np.concatenate((counts.words, counts.runs))
+    text = np.concatenate((counts.words, counts.trigrams))
     yield ShuffleBlock(at, "slots", pl.DataFrame({"slot": np.flatnonzero(text), "count": text[text != 0]}))
     for frame in _ties(given, owned, records, answered):
         yield from scatter(frame, by_hash(frame["tie"].to_numpy(), partitioning.joint_tasks), "ties")

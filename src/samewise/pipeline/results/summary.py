@@ -31,6 +31,7 @@ Counterparts = tuple[list[str], list[str]]
 
 @dataclass(frozen=True)
 class Summary:
+    matching: str  # what is being matched and by which columns, after any warning about the result
     rows: dict[str, int]  # by source
     entities: int
     entities_with_several_rows: int
@@ -73,6 +74,7 @@ def summarise(run: Run) -> Summary:
             _rows_with_partners(run, each) for each in (run.resolution.entity, match_groups(run))
         )
     return Summary(
+        matching=" ".join(filter(None, (run.schema.warning, run.schema.matching()))),
         rows={source.name: source.rows.height for source in run.sources},
         entities=int(np.count_nonzero(sizes)),
         entities_with_several_rows=int(np.count_nonzero(sizes > 1)),

@@ -1,0 +1,209 @@
+"""Measure which columns go with a name: rows that share the name agree on them more often than chance.
+
+The measure reads raw words, and looks for each anywhere in the other row. So it needs no kinds, no normal
+forms and no pairing of columns, and can be used to decide all three.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import polars as pl
+
+from samewise.fields.profile import sample_rows
+from samewise.tables.strings import column_of
+
+Frames = Mapping[str, pl.DataFrame]
+Naming = Mapping[str, Sequence[str]]  # by source, the headers that name a row
+
+SAMPLE_CELLS = 30_000  # of each source; more would find weaker agreements, and slow every run
+MOST_PAIRS = 1000
+PAIRS_A_NAME = 40  # so that one large entity does not speak for the table
+NEIGHBOURS = 4  # rows that each row is paired with, among those of its name
+LIKE_NAME = 0.5  # the share of their words, by rarity, that two names of things must have in common
+_WORD = r"\p{Han}|[\p{L}\p{M}]+|[1-9][0-9]*"
+
+
+class Agreement(NamedTuple):
+    pairs: int  # in which the column could be compared
+    lift: float  # 0 if they agree as random pairs do, and 1 if they always agree
+    error: float  # the standard error of the lift
+
+
+class Agreements(NamedTuple):
+    by_header: dict[str, Agreement]
+    across: dict[tuple[str, str], float]  # for two headers of different sources, the lift between them
+    pairs: int
+    repeated: float  # the share of rows whose name another row has; in a link, of the smaller source's
+
+
+def measure_agreements(frames: Frames, naming: Naming, link: bool, whole_names: bool) -> Agreements:
+    """Compare rows of like names with random rows. People's names must be equal, so set `whole_names`."""
+    cells, rows = _sample(frames, naming)
+    words = _words(cells)
+    pairs = _pairs_of_like_names(words, rows, link, whole_names)
+    if pairs.is_empty():
+        return Agreements({}, {}, 0, 0.0)
+    named = rows.filter("random").with_columns(paired=pl.col("row").is_in(pl.concat(pairs).implode()))
+    shares = (
+        named.group_by("source" if link else pl.lit(0)).agg("paired").select(pl.col("paired").list.mean())
+    )
+    pairs = pairs.sort(pl.struct("a", "b").hash()).head(MOST_PAIRS)
+    strangers = _strangers(pairs, rows, link)
+    (seen, seen_across), (chance, chance_across) = (
+        _agreement(each, words, rows) for each in (pairs, strangers)
+    )
+    room = 1.001 - pl.col("mean_right").fill_null(0)
+    lift = ((pl.col("mean") - pl.col("mean_right").fill_null(0)) / room).alias("lift")
+    error = ((pl.col("variance_right").fill_null(0) + 0.02) / pl.col("pairs")).sqrt() / room
+    by_header = seen.join(chance, on="header", how="left").select("header", "pairs", lift, error=error)
+    across = seen_across.join(chance_across, on=["header", "other"], how="left").select(
+        "header", "other", lift
+    )
+    return Agreements(
+        {header: Agreement(*figures) for header, *figures in by_header.iter_rows()},
+        {(header, other): lift for header, other, lift in across.iter_rows()},
+        pairs.height,
+        float(str(shares.to_series().max())),
+    )
+
+
+def _sample(frames: Frames, naming: Naming) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Return the cells of some distinct rows, one to a line; and each row's source.
+
+    A random sample of a large table holds few duplicates, so rows whose name recurs are added to it.
+    """
+    most = max(SAMPLE_CELLS // max(frame.width for frame in frames.values()), 200)
+    large = any(frame.height > most for frame in frames.values())
+    recurring = _rows_of_recurring_names(frames, naming, most) if large else {}
+    cells, rows, first = [], [], 0
+    for number, (source, frame) in enumerate(frames.items()):
+        drawn = sample_rows(frame).head(most)
+        sample = pl.concat((drawn, recurring.get(source, drawn[:0])))
+        distinct = sample.hash_rows().is_first_distinct()
+        sample, place = sample.filter(distinct), distinct.arg_true()
+        row = pl.int_range(first, first + sample.height, eager=True)
+        rows.append(pl.DataFrame({"row": row, "source": number, "random": place < drawn.height}))
+        for header in frame.columns:
+            values = {"row": row, "value": column_of(sample, header)}
+            cells.append(pl.DataFrame(values | {"header": header, "names": header in naming.get(source, ())}))
+        first += sample.height
+    return pl.concat(cells).drop_nulls(), pl.concat(rows)
+
+
+def _rows_of_recurring_names(frames: Frames, naming: Naming, most: int) -> dict[str, pl.DataFrame]:
+    keys = {}
+    for source, headers in naming.items():
+        parts = pl.DataFrame({str(at): column_of(frames[source], each) for at, each in enumerate(headers)})
+        name = parts.select(pl.concat_str(pl.all(), separator=" ").str.to_lowercase()).to_series()
+        keys[source] = name.hash().set(name.is_null(), None)
+    everywhere = pl.concat(keys.values())
+    lowest = everywhere.filter(everywhere < 2**64 // (1 + len(everywhere) // 100_000) - 1).sort()
+    chosen = lowest.filter(lowest == lowest.shift()).unique(maintain_order=True).head(most // 3).implode()
+    return {
+        source: sample_rows(frames[source].filter(key.is_in(chosen))).head(most)
+        for source, key in keys.items()
+    }
+
+
+def _words(cells: pl.DataFrame) -> pl.DataFrame:
+    """Return each cell's distinct words as hashes, with each word's rarity and its share of the cell."""
+    value = pl.col("value").str.head(160).str.to_lowercase()
+    spaced = value.str.replace("^((?:19|20)[0-9]{2})([01][0-9])([0-3][0-9])$", "$1 $2 $3")
+    # Amounts agree if they are near, and phone numbers whatever their layout, so each gets a further word.
+    size = value.str.extract(r"^[^0-9]{0,3}([0-9]+\.[0-9]{1,2})$").cast(pl.Float64).log1p().mul(4).round()
+    digits = value.str.extract("^[-+() ./0-9]{9,20}$", 0).str.replace_all("[^0-9]", "").str.tail(7)
+    further = pl.coalesce("about " + size.cast(pl.String), digits)
+    words = pl.concat(
+        (
+            cells.with_columns(value=spaced.str.extract_all(_WORD)).explode("value"),
+            cells.with_columns(value=further),
+        )
+    ).drop_nulls()
+    words = words.select("row", "header", "names", word=pl.col("value").hash()).unique(maintain_order=True)
+    rarity = ((pl.col("row").max() + 10) / pl.len().over("word")).clip(1.1).log()
+    return words.with_columns(rarity=rarity).with_columns(
+        share=pl.col("rarity") / pl.col("rarity").sum().over("row", "header")
+    )
+
+
+def _pairs_of_like_names(
+    words: pl.DataFrame, rows: pl.DataFrame, link: bool, whole_names: bool
+) -> pl.DataFrame:
+    names = words.filter("names").unique(["row", "word"], keep="first", maintain_order=True)
+    shared = pl.col("word").filter(pl.col("holders") > 1)
+    keys = (
+        names.with_columns(holders=pl.len().over("word"))
+        .sort("holders", "word")
+        .group_by("row")
+        .agg(
+            whole=pl.col("word").sum(), rarest_two=shared.head(2).sum(), rarest=shared.first(), words=pl.len()
+        )
+        .join(rows, on="row")
+        .with_columns(order=pl.col("row").hash())
+    )
+    keys = keys.filter(pl.col("words") > 1) if whole_names else keys
+    found = []
+    for key in ("whole",) if whole_names else ("whole", "rarest_two", "rarest"):
+        ordered = keys.filter(pl.col(key) > 0).sort(key, "order")
+        for gap in range(1, NEIGHBOURS + 1):
+            wanted = pl.col(key) == pl.col(key).shift(gap)
+            wanted &= (pl.col("source") != pl.col("source").shift(gap)) | (not link)
+            ends = pl.col("row"), pl.col("row").shift(gap)
+            found.append(
+                ordered.select(a=pl.min_horizontal(ends), b=pl.max_horizontal(ends), key=key, wanted=wanted)
+                .filter("wanted")
+                .filter(pl.int_range(pl.len()).over("key") < PAIRS_A_NAME // NEIGHBOURS)
+                .select("a", "b")
+            )
+    pairs = pl.concat(found).unique()
+    weights = names.select("row", "word", weight=pl.col("rarity") / pl.col("rarity").sum().over("row"))
+    alike = (
+        pairs.join(weights, left_on="a", right_on="row")
+        .join(weights, left_on=["b", "word"], right_on=["row", "word"])
+        .group_by("a", "b")
+        .agg(alike=(pl.col("weight").sum() * pl.col("weight_right").sum()).sqrt().round(6))
+    )
+    return alike.filter(pl.col("alike") >= LIKE_NAME).select("a", "b")
+
+
+def _strangers(pairs: pl.DataFrame, rows: pl.DataFrame, link: bool) -> pl.DataFrame:
+    """Pair the same rows again, each with a row drawn from all those that it could have been paired with."""
+    others = rows.filter(pl.col("source") > 0) if link else rows
+    draws = pl.concat([pairs] * (1 + 200 // pairs.height)).with_row_index("draw")
+    drawn = draws.select("a", b=pl.lit(others["row"]).gather(pl.col("draw").hash() % others.height))
+    return drawn.join(pairs, on=["a", "b"], how="anti").filter(pl.col("a") != pl.col("b")).unique()
+
+
+def _agreement(
+    pairs: pl.DataFrame, words: pl.DataFrame, rows: pl.DataFrame
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Return the mean share of a cell's words that the other row holds: by header, and by two headers."""
+    both_ways = pl.concat((pairs, pairs.select(a="b", b="a")))
+    own = both_ways.join(words, left_on="a", right_on="row")
+    found = own.join(words.select(b="row", word="word", other="header"), on=["b", "word"])
+    filled = words.select("row", "header").unique().join(rows, on="row")
+    # A cell is compared unless the other row's source has that column too, and has left it empty.
+    sources = rows.select(b="row", source="source")
+    compared = (
+        both_ways.join(filled.select(a="row", header="header"), on="a")
+        .join(sources, on="b")
+        .join(filled.select("source", "header", offered=True).unique(), on=["source", "header"], how="left")
+        .join(filled.select(b="row", header="header", filled=True), on=["b", "header"], how="left")
+        .filter(pl.col("offered").is_null() | pl.col("filled"))
+    )
+    cell = ["a", "b", "header"]
+    shares = found.unique([*cell, "word"]).group_by(cell).agg(pl.col("share").sum())
+    share = pl.col("share").fill_null(0)
+    by_header = (
+        compared.join(shares, on=cell, how="left")
+        .group_by("header")
+        .agg(
+            pairs=pl.min_horizontal("a", "b").hash().xor(pl.max_horizontal("a", "b").hash(1)).n_unique(),
+            mean=share.mean().round(6),
+            variance=share.var(ddof=0).round(6),
+        )
+    )
+    across = found.group_by("header", "other").agg(
+        mean=(pl.col("share").sum() / max(pairs.height, 1)).round(6)
+    )
+    return by_header, across
