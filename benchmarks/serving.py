@@ -90,7 +90,7 @@ def measure(
         "Search, one letter": "entities?q=m",
         "An entity": f"entities/{one['entity']}",
         "Evidence": "evidence?" + urlencode({"left": one["id"], "right": other["id"]}),
-        "Thresholds": "thresholds/preview?review_from=0.05&match_from=0.97",
+        "Thresholds": "thresholds/preview?review_from=0.05&match_from=0.97&version=any",
         "Descriptions": "descriptions/found?coverage=0.2&degree=low&diversity=high",
         "Suspicious": "suspicious/found",
     }.items():

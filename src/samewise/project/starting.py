@@ -16,7 +16,7 @@ import polars as pl
 from samewise.errors import SamewiseError, naming
 from samewise.evaluation.synthetic.people import make_people
 from samewise.fields.id_column import id_is_evidence, is_named_like_an_id
-from samewise.fields.infer import infer_schema
+from samewise.fields.infer import NOT_ASKED_FOR, infer_schema
 from samewise.pipeline.prepare import Progress
 from samewise.pipeline.results.frames import SIDES
 from samewise.pipeline.results.summary import SourceOutline, outline
@@ -210,7 +210,8 @@ class Draft:
         frames = {
             each.name: each.rows if id_is_evidence(each, sources) else each.evidence for each in sources
         }
-        self.outline = outline(sources, infer_schema(frames, link=len(frames) > 1))
+        schema = infer_schema(frames, link=len(frames) > 1)
+        self.outline, self.matching = outline(sources, schema), schema.matching()
 
     def with_ids(self, columns: Sequence[str | None]) -> list[Source]:
         """Return the tables with these id columns, or say why one cannot serve."""
@@ -234,6 +235,13 @@ def run_newer_file(folder: Path, name: str, table: Source, is_sure: bool, progre
         state.match(lambda: sources, [], state.run.link, Settings(), progress, replace=is_sure)
 
 
+def matched_on(sources: Sequence[SourceOutline]) -> set[str]:
+    """Return the columns that the setting `on` confines the matching to, or none if it is not set."""
+    columns = [column for source in sources for column in source.columns]
+    is_set = any(column.why_not == NOT_ASKED_FOR for column in columns)
+    return {column.name for column in columns if column.kind and is_set}
+
+
 @dataclass
 class Corrections:
     """How a person wants the columns treated, to be set against how the outline treats them."""
@@ -242,6 +250,7 @@ class Corrections:
     ids: Sequence[str | None]
     kinds: dict[Column, str] = field(default_factory=dict)  # empty for a column that is not to be compared
     pairs: set[tuple[str, str]] = field(default_factory=set)  # a first table's column, and a second's
+    on: set[str] = field(default_factory=set)  # if there are any, only these and their partners are compared
 
     def choices(self) -> Choices:
         """Return settings for the differences alone, so that the rest is still inferred at every run."""
@@ -256,6 +265,7 @@ class Corrections:
                 if swaps_id or bool(kind) != bool(column.kind):
                     changed.append(column.name)
         compared = {name for (_, name), kind in self.kinds.items() if kind}
+        compared |= self.on - matched_on(self.sources)
         ignore = [name for name in changed if name not in compared]
         groups = list(self._changed_groups(ignore)) if len(self.sources) == len(PLACES) else []
         use = [name for name in changed if name in compared]
@@ -264,7 +274,12 @@ class Corrections:
             {each.name: [name for side, name in group if side == at] for at, each in enumerate(self.sources)}
             for group in groups
         ]
-        return Choices(kinds=kinds, ignore=ignore, use=use, pairings=pairings)
+        choices = Choices(kinds=kinds, ignore=ignore, use=use, pairings=pairings)
+        on = {*self.on, *kinds} if self.on else set()  # or else a corrected kind would have no effect
+        on = on.union(*(pair for pair in self.pairs if on.intersection(pair))).difference(ignore)
+        if on != matched_on(self.sources):
+            choices["on"] = sorted(on) or False
+        return choices
 
     def _changed_groups(self, ignored: Sequence[str]) -> Iterator[list[Column]]:
         """Yield each set of columns that are now compared with each other, if its pairs have changed."""

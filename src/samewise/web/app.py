@@ -15,7 +15,7 @@ from samewise.tables import limits
 from samewise.web import api, reconciliation
 from samewise.web.guard import UNEXPECTED
 from samewise.web.pages import entities, questions, records, results, starting
-from samewise.web.rendering import in_app_terms, page
+from samewise.web.rendering import in_app_terms, in_one_line, page
 from samewise.web.workspace import ConflictError, Workspace
 
 # Windows takes these from its registry, which often calls a script plain text. A browser would not run that.
@@ -60,8 +60,7 @@ def _status_and_detail(error: Exception) -> tuple[int, str]:
         case HTTPException():
             return error.status_code, error.detail
         case RequestValidationError():
-            first = error.errors()[0]
-            return 422, f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+            return 422, in_one_line(error)
         case SamewiseError():
             return 409 if isinstance(error, ConflictError) else 400, str(error)
     return 500, UNEXPECTED

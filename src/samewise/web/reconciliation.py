@@ -5,8 +5,7 @@ from importlib.metadata import version
 from typing import Annotated, Any, TypeVar
 from urllib.parse import quote
 
-from fastapi import APIRouter, Form, Query, Request, Response
-from fastapi.exceptions import RequestValidationError
+from fastapi import APIRouter, Form, HTTPException, Query, Request, Response
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from samewise.errors import SamewiseError
@@ -17,7 +16,7 @@ from samewise.project.catalogue import Catalogue
 from samewise.project.project import Project
 from samewise.tables import limits
 from samewise.web.guard import OPENREFINE
-from samewise.web.rendering import absolute, page
+from samewise.web.rendering import absolute, in_one_line, page
 from samewise.web.workspace import Space, Workspace
 
 T = TypeVar("T")
@@ -146,9 +145,7 @@ def _parsed(form: TypeAdapter[T], text: str, name: str) -> T:
     try:
         return form.validate_json(text)
     except ValidationError as error:
-        raise RequestValidationError(
-            [each | {"loc": (name, *each["loc"])} for each in error.errors()]
-        ) from None
+        raise HTTPException(422, f"{name}: {in_one_line(error)}") from None
 
 
 def _manifest(request: Request, project: str) -> Json:
@@ -182,11 +179,8 @@ def _candidates(space: Workspace, queries: Json) -> Json:
 def _result_or_error(project: Project, query: object) -> object:
     try:
         return _results(project, {"": query})[""]
-    except SamewiseError as error:
-        return {"result": [], "error": str(error)}
-    except ValidationError as error:
-        first = error.errors()[0]
-        return {"result": [], "error": f"{'.'.join(map(str, ('query', *first['loc'])))}: {first['msg']}"}
+    except (SamewiseError, ValidationError) as error:
+        return {"result": [], "error": in_one_line(error)}
 
 
 def _results(project: Project, queries: Json) -> Json:

@@ -6,8 +6,10 @@ from collections.abc import Iterable
 from urllib.parse import urlencode
 
 from fastapi import Request
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from pydantic import ValidationError
 
 from samewise.project.labelling.differences import marked
 from samewise.tables import limits
@@ -24,6 +26,8 @@ CONTROLS = {
     "leave out --id": "choose no id",
     "without --id": "without an id column",
     "with --id": "with the id column",
+    "use --on": "tick “Match on” for",
+    "name those that identify a record with --on": "tick “Match on” for those that identify a record",
     "give --replace": "tick “Replace”",
     "samewise label --undo-update": "a button under Changes",
     "samewise label --unsure": "a link under Review",
@@ -41,6 +45,14 @@ TERMINAL_PHRASE = re.compile(
 def in_app_terms(message: str) -> str:
     """Reword a note or an error so that it names the pages' controls, and no flag or settings file."""
     return TERMINAL_PHRASE.sub(lambda found: found["quoted"] or CONTROLS.get(found[0], ""), message)
+
+
+def in_one_line(error: Exception) -> str:
+    """Return an error's message, or for invalid input the place and cause of its first fault."""
+    if isinstance(error, ValidationError | RequestValidationError):
+        first = error.errors()[0]
+        return f"{'.'.join(map(str, first['loc']))}: {first['msg']}".removeprefix(": ")
+    return str(error)
 
 
 def _commonest(values: Iterable[str]) -> str:

@@ -63,8 +63,12 @@ def test_a_contradiction_is_settled_in_the_app(visit, folder, people):
 
 
 def test_a_review_counts_down_to_an_empty_queue_and_offers_the_unsure_pairs(visit, folder, people):
-    project = samewise.open(folder).decide(match_from=0.99)
-    project.label(project.oracle(people.truth), project.preview().questions - 3, review=True)
+    project = samewise.open(folder, update="manual").decide(match_from=1)  # puts every match up for review
+    session, truth = project.session("review", "Ben"), project.oracle(people.truth)
+    while session.backlog.questions > 2:
+        pair = session.ask().pair
+        session.answer(pair, truth(pair))
+    session.close()
     page = visit(folder, "questions/review", "Ada")
     expect(page.locator("#answered")).to_contain_text(re.compile(r"\d questions? left"))
     doubted = asked(page)

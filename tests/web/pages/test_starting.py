@@ -199,3 +199,23 @@ def test_a_project_starts_again_with_other_files_and_another_mode(visit, folder,
     assert samewise.open(folder).summary.rows == {"people": 400}
     expect(run(page)).to_contain_text(" matched")
     assert list(samewise.open(folder).summary.rows.values()) == [60, 60]
+
+
+def test_what_is_being_matched_is_shown_set_and_taken_back(visit, folder):
+    page = visit(folder, "columns")
+    everything = page.locator("#matching").text_content()
+    assert everything.startswith("Matching people by")
+    for column in ("ssn", "phone"):
+        page.get_by_label(f"Match on {column}").check()
+    run(page, "Match again")
+    expect(page.locator("#matching")).to_contain_text("by ssn and phone.")
+
+    go(page, "Columns")
+    page.get_by_label("What address holds").select_option("address")
+    run(page, "Match again")
+    go(page, "Columns")
+    expect(page.locator("[name^='on.']:checked")).to_have_count(3)
+    for column in ("ssn", "address", "phone"):
+        page.get_by_label(f"Match on {column}").uncheck()
+    run(page, "Match again")
+    expect(page.locator("#matching")).to_contain_text(everything)

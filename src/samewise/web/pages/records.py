@@ -10,7 +10,7 @@ from samewise.pipeline.prepare import Progress
 from samewise.project.catalogue import Catalogue
 from samewise.project.project import Project
 from samewise.web.pages.entities import Start
-from samewise.web.pages.questions import Who
+from samewise.web.pages.questions import Version, Who
 from samewise.web.pages.starting import Fields
 from samewise.web.rendering import go_to, page
 from samewise.web.workspace import Space, check_version, version_of
@@ -55,9 +55,7 @@ def found(request: Request, space: Space, source: str, id: str) -> Response:
 
 
 @router.post("/records/remove")
-def remove(
-    request: Request, space: Space, record: Annotated[str, Form()], version: Annotated[str, Form()]
-) -> Response:
+def remove(request: Request, space: Space, record: Annotated[str, Form()], version: Version) -> Response:
     def work(project: Project, progress: Progress) -> None:
         # Checked in turn, since earlier work may give this row number to another row.
         check_version(version, version_of(project.catalogue.record(record).values), "this row has changed")
@@ -84,7 +82,7 @@ def changes(request: Request, space: Space, start: Start = 0) -> Response:
 
 
 @router.post("/changes/undo")
-def undo_update(space: Space, version: Annotated[str, Form()], who: Who) -> dict[str, str]:
+def undo_update(space: Space, version: Version, who: Who) -> dict[str, str]:
     with space.asking.held() as project:
         check_version(version, version_of(project.side_effects), "the results have been updated")
         project.undo_update(who)

@@ -62,9 +62,7 @@ def thresholds(request: Request, space: Space) -> Response:
 
 
 @router.get("/thresholds/preview")
-def preview(
-    request: Request, space: Space, review_from: float, match_from: float, version: str = ""
-) -> Response:
+def preview(request: Request, space: Space, review_from: float, match_from: float, version: str) -> Response:
     space.catch_up(space.quick)
     with space.quick.held() as project:
         now, then = project.preview(), project.preview(review_from, match_from)

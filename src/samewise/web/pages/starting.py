@@ -13,7 +13,7 @@ from samewise.pipeline.results.summary import SourceOutline
 from samewise.pipeline.settings import Choices
 from samewise.project.amending import IdTakenError
 from samewise.project.project import Project
-from samewise.project.starting import Corrections, Draft, read_uploads, run_newer_file
+from samewise.project.starting import Corrections, Draft, matched_on, read_uploads, run_newer_file
 from samewise.tables import limits
 from samewise.tables.inputs import ReadOptions
 from samewise.tables.source import Source
@@ -48,13 +48,15 @@ def upload(request: Request, space: Space, form: Fields) -> Response:
 def draft_columns(request: Request, space: Space) -> Response:
     if (draft := space.draft) is None:
         return page(request, "upload.html")
-    return _columns_page(request, space, draft.outline, _draft_version(space), draft)
+    return _columns_page(request, space, version_of(draft.token), sources=draft.outline, draft=draft)
 
 
 @router.post("/draft")
 def run_draft(request: Request, space: Space, form: Fields) -> Response:
     draft = space.draft
-    check_version(form.get("version"), _draft_version(space), "the upload has been replaced or run")
+    check_version(
+        form.get("version"), version_of(draft and draft.token), "the upload has been replaced or run"
+    )
     assert draft is not None
     ids = [form.get(f"id.{at}") for at in range(len(draft.outline))]
     sources = draft.with_ids([_named(each, place) for each, place in zip(draft.outline, ids, strict=True)])
@@ -71,8 +73,9 @@ def run_draft(request: Request, space: Space, form: Fields) -> Response:
 
 @router.get("/columns")
 def columns(request: Request, space: Space) -> Response:
-    catalogue = space.catalogue()
-    return _columns_page(request, space, catalogue.outline, version_of(catalogue.treatment))
+    with space.quick.held() as project:
+        sources, version = project.catalogue.outline, version_of(project.catalogue.treatment)
+        return _columns_page(request, space, version, sources=sources, draft=None, summary=project.summary)
 
 
 @router.post("/columns")
@@ -146,22 +149,11 @@ def _uploaded(form: FormData) -> list[Source]:
     return read_uploads(list(files.values()), cast(ReadOptions, options))
 
 
-def _draft_version(space: Workspace) -> str:
-    return version_of(space.draft and space.draft.token)
-
-
-def _columns_page(
-    request: Request,
-    space: Workspace,
-    sources: Sequence[SourceOutline],
-    version: str,
-    draft: Draft | None = None,
-) -> Response:
+def _columns_page(request: Request, space: Workspace, version: str, **shown: Any) -> Response:
     """Show the columns, with the corrections of a run that failed still filled in."""
     said = space.unapplied if space.unapplied and space.unapplied.get("version") == version else None
-    return page(
-        request, "columns.html", sources=sources, version=version, draft=draft, said=said, kinds=KINDS
-    )
+    on = matched_on(shown["sources"])
+    return page(request, "columns.html", version=version, said=said, kinds=KINDS, on=on, **shown)
 
 
 def _choices(sources: Sequence[SourceOutline], ids: Sequence[str | None], form: FormData) -> Choices:
@@ -170,6 +162,7 @@ def _choices(sources: Sequence[SourceOutline], ids: Sequence[str | None], form: 
     for at, source in enumerate(sources):
         for place, column in enumerate(source.columns):
             corrections.kinds[at, column.name] = str(form.get(f"kind.{at}.{place}", column.kind or ""))
+            corrections.on |= {column.name} if f"on.{at}.{place}" in form else set()
             partners = (_named(sources[-1], each) for each in form.getlist(f"partner.{at}.{place}"))
             corrections.pairs |= {(column.name, partner) for partner in partners if partner}
     return corrections.choices()
