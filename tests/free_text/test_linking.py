@@ -101,6 +101,12 @@ def test_a_legal_form_in_single_letters_may_be_left_out_or_not():
     assert found.rows() == [("Velmora", "1", "name"), ("Velmora S.A", "1", "name")]
 
 
+@pytest.mark.parametrize("form", ["Sdn Bhd", "sp. z o.o.", "GmbH & Co. KG", "S.A.R.L.", "SE", "L.L.C."])
+def test_a_legal_form_that_tables_know_is_no_part_of_the_name(form):
+    table = samewise.mentions(["Velmora is late"], pl.DataFrame({"name": [f"Velmora {form}"]})).table
+    assert [each["form"] for each in table["mentions"][0]] == ["name"]
+
+
 def test_entries_with_one_name_share_the_score_and_do_not_lose_the_text():
     directory = pl.DataFrame({"name": ["Velmora"] * 4 + ["Quillon"]})
     texts = ["Velmora is bad", "Velmora lost my bag, sent by Quillon", "I bought this Quillon at Velmora"]

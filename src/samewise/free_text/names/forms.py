@@ -15,10 +15,10 @@ import rjieba
 from samewise.fields.letters import words
 from samewise.fields.lexicon import word_set
 from samewise.fields.organisations import LEGAL_FORMS
-from samewise.free_text.words import SPACED_WORD, STOP_WORDS, english_words, glued
+from samewise.free_text.words import SPACED_WORD, STOP_WORDS, english_words, glued, has_chinese
 
-# Legal forms of two letters are also words of names, and are only dropped from the end.
-_LEGAL = re.compile("|".join([*LEGAL_FORMS, "companies", "com"]))
+# Each legal form as its words, so that S.A. is ("s", "a"). In text, people also leave out the last two.
+_LEGAL = {tuple(SPACED_WORD.findall(form)) for form in (*LEGAL_FORMS, "companies", "com")}
 _JOINED_LEGAL = re.compile(r"(?<=....)(?:co|corp|group)$")
 _LINKS = word_set("of the for de")
 MOST_WORDS = 8  # of a name, that forms are made from
@@ -35,7 +35,8 @@ _FORMERLY = rf"(?:formerly(?: known as| called)?|doing business as|trading as) (
 _WHERE = r"(?:headquartered|based|located|founded|incorporated) in [^.]*"
 BRAND_SHARE = 0.5  # of a phrase's uses, in one description; places, partners and jargon are more spread out
 
-_ORGANISATION = re.compile(r"(?:集团|控股|股份|有限|责任|总?公司|合伙企业|合作社|事务所)+$|[厂店]$")
+_CHINESE_LEGAL = "|".join(filter(has_chinese, LEGAL_FORMS))
+_ORGANISATION = re.compile(f"(?:{_CHINESE_LEGAL}|集团|控股|股份|总?公司|合伙企业|合作社|事务所)+$|[厂店]$")
 _BRACKETS = re.compile(r"\((.*?)\)")
 _RANK = re.compile("省|市|自治区|经济特区|[区县](?=....)")
 _LISTING_MARKS = re.compile(r"^(?:s?\*?st|\*|xd|退市)|(?<=[^\x00-\x7f])[ab退]$")
@@ -63,18 +64,10 @@ class Form(StrEnum):
 def name_words(name: str) -> tuple[list[str], list[str]]:
     """Split a folded name into its own words and those of its legal form."""
     words = [word for word in SPACED_WORD.findall(name) if word != "and"]
-    start = int(len(words) > 1 and words[0] == "the")
-    end = len(words)
-    if end > 2 and len(words[-1]) == 1:  # as S.A. or L.L.C.
-        end -= next((n for n in (3, 2) if end - n > start and _is_spelt_out(words[-n:])), 0)
-    while end > start + 1 and _LEGAL.fullmatch(words[end - 1]):
-        end -= 1
+    start, end = int(len(words) > 1 and words[0] == "the"), len(words)
+    while legal := [at for at in range(max(start + 1, end - 4), end) if tuple(words[at:end]) in _LEGAL]:
+        end = legal[0]
     return words[start:end], words[end:]
-
-
-def _is_spelt_out(letters: list[str]) -> bool:
-    is_legal = any(_LEGAL.fullmatch(between.join(letters)) for between in ("", "-"))
-    return is_legal and all(len(letter) == 1 for letter in letters)
 
 
 def respelt(words: list[str]) -> Iterator[list[str]]:
