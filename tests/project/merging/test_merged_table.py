@@ -37,7 +37,9 @@ def run_of(entity=None, pairings=(), **texts):
     run = make_run(tables, entity or [0] * sum(len(each["id"]) for each in tables.values()))
     frames = {source.name: source.evidence for source in run.sources}
     headers = {name for frame in frames.values() for name in frame.columns}
-    said = Overrides({name: KINDS[name] for name in headers & KINDS.keys()}, tuple(headers - KINDS.keys()))
+    said = Overrides(
+        {name: KINDS[name] for name in headers & KINDS.keys()}, ignore=tuple(headers - KINDS.keys())
+    )
     return replace(run, schema=infer_schema(frames, replace(said, pairings=pairings)))
 
 
