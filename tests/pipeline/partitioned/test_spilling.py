@@ -74,12 +74,11 @@ def test_components_that_span_several_tasks_are_found_in_rounds(spilled, monkeyp
     assert members(spilled(people(), **options).entities) == members(match(people(), **options).entities)
 
 
-@pytest.mark.parametrize("slips", [0])
-def test_an_entity_of_600_rows_is_as_whole_in_parts_as_in_memory(spilled, slips):
+def test_an_entity_of_600_rows_is_as_whole_in_parts_as_in_memory(spilled):
     rows = make_people(601, 0, noise=0).records.drop("id")
     random, (person,) = Random(0), rows.drop_nulls().head(1).rows()
     copies = [
-        [typo(value, random) if random.random() < slips else value for value in person] for _ in range(600)
+        [typo(value, random) if random.random() < 0.03 else value for value in person] for _ in range(600)
     ]
     others = [row for row in rows.rows() if row != person]
     table = pl.DataFrame(copies + others, rows.schema, orient="row").with_row_index("id")
