@@ -78,7 +78,9 @@ def test_the_manuals_example_runs(server, monkeypatch, capsys):
 
 
 def test_sixteen_clients_that_look_up_and_add_at_once_lose_nothing(folder, known, people):
-    strangers = make_people(400, seed=99).records.drop_nulls().unique("last_name", maintain_order=True)
+    others = make_people(400, seed=99)
+    rows = others.records.drop_nulls().join(others.truth, "id", maintain_order="left")
+    strangers = rows.unique("entity", maintain_order=True).drop("entity")  # one row of each person
     new = [row | {"id": f"new-{n}"} for n, row in enumerate(strangers.head(2 * CLIENTS).to_dicts())]
 
     def work(rows):
