@@ -5,9 +5,9 @@ from pathlib import Path
 
 import polars as pl
 
-from training.worlds.dice import Dice
-from training.worlds.organisations import organisations
-from training.worlds.recording import Damage, Source
+from training.synthetic.dice import Dice
+from training.synthetic.organisations import organisations
+from training.synthetic.recording import Damage, Source
 
 SEED = "companies 5"
 COPIES = {1: 70, 2: 20, 3: 7, 5: 2.5, 12: 0.5}  # rows of one company, and how often
@@ -15,7 +15,7 @@ HELD_BACK = 300  # rows, to add and to look up
 
 
 def make_companies(count: int) -> pl.DataFrame:
-    """`id`, `entity`, and the columns of the world that SEED gives, which are the same for every count."""
+    """`id`, `entity`, and the columns of the data set that SEED gives, which are the same for every count."""
     dice = Dice(SEED)
     domain = organisations(dice, count, False)
     source = Source(dice, domain, Damage.draw(dice, domain), list(islice(domain.things, 2000)), 3, set())

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from samewise.evaluation.synthetic.people import make_people
-from training.worlds import World
+from training.synthetic import DataSet
 
 
 def people_job(rows, link=False, **options):
@@ -14,7 +14,7 @@ def people_job(rows, link=False, **options):
     frame = people.records.drop("id")
     truth = people.records.join(people.truth, on="id", maintain_order="left")["entity"].to_numpy()
     tables = {"left": frame[: rows // 2], "right": frame[rows // 2 :]} if link else {"people": frame}
-    return World(tables, {}, link).job(), np.unique(truth, return_inverse=True)[1]
+    return DataSet(tables, {}, link).job(), np.unique(truth, return_inverse=True)[1]
 
 
 def pairs_within(labels):

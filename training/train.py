@@ -19,7 +19,7 @@ from samewise.model.protocol import probability
 from samewise.model.statistics import fit_statistics
 from samewise.pipeline.scoring import Scoring, begin, corpus_of, gather
 from training.fitting import Examples, fit_network
-from training.worlds import FAMILIES, World
+from training.synthetic import FAMILIES, DataSet
 
 # How many data sets each family supplies. People have the most kinds of column.
 DATA_SETS = {
@@ -76,10 +76,10 @@ class Labelled:
         return float((2 * (truth & guess).sum() + 1) / (truth.sum() + guess.sum() + 1))
 
 
-def labelled(family: str, seed: int, world: World) -> list[Labelled]:
+def labelled(family: str, seed: int, data_set: DataSet) -> list[Labelled]:
     """Return a data set with its candidates found and compared, and some excerpts of it."""
-    corpus, copies, _ = gather(world.job())
-    whole = Labelled.of(family, corpus, world.link, world.truth[copies.first], seed % HELD_OUT == 0)
+    corpus, copies, _ = gather(data_set.job())
+    whole = Labelled.of(family, corpus, data_set.link, data_set.truth[copies.first], seed % HELD_OUT == 0)
     random = np.random.default_rng(seed)
     return [whole, *(whole.excerpt(random) for _ in range(EXCERPTS if corpus.records.size > 60 else 0))]
 

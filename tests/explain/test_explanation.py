@@ -223,7 +223,7 @@ def test_a_strict_threshold_is_named():
     assert "only matches" in said(project.explain(pair[1], pair[3]), "threshold")
 
 
-def test_a_look_alike_says_that_it_was_held_back():
+def test_a_look_alike_says_where_the_two_differ():
     names = [
         f"{brand} {thing} shirt {size}"
         for brand in ("Norvik", "Altmore")
@@ -232,8 +232,7 @@ def test_a_look_alike_says_that_it_was_held_back():
     ]
     why = samewise.dedupe(pl.DataFrame({"title": names})).explain(1, 2)
     assert not why.together
-    assert {share.name: share.weight for share in why.others}["look-alike guard"] < 0
-    assert "held back" in said(why, "look-alike")
+    assert said(why, "look-alike").endswith("in title.")
 
 
 def test_ids_that_both_sides_of_a_link_have_are_taken_left_then_right():

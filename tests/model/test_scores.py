@@ -12,7 +12,7 @@ from samewise.model.protocol import probability
 from samewise.pipeline.run import resolve
 from samewise.pipeline.stages import score_without_answers
 from tests.jobs import f1, people_job
-from training.worlds import FAMILIES
+from training.synthetic import FAMILIES
 
 UNSEEN_SEEDS = range(5000, 5004)
 
@@ -37,9 +37,9 @@ def test_fellegi_sunter_resolves_people_when_its_fields_are_independent():
 
 def test_scores_are_calibrated_on_tables_that_training_never_saw():
     scores, labels = [], []
-    for world in (family(seed) for family in FAMILIES.values() for seed in UNSEEN_SEEDS):
-        scoring, copies, _ = score_without_answers(world.job(), print)
-        entity = np.concatenate(list(world.entities.values()))[copies.first]
+    for data_set in (family(seed) for family in FAMILIES.values() for seed in UNSEEN_SEEDS):
+        scoring, copies, _ = score_without_answers(data_set.job(), print)
+        entity = np.concatenate(list(data_set.entities.values()))[copies.first]
         judged = slice(2000)
         scores.append(probability(scoring.odds[judged]))
         labels.append((entity[scoring.evidence.left] == entity[scoring.evidence.right])[judged])

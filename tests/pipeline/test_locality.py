@@ -17,7 +17,7 @@ from samewise.pipeline.matcher import Matcher
 from samewise.pipeline.run import resolve
 from samewise.pipeline.stages import score_without_answers
 from tests.jobs import people_job
-from training.worlds import FAMILIES
+from training.synthetic import FAMILIES
 
 JOBS = {
     "people": lambda: people_job(1500)[0],

@@ -8,7 +8,7 @@ from samewise.pipeline.active_learning import ActiveLearner
 from samewise.pipeline.job import Table
 from samewise.pipeline.run import resolve
 from tests.jobs import f1, people_job
-from training.worlds import FAMILIES
+from training.synthetic import FAMILIES
 
 
 def ask(active_learner, say, times):
@@ -31,8 +31,8 @@ def people():
 @pytest.mark.slow
 def test_answers_teach_about_pairs_that_were_never_asked():
     gains = []
-    for world in map(FAMILIES["products"], range(7000, 7006)):
-        job, truth = world.job(), np.concatenate(list(world.entities.values()))
+    for data_set in map(FAMILIES["products"], range(7000, 7006)):
+        job, truth = data_set.job(), np.concatenate(list(data_set.entities.values()))
         active_learner, listed = ActiveLearner(job), resolve(job).pairs
         asked = {frozenset(answer[:2]) for answer in ask(active_learner, truthfully(truth), 60)}
         unasked = listed.filter([frozenset(row[:2]) not in asked for row in listed.rows()])

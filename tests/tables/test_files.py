@@ -216,6 +216,7 @@ def test_parquet_is_read_as_text(read, tmp_path):
         ("id,name\n1,Ann\nname,id\nBo,2\n", {}, "record 2 is the header again, in another order"),
         ("[1, 2]", {"name": "a.json"}, "not a JSON array of objects"),
     ],
+    ids=lambda value: "bytes" if isinstance(value, bytes) else None,  # archives hold the time
 )
 def test_a_bad_file_gets_one_line_that_names_the_cause(read, content, options, cause):
     with pytest.raises(SamewiseError, match=cause) as refusal:

@@ -84,7 +84,7 @@ STRING_FEATURES = FieldFeatures(_measures)
 
 @lru_cache(CACHED_SOUNDS)
 def sound(word: str) -> str:
-    """Return the Double Metaphone code, or the word itself if it has none."""
+    """Return the Metaphone code, or the word itself if it has none."""
     return (metaphone(word) if word.isascii() else "") or word
 
 

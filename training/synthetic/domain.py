@@ -1,10 +1,10 @@
-"""What a family supplies to make a world: things, how they go wrong, and how a source writes them."""
+"""What a family supplies to make a data set: things, how they go wrong, and how a source writes them."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from samewise.evaluation.synthetic.corruptions import Slip
-from training.worlds.dice import Dice
+from training.synthetic.dice import Dice
 
 # An entity's attributes. The empty string is missing.
 Thing = dict[str, str]
@@ -26,7 +26,7 @@ class Trait:
 @dataclass(frozen=True)
 class Domain:
     things: Iterator[Thing]  # without end, siblings next to each other
-    traits: dict[str, Trait]  # the attributes that this world shows
+    traits: dict[str, Trait]  # the attributes that this data_set shows
     identity: list[str]  # no two entities agree on all of these
     new_style: Callable[[], Style]
     # Attributes that take a fresh value together, as in a move, and the share of later records where they do.

@@ -2,9 +2,9 @@ import numpy as np
 import polars as pl
 import pytest
 
-from training.worlds import FAMILIES, structure
-from training.worlds.dice import Dice
-from training.worlds.structure import draw_structure
+from training.synthetic import FAMILIES, structure
+from training.synthetic.dice import Dice
+from training.synthetic.structure import draw_structure
 
 
 @pytest.fixture
@@ -16,23 +16,25 @@ def small(monkeypatch: pytest.MonkeyPatch) -> None:
 
 @pytest.mark.usefixtures("small")
 @pytest.mark.parametrize("family", FAMILIES)
-def test_a_world_is_text_tables_with_an_entity_for_each_row(family: str) -> None:
+def test_a_data_set_is_text_tables_with_an_entity_for_each_row(family: str) -> None:
     layouts = set()
     for seed in range(12):
-        world = FAMILIES[family](seed)
+        data_set = FAMILIES[family](seed)
         assert (
-            list(world.tables) == list(world.entities) == (["left", "right"] if world.link else ["records"])
+            list(data_set.tables)
+            == list(data_set.entities)
+            == (["left", "right"] if data_set.link else ["records"])
         )
-        for name, table in world.tables.items():
+        for name, table in data_set.tables.items():
             assert set(table.dtypes) == {pl.String}
-            assert table.height == len(world.entities[name]) > 0
+            assert table.height == len(data_set.entities[name]) > 0
             layouts.add(tuple(table.columns))
     assert len(layouts) > (1 if family in ("titles", "listings", "values") else 8)  # those have one column
 
 
 @pytest.mark.usefixtures("small")
 @pytest.mark.parametrize("family", FAMILIES)
-def test_the_seed_decides_the_world(family: str) -> None:
+def test_the_seed_decides_the_data_set(family: str) -> None:
     one, again = FAMILIES[family](3), FAMILIES[family](3)
     for name, table in one.tables.items():
         assert table.equals(again.tables[name])
@@ -44,10 +46,10 @@ def test_the_seed_decides_the_world(family: str) -> None:
 def test_different_entities_hardly_ever_have_identical_rows(family: str) -> None:
     rows = clashes = 0
     for seed in range(8):
-        world = FAMILIES[family](seed)
-        for name, table in world.tables.items():
+        data_set = FAMILIES[family](seed)
+        for name, table in data_set.tables.items():
             rows += table.height
-            clashes += table.with_columns(entity=world.entities[name]).n_unique() - table.n_unique()
+            clashes += table.with_columns(entity=data_set.entities[name]).n_unique() - table.n_unique()
     assert clashes < 0.02 * rows
 
 

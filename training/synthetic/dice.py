@@ -29,7 +29,7 @@ class Dice(Random):
         return low * math.pow(high / low, self.random())
 
     def rate(self, how_often: float, low: float, high: float) -> float:
-        """The rate of a habit that only some worlds or sources have: else 0."""
+        """The rate of a habit that only some data sets or sources have: else 0."""
         return self.spread(low, high) if self.chance(how_often) else 0.0
 
     def skewed(self, options: Sequence[T], head: float = 3.0) -> T:

@@ -1,14 +1,14 @@
-"""Worlds of products, as different shops describe them."""
+"""Data sets of products, as different shops describe them."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 
 from samewise.evaluation.synthetic.corruptions import keyboard, wrong_digit
-from training.worlds.dice import Dice
-from training.worlds.domain import Domain, Row, Style, Thing, Trait, shown, sibling_density
-from training.worlds.lexicon import Vocabulary
-from training.worlds.wording import acronym, join, misspell, reword, squeeze
+from training.synthetic.dice import Dice
+from training.synthetic.domain import Domain, Row, Style, Thing, Trait, shown, sibling_density
+from training.synthetic.lexicon import Vocabulary
+from training.synthetic.wording import acronym, join, misspell, reword, squeeze
 
 # The ways in which the members of a product line differ.
 OPTIONS = {
@@ -26,7 +26,7 @@ OPTIONS = {
     "seats": ",3 User,5 User,10 User,25 User",
 }
 AXES = {axis: values.split(",") for axis, values in OPTIONS.items()}
-# Each department's axes, and the share of its worlds in which products have model numbers.
+# Each department's axes, and the share of its data sets in which products have model numbers.
 DEPARTMENTS = (
     (("colour", "capacity", "length"), 1.0),
     (("colour", "length", "pack"), 0.9),

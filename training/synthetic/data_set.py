@@ -10,15 +10,15 @@ from numpy.typing import NDArray
 from samewise.fields.clean import clean
 from samewise.fields.infer import infer_schema
 from samewise.pipeline.job import Job, Table
-from training.worlds.dice import Dice
-from training.worlds.domain import Domain, Family, Row, Thing
-from training.worlds.recording import Damage, Source
-from training.worlds.reshaping import reshaped
-from training.worlds.structure import OWN_SHAPES, OWN_SIZES, SHAPES, draw_structure
+from training.synthetic.dice import Dice
+from training.synthetic.domain import Domain, Family, Row, Thing
+from training.synthetic.recording import Damage, Source
+from training.synthetic.reshaping import reshaped
+from training.synthetic.structure import OWN_SHAPES, OWN_SIZES, SHAPES, draw_structure
 
 
 @dataclass(frozen=True)
-class World:
+class DataSet:
     tables: dict[str, pl.DataFrame]  # "records", or "left" and "right"; text columns, no id
     entities: dict[str, NDArray[np.int64]]  # for each row of each table
     link: bool
@@ -38,7 +38,7 @@ class World:
         return Job(tuple(tables), schema.kinds, self.link)
 
 
-def make_world(family: Family, situation: str | None, seed: int) -> World:
+def make_data_set(family: Family, situation: str | None, seed: int) -> DataSet:
     name = situation or family.__name__
     dice = Dice(f"{name} {seed}")
     dice.situation = situation
@@ -51,7 +51,7 @@ def make_world(family: Family, situation: str | None, seed: int) -> World:
         dice.shuffle(things)
     if structure.foreign and domain.topical:
         things[-structure.foreign :] = _distinct(family(dice, count, structure.link), structure.foreign)
-    # Replacement values come from things outside the world, so that they seldom belong to someone in it.
+    # Replacement values come from things outside the data set, so that they seldom belong to someone in it.
     spares = list(islice(domain.things, 50 + count // 4))
     damage = Damage.draw(dice, domain)
     mixed = dice.chance(0.7 if len(structure.sources) == 1 else 0.25)
@@ -72,7 +72,7 @@ def make_world(family: Family, situation: str | None, seed: int) -> World:
     )
     for rows in parts.values():
         dice.shuffle(rows)
-    return World(
+    return DataSet(
         {name: _table(dice, [row for _, row in rows]) for name, rows in parts.items()},
         {name: np.array([entity for entity, _ in rows], dtype=np.int64) for name, rows in parts.items()},
         structure.link,

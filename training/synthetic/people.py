@@ -1,4 +1,4 @@
-"""Worlds of people: registers, customer lists and censuses."""
+"""Data sets of people: registers, customer lists and censuses."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -9,10 +9,10 @@ from rapidfuzz.distance import Indel
 
 from samewise.evaluation.synthetic import corruptions
 from samewise.evaluation.synthetic.population import Names, make_population
-from training.worlds.dice import Dice
-from training.worlds.domain import Domain, Row, Style, Thing, Trait, shown
-from training.worlds.lexicon import Region, Vocabulary, draw_names
-from training.worlds.wording import (
+from training.synthetic.dice import Dice
+from training.synthetic.domain import Domain, Row, Style, Thing, Trait, shown
+from training.synthetic.lexicon import Region, Vocabulary, draw_names
+from training.synthetic.wording import (
     PHONE_LAYOUTS,
     join,
     lay_out,
@@ -23,7 +23,7 @@ from training.worlds.wording import (
     squeeze,
 )
 
-# How often a world shows each attribute, beyond the given and family names.
+# How often a data set shows each attribute, beyond the given and family names.
 ATTRIBUTES = {
     "middle": 0.35, "born": 0.75, "sex": 0.45, "street": 0.55, "town": 0.5, "state": 0.2, "postcode": 0.45,
     "email": 0.3, "phone": 0.3, "national_id": 0.25, "occupation": 0.2, "status": 0.15, "birthplace": 0.12,

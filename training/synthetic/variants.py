@@ -6,11 +6,11 @@ from itertools import count as counting
 from itertools import product
 
 from samewise.evaluation.synthetic.corruptions import typo, wrong_digit
-from training.worlds.dice import Dice
-from training.worlds.domain import Domain, Row, Thing, Trait
-from training.worlds.lexicon import Vocabulary, draw_names, full_name
-from training.worlds.products import AXES
-from training.worlds.wording import join, next_serial
+from training.synthetic.dice import Dice
+from training.synthetic.domain import Domain, Row, Thing, Trait
+from training.synthetic.lexicon import Vocabulary, draw_names, full_name
+from training.synthetic.products import AXES
+from training.synthetic.wording import join, next_serial
 
 
 def ranges(dice: Dice, count: int, link: bool) -> Domain:

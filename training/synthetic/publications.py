@@ -1,13 +1,13 @@
-"""Worlds of papers, as catalogues, crawlers and reference lists give them."""
+"""Data sets of papers, as catalogues, crawlers and reference lists give them."""
 
 from collections.abc import Iterator
 from itertools import islice
 
 from samewise.evaluation.synthetic.corruptions import one_of, typo, wrong_digit
-from training.worlds.dice import Dice
-from training.worlds.domain import Domain, Row, Style, Thing, Trait, shown, sibling_density
-from training.worlds.lexicon import Vocabulary, draw_names, full_name
-from training.worlds.wording import acronym, cut_short, join, off_by, respace, reword, swap_words
+from training.synthetic.dice import Dice
+from training.synthetic.domain import Domain, Row, Style, Thing, Trait, shown, sibling_density
+from training.synthetic.lexicon import Vocabulary, draw_names, full_name
+from training.synthetic.wording import acronym, cut_short, join, off_by, respace, reword, swap_words
 
 COLUMNS = {"authors": 0.93, "venue": 0.85, "year": 0.85, "pages": 0.3, "volume": 0.25, "publisher": 0.15}
 COLUMNS |= {"issue": 0.3, "doi": 0.15}

@@ -1,4 +1,4 @@
-"""Words, names and places for one world."""
+"""Words, names and places for one data set."""
 
 from importlib import import_module
 
@@ -14,7 +14,7 @@ from samewise.evaluation.synthetic.population import (
     extend,
     invent,
 )
-from training.worlds.dice import Dice
+from training.synthetic.dice import Dice
 
 LOCALES = {"en_US": 6.0, "en_GB": 2, "en_NZ": 1, "en_IE": 1, "de_DE": 2, "es_ES": 1, "fr_FR": 1, "nl_NL": 1}
 LOCALES |= dict.fromkeys(

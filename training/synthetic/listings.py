@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from random import Random
 
 from samewise.evaluation.synthetic.corruptions import one_of, typo
-from training.worlds.dice import Dice
-from training.worlds.domain import Domain, Row, Style, Thing, Trait
-from training.worlds.lexicon import Vocabulary
-from training.worlds.wording import clip_words, join, misspell
+from training.synthetic.dice import Dice
+from training.synthetic.domain import Domain, Row, Style, Thing, Trait
+from training.synthetic.lexicon import Vocabulary
+from training.synthetic.wording import clip_words, join, misspell
 
 SIZES = ("100ml", "250 ml", "1kg", "500gr", "60 caps", "2L", "3 in 1", "10 pcs", "30cm", "XL")
 SYMBOLS = ("+", "++", " Plus", " II", " 2", " Pro", "#")

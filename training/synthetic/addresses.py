@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from samewise.evaluation.synthetic import corruptions
-from training.worlds.dice import Dice
-from training.worlds.domain import Domain, Row, Style, Thing, Trait, shown
-from training.worlds.lexicon import Region, draw_names
-from training.worlds.wording import join, misspell
+from training.synthetic.dice import Dice
+from training.synthetic.domain import Domain, Row, Style, Thing, Trait, shown
+from training.synthetic.lexicon import Region, draw_names
+from training.synthetic.wording import join, misspell
 
 DIRECTIONS = ("North", "South", "East", "West")
 FLATS = (("1", "2", "3", "4", "5", "11", "12"), ("A", "B", "C", "D"), ("1A", "1B", "2A", "2B", "3A", "3B"))

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from samewise.evaluation.synthetic.corruptions import one_of, wrong_digit
-from training.worlds.dice import Dice
-from training.worlds.domain import Domain, Row, Style, Thing, Trait, shown
-from training.worlds.lexicon import Vocabulary, draw_names, full_name
-from training.worlds.wording import clip_words, join, misspell, reword
+from training.synthetic.dice import Dice
+from training.synthetic.domain import Domain, Row, Style, Thing, Trait, shown
+from training.synthetic.lexicon import Vocabulary, draw_names, full_name
+from training.synthetic.wording import clip_words, join, misspell, reword
 
 # The columns of each kind of table, and how often it has them.
 KINDS = (

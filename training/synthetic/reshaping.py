@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from datetime import date, timedelta
 
-from training.worlds.dice import Dice
-from training.worlds.domain import Row
-from training.worlds.lexicon import Vocabulary, draw_names, full_name
-from training.worlds.wording import join
+from training.synthetic.dice import Dice
+from training.synthetic.domain import Row
+from training.synthetic.lexicon import Vocabulary, draw_names, full_name
+from training.synthetic.wording import join
 
 Rows = list[tuple[int, Row]]  # each with its entity
 

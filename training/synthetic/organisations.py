@@ -1,13 +1,13 @@
-"""Worlds of companies, restaurants, schools and hospitals."""
+"""Data sets of companies, restaurants, schools and hospitals."""
 
 from collections.abc import Callable, Iterator
 from random import Random
 
 from samewise.evaluation.synthetic import corruptions
-from training.worlds.dice import Dice
-from training.worlds.domain import Domain, Row, Style, Thing, Trait, shown, sibling_density
-from training.worlds.lexicon import Region, Vocabulary, draw_names, full_name
-from training.worlds.wording import (
+from training.synthetic.dice import Dice
+from training.synthetic.domain import Domain, Row, Style, Thing, Trait, shown, sibling_density
+from training.synthetic.lexicon import Region, Vocabulary, draw_names, full_name
+from training.synthetic.wording import (
     PHONE_LAYOUTS,
     acronym,
     clip_words,

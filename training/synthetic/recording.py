@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from training.worlds.dice import Dice
-from training.worlds.domain import Domain, Row, Thing
-from training.worlds.wording import cut_short, garble, join, spill
+from training.synthetic.dice import Dice
+from training.synthetic.domain import Domain, Row, Thing
+from training.synthetic.wording import cut_short, garble, join, spill
 
 CASES: dict[Callable[[str], str], float] = {str: 6, str.lower: 2, str.upper: 1}
 PLACEHOLDERS = ("N/A", "unknown", "-", "NULL", "none", "?")
@@ -15,7 +15,7 @@ ENOUGH_TO_REPLACE = 5
 
 @dataclass(frozen=True)
 class Damage:
-    """What is true of errors in all of a world's sources."""
+    """What is true of errors in all of a data set's sources."""
 
     level: float  # the chance of an error in a typical attribute of a record
     gaps: float  # if not 0, the chance that a typical attribute is missing, whatever the source

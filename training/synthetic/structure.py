@@ -1,10 +1,10 @@
-"""How many rows a world has, and which of them are the same entity."""
+"""How many rows a data set has, and which of them are the same entity."""
 
 from dataclasses import dataclass
 
-from training.worlds.dice import Dice
+from training.synthetic.dice import Dice
 
-# Ranges of rows, and the share of worlds in each.
+# Ranges of rows, and the share of data sets in each.
 SIZES = {(5, 40): 0.17, (40, 400): 0.3, (400, 2500): 0.43, (2500, 15_000): 0.1}
 SHAPES = {
     "unique": 8.0,

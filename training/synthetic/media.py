@@ -1,14 +1,14 @@
-"""Worlds of songs, albums, films and books."""
+"""Data sets of songs, albums, films and books."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from random import Random
 
 from samewise.evaluation.synthetic.corruptions import one_of, typo, wrong_digit
-from training.worlds.dice import Dice
-from training.worlds.domain import Domain, Row, Style, Thing, Trait, shown, sibling_density
-from training.worlds.lexicon import Vocabulary, draw_names, full_name
-from training.worlds.wording import join, misspell, off_by, reword, swap_words
+from training.synthetic.dice import Dice
+from training.synthetic.domain import Domain, Row, Style, Thing, Trait, shown, sibling_density
+from training.synthetic.lexicon import Vocabulary, draw_names, full_name
+from training.synthetic.wording import join, misspell, off_by, reword, swap_words
 
 
 @dataclass(frozen=True)

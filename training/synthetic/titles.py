@@ -1,11 +1,11 @@
-"""Worlds of bare names of institutions, places and events, which get reworded and partly renamed."""
+"""Data sets of bare names of institutions, places and events, which get reworded and partly renamed."""
 
 from collections.abc import Iterator
 
-from training.worlds.dice import Dice
-from training.worlds.domain import Domain, Row, Style, Thing, Trait
-from training.worlds.lexicon import Vocabulary
-from training.worlds.wording import acronym, join, misspell
+from training.synthetic.dice import Dice
+from training.synthetic.domain import Domain, Row, Style, Thing, Trait
+from training.synthetic.lexicon import Vocabulary
+from training.synthetic.wording import acronym, join, misspell
 
 PARTS = ("owner", "core", "rank", "kind", "place", "number")
 
