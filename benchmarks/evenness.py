@@ -77,8 +77,8 @@ def identical(rows: int) -> pl.DataFrame:
 
 
 def typos(rows: int) -> pl.DataFrame:
-    """One value in five has a slip."""
-    slip = {
+    """One value in five has a typo."""
+    corrupt = {
         "date_of_birth": corruptions.wrong_date,
         "ssn": corruptions.wrong_digit,
         "phone": corruptions.wrong_digit,
@@ -86,7 +86,7 @@ def typos(rows: int) -> pl.DataFrame:
 
     def vary(name: str, value: str, dice: Random) -> str:
         return (
-            slip.get(name, corruptions.typo)(value, dice)
+            corrupt.get(name, corruptions.typo)(value, dice)
             if name != "gender" and dice.random() < 0.2
             else value
         )

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from samewise.evaluation.synthetic.corruptions import Slip
+from samewise.evaluation.synthetic.corruptions import Corruption
 from training.synthetic.dice import Dice
 
 # An entity's attributes. The empty string is missing.
@@ -17,7 +17,7 @@ Style = Callable[[Thing], Row]
 class Trait:
     """How an attribute goes wrong, and how prone it is to errors and to gaps beside the others."""
 
-    slip: Slip
+    corrupt: Corruption
     errors: float = 1.0
     gaps: float = 1.0
     replaced: float = 1.0  # how prone an error is to put an unrelated value in its place

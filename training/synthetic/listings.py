@@ -94,12 +94,12 @@ def _padded(value: str, random: Random) -> str:
 def values(dice: Dice, count: int, link: bool) -> Domain:
     """Short labels, serial numbers or e-mail addresses, with nothing beside them."""
     kind = "label" if dice.situation else dice.weighted({"label": 6.0, "serial": 2, "email": 1})
-    slip = one_of({typo: 4, _padded: 1 + 3 * link, clip_words: 1 + link}) if kind == "label" else typo
+    corrupt = one_of({typo: 4, _padded: 1 + 3 * link, clip_words: 1 + link}) if kind == "label" else typo
     errors = {"label": 2.5, "serial": 0.02, "email": 0.3}[kind]
     headers = {"label": "name|label|colour|team|value", "serial": "serial|code|ref", "email": "email"}[kind]
     return Domain(
         _bare_values(dice, kind, Vocabulary(dice, 4 * count + 300, 8 * count + 3000)),
-        {"value": Trait(slip, errors, 0, replaced=0)},
+        {"value": Trait(corrupt, errors, 0, replaced=0)},
         ["value"],
         lambda: lambda thing: {headers: thing["value"]},
         shifts=False,

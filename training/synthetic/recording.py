@@ -86,7 +86,7 @@ class Source:
             if dice.chance(damage.replaced * self.domain.traits[name].replaced):
                 thing[name] = dice.choice(self.spares)[name]
             elif thing[name]:
-                thing[name] = self.domain.traits[name].slip(thing[name], dice)
+                thing[name] = self.domain.traits[name].corrupt(thing[name], dice)
         for one, other in self.domain.swaps:
             if dice.chance(self.swaps):
                 thing[one], thing[other] = thing[other], thing[one]

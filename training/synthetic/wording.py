@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 from random import Random
 
-from samewise.evaluation.synthetic.corruptions import Slip, one_of, typo
+from samewise.evaluation.synthetic.corruptions import Corruption, one_of, typo
 
 SCRAPS = ("d ", "d ", "d ", "d ", "d", "d", "n ", "n ", "n", "de ", "o", "d2", "1", "y", "s ", "dz ", "3 ")
 PHONE_LAYOUTS = ("{}-{}-{}", "({}) {}-{}", "{}{}{}", "{}/{}-{}", "{} {} {}", "+1 {} {} {}", "{}.{}.{}")
@@ -78,8 +78,8 @@ def next_serial(value: str) -> str:
     )
 
 
-def off_by(most: int) -> Slip:
-    """Make a slip that moves a whole number a little."""
+def off_by(most: int) -> Corruption:
+    """Make a typo that moves a whole number a little."""
     return lambda value, random: str(abs(int(value) + random.choice([-1, 1]) * random.randint(1, most)))
 
 

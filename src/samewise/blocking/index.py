@@ -31,7 +31,7 @@ class Index:
             if field not in single
         ]
         names = corpus.layout.given, corpus.layout.family
-        if set(names) <= set(fields):  # a name alone is the commonest lookup, with a slip in either part
+        if set(names) <= set(fields):  # a name alone is the commonest lookup, with a typo in either part
             more += [(one, one, fields.index(other)) for one, other in (names, names[::-1])]
         self._keys = np.unique(np.vstack((keys, np.array(more, np.int32).reshape(-1, 3))), axis=0)
         self._signatures = signatures_of(corpus, search.keys)

@@ -293,7 +293,7 @@ def _sweep_lopsided(
 MOST_FIELDS = 12  # the most telling fields make the keys and the prefilter; more would slow wide tables
 MOST_KEYS = 24  # each costs a sort of the table
 OPENINGS = 100  # about how many ways the first two letters split a block
-MANY_RECORDS = 100_000  # from here on, no search by terms makes up for a slip in an address's domain
+MANY_RECORDS = 100_000  # from here on, no search by terms makes up for a typo in an address's domain
 
 
 def choose_keys(corpus: Corpus) -> Keys:
@@ -324,7 +324,7 @@ def choose_keys(corpus: Corpus) -> Keys:
         used.update(keys[-1])
     keys = keys or list(combinations(fields[:3], 2))
     rows = [(*key, next((at for at, field in enumerate(fields) if field not in key), 0)) for key in keys]
-    # A crowded field refined by how another begins is a key that forgives a slip in that other.
+    # A crowded field refined by how another begins is a key that forgives a typo in that other.
     spelled = [at for at, field in enumerate(fields) if corpus.layout.style[field] in (NAME, EMAIL, WORDS)]
     loose = [
         (field, field, at)

@@ -36,7 +36,7 @@ PROBED, PROBES_EACH = 600, 4  # records of each side that show how crowded it is
 MOST_TERMS = 250  # of one record
 # In a large table even a record's rarest words are too common to search by, but two together are not.
 COUPLES_FROM = 90_000  # records
-COUPLED = 6  # words of a record; more would survive more slips, and crowd the slots
+COUPLED = 6  # words of a record; more would survive more typos, and crowd the slots
 TERM_SLOTS = SLOTS + WORD_SLOTS
 
 

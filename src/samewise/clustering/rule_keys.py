@@ -67,7 +67,7 @@ def _has_normal_form(field: Field, column: str) -> bool:
 
 
 def clearly_different(level: Bytes) -> Flags:
-    """Whether two national ids that agree at this level are too far apart for one to be a slip."""
+    """Whether two national ids that agree at this level are too far apart for one to be a typo."""
     return np.asarray((level == DIFFERENT) | (level == FAINT))
 
 

@@ -106,7 +106,7 @@ def weigh(evidence: Evidence, frequencies: Ints, chance: UProbabilities, log_m: 
             if level == EXACT:
                 usual = (max(max(a, b) - 2, 0) + 0.5) / room
             elif level > VAGUE:
-                # A slip in a common value is itself common; and if both values are common, it may be no slip.
+                # A typo in a common value is itself common; and if both values are common, it may be no typo.
                 usual = (
                     0.3 * usual
                     + 0.3 * max(a, b, 1) / room

@@ -11,7 +11,7 @@ from samewise.tables.strings import holds
 
 MARKS = "-/. "  # between the day and the month
 _TWO_NUMBERS = re.compile(rf" *([0-9]{{1,2}})([{MARKS}])([0-9]{{1,2}})[{MARKS}]")
-# Fewer of a column's dates than this in the other order are slips, not a second habit.
+# Fewer of a column's dates than this in the other order are mistakes, not a second order in use.
 _SECOND_HABIT = 0.1
 
 

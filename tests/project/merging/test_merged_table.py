@@ -90,7 +90,7 @@ def test_an_initial_loses_to_a_name_and_what_is_all_there_is_stays():
     assert values(row, "first born country note _from_note") == ["John", "spring", "NA", None, None]
 
 
-def test_in_a_tie_the_word_that_others_use_too_beats_the_slip():
+def test_in_a_tie_the_word_that_others_use_too_beats_the_typo():
     for rows in ("Smiht\nSmith", "Smith\nSmiht"):
         run = run_of([0, 0, 1], a=f"last\n{rows}\nSmith")
         assert table_of(run)["last"].to_list() == ["Smith", "Smith"]

@@ -6,7 +6,7 @@ from random import Random
 
 from nicknames import NickNamer
 
-Slip = Callable[[str, Random], str]
+Corruption = Callable[[str, Random], str]
 
 _KEY_ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
 _NEAR_KEYS = {
@@ -34,7 +34,7 @@ def keyboard(value: str, random: Random) -> str:
     return before + random.choice([after, key * 2 + after, key + near + after, near + after, swapped])
 
 
-def _confusing(table: str) -> Slip:
+def _confusing(table: str) -> Corruption:
     pairs = [entry.split(":") for entry in table.split()]
     pairs += [pair[::-1] for pair in pairs]
 
@@ -52,7 +52,7 @@ misheard = _confusing(_SOUNDS)
 misread = _confusing(_SHAPES)
 
 
-def one_of(weights: Mapping[Slip, float]) -> Slip:
+def one_of(weights: Mapping[Corruption, float]) -> Corruption:
     """Return a corruption that applies one of several, chosen by weight each time."""
     options, shares = list(weights), list(weights.values())
     return lambda value, random: random.choices(options, shares)[0](value, random)

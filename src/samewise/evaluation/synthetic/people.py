@@ -22,7 +22,7 @@ class People:
 class _FieldErrors:
     """How a field goes wrong at noise 1. Only duplicates are corrupted, but any record can lack a value."""
 
-    corrupt: corruptions.Slip
+    corrupt: corruptions.Corruption
     corruption_rate: float
     missing_rate: float
     placeholder: str
