@@ -27,6 +27,7 @@ DATA_SETS = {
     "organisations": 170, "sites": 40, "vendors": 40, "firms": 40, "products": 160, "listings": 50,
     "ranges": 220, "assets": 50, "numbered": 25, "publications": 130, "journal": 30, "media": 100,
     "credits": 35, "titles": 150, "addresses": 50, "events": 90, "statements": 30, "values": 50, "joins": 100,
+    "patients": 70,
 }  # fmt: skip
 EXCERPTS = 2  # small tables cut from each data set
 HELD_OUT = 12  # one data set in so many is not trained on, and measures the result

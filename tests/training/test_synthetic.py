@@ -6,6 +6,8 @@ from training.synthetic import FAMILIES, structure
 from training.synthetic.dice import Dice
 from training.synthetic.structure import draw_structure
 
+ONE_COLUMN = ("titles", "listings", "values", "firms", "joins")
+
 
 @pytest.fixture
 def small(monkeypatch: pytest.MonkeyPatch) -> None:
@@ -29,7 +31,7 @@ def test_a_data_set_is_text_tables_with_an_entity_for_each_row(family: str) -> N
             assert set(table.dtypes) == {pl.String}
             assert table.height == len(data_set.entities[name]) > 0
             layouts.add(tuple(table.columns))
-    assert len(layouts) > (1 if family in ("titles", "listings", "values") else 8)  # those have one column
+    assert len(layouts) > (1 if family in ONE_COLUMN else 8)
 
 
 @pytest.mark.usefixtures("small")

@@ -30,6 +30,15 @@ ATTRIBUTES = {
     "generation": 0.1, "mobile": 0.1, "email2": 0.04, "second_family": 0.1, "maiden": 0.05,
     "birth_order": 0.06,
 }  # fmt: skip
+PATIENT = {
+    "sex": 0.9,
+    "phone": 0.85,
+    "national_id": 0.6,
+    "town": 0.8,
+    "postcode": 0.8,
+    "middle": 0.4,
+    "state": 0.5,
+}
 WORK = {
     "company": 0.9,
     "email": 0.8,
@@ -52,7 +61,7 @@ STATUSES = ("single", "married", "divorced", "widowed", "separated")
 def people(dice: Dice, count: int, link: bool) -> Domain:
     census = dice.chance(0.12) and not dice.situation
     offices = not census and dice.has("offices", 0.1 * (not dice.situation))
-    households = census or dice.has("twins", 0.6) or dice.situation == "chinese"
+    households = census or dice.has("twins", 0.6) or dice.situation in ("chinese", "patients")
     attributes = {"given", "family", *(dice.some(ATTRIBUTES) if dice.chance(0.95) else [])}
     if dice.chance(0.33):  # with so little to go on, namesakes matter
         attributes = {
@@ -81,6 +90,8 @@ def people(dice: Dice, count: int, link: bool) -> Domain:
             "born",
             *dice.sample(["sex", "postcode", "town", "street", "phone", "occupation"], dice.randint(1, 5)),
         }
+    if dice.situation == "patients":
+        attributes = {"given", "family", "born", "street", *dice.some(PATIENT)}
     if offices:
         attributes = {"given", "family", *dice.some(WORK)}
     if census:
@@ -125,6 +136,9 @@ def people(dice: Dice, count: int, link: bool) -> Domain:
     year_only = dice.chance(0.6 if census else 0.08)
     if year_only:
         traits["born"] = Trait(off_by(2), 1.5)
+    elif dice.situation == "patients":  # a desk that lacks the date enters a default one
+        default = dice.choice(["1900-01-01", "1901-01-01", "1970-01-01"])
+        traits["born"] = Trait(corruptions.one_of({corruptions.wrong_date: 2, lambda *_: default: 1}), 1, 0.3)
     changes: dict[tuple[str, ...], float] = {}
     if clues >= 2 and dice.chance(0.6):
         for group in (
@@ -144,7 +158,7 @@ def people(dice: Dice, count: int, link: bool) -> Domain:
         changes[("family",)] = dice.rate(0.7, 0.03, 0.2)
     elif offices:
         changes = {}
-    if clues == 1 and not offices and "email" in attributes:
+    if dice.situation == "patients" or (clues == 1 and not offices and "email" in attributes):
         changes[("family",)] = dice.rate(0.5, 0.02, 0.15)
     columns = _columns(dice, attributes)
     date_layout = dice.choice(DATE_LAYOUTS)
@@ -233,6 +247,8 @@ def _like_name(dice: Dice, names: Names, name: str) -> tuple[str, str]:
 def _with_relatives(dice: Dice, names: Names, people: Iterator[Thing]) -> Iterator[Thing]:
     """Make the members of a household share more, and add twins, and cousins of one name."""
     twins, alike = dice.spread(0.02, 0.3) * dice.has("twins", 0.3), dice.spread(0.1, 0.7)
+    if dice.situation == "patients":
+        twins = dice.spread(0.01, 0.08)
     one_email, cousins = dice.rate(0.5, 0.05, 0.9), dice.rate(0.8, 0.01, 0.2)
     in_turn, last = dice.chance(0.5), next(people)
     for person in people:

@@ -3,16 +3,17 @@
 import polars as pl
 import pytest
 
+import samewise
 from samewise import SamewiseError
 from samewise.free_text.result import check_outputs
 from samewise.pipeline.settings import Settings
 from samewise.project.exports import Output
 from samewise.project.folder.destination import Destination
-from samewise.project.labelling.tables import export_labels
 from samewise.tables.export import write_table
 from tests.runs import make_run, numbered
 
 RUN = make_run({"a": numbered(3)}, [0, 0, 1])
+PEOPLE = {"id": ["1", "2", "3"], "name": ["Ann Lee", "Anne Lee", "Bo Kim"]}
 MERGED = pl.DataFrame({"_entity": [1], "_part": [1], "_rows": [2], "_ids": ["1 | 2"], "name": ["Ann"]})
 
 
@@ -41,9 +42,12 @@ def test_no_projects_files_are_written_to_even_when_asked(tmp_path, name):
 
 def test_labels_replace_a_file_only_if_they_hold_all_its_pairs(tmp_path):
     path = tmp_path / "labels.csv"
-    answers = pl.DataFrame({"left_id": ["1", "1"], "right_id": ["2", "3"], "label": ["yes", "no"]})
-    export_labels(answers[:1], RUN, path)
-    export_labels(answers, RUN, path)
+    project, other = (samewise.dedupe(pl.DataFrame(PEOPLE), id="id") for _ in range(2))
+    for each in (project, other):
+        each.import_labels([("1", "2", "yes")])
+    project.export_labels(path)
+    project.import_labels([("1", "3", "no")])
+    project.export_labels(path)
     with pytest.raises(SamewiseError, match="holds more than these answers"):
-        export_labels(answers[:1], RUN, path)
+        other.export_labels(path)
     assert path.read_text() == "left_id,right_id,label\n1,2,1\n1,3,0\n"
