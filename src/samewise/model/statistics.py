@@ -138,7 +138,7 @@ def _usual_differences(sample: Evidence) -> Floats:
     closeness = sample.wording[:, COSINE].astype(np.float64) ** 6
     out = np.zeros((sample.level.shape[1], len(DIFFERENCES)))
     _tally_differences(sample.differences, closeness, out)
-    return (out / (closeness.sum() + 1)).astype(np.float32)
+    return (out / (float(closeness.sum()) + 1)).astype(np.float32)
 
 
 @kernel

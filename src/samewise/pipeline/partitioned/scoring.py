@@ -15,6 +15,7 @@ import polars as pl
 from samewise.blocking.pairs import pack, union, unpack
 from samewise.blocking.search import partners_of_partners
 from samewise.blocking.terms import PROBED
+from samewise.clustering.policy import EVEN, LOW
 from samewise.compare.evidence import Evidence
 from samewise.compare.overlap import COSINE
 from samewise.compiled import Floats, Longs
@@ -23,7 +24,7 @@ from samewise.learning.protocol import Pairs
 from samewise.model.default import StatisticsPass
 from samewise.model.graph import NO_GRAPHS, POSSIBLE, Graph, build_graph
 from samewise.model.named import model_named
-from samewise.model.protocol import Model, Pass, ScoringContext, Survey, score
+from samewise.model.protocol import Model, Pass, ScoringContext, Survey, probability, score
 from samewise.model.statistics import fit_statistics, measure_crowding
 from samewise.pipeline.job import Examples
 from samewise.pipeline.matcher import LearnerPass, doubtful_pairs, one_blas_thread
@@ -247,7 +248,10 @@ def _finish_pass(at: int, partition: Partition, pairs: pl.DataFrame, received: R
     yield from _carry(at, partition, pairs)
     yield from _send_sample(at, partition, pairs)
     if "id" in partition.frame.columns:  # this may be the last pass
-        likely = pairs.filter((plan.partitioning.pair_owner(pairs) == at) & (pairs["odds"].to_numpy() >= 0))
+        # A rule that parts two groups settles the doubtful pairs between them too, so both groups must meet.
+        least = LOW if "rule_keys" in partition.frame.columns else EVEN
+        is_likely = probability(pairs["odds"].to_numpy()) >= least
+        likely = pairs.filter((plan.partitioning.pair_owner(pairs) == at) & is_likely)
         yield from plan.partitioning.to_both_owners(likely.select(PAIR), "edges", plan.partitioning.joint)
 
 
