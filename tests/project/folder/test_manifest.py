@@ -50,6 +50,11 @@ def check_says_what_it_said(name):
         assert dataclasses.asdict(found.precision) == pytest.approx(certificate["precision"])
 
 
+def unordered(pairs):
+    """Within one source, which row of a pair is the left one follows from the normal forms."""
+    return {(frozenset((row[:2], row[2:4])), *row[4:]) for row in pairs.rows()}
+
+
 def entity_of(project):
     return dict(project.entities["_id", "_entity"].rows())
 
@@ -79,12 +84,12 @@ def test_a_format_1_folder_takes_lookups_and_explanations_and_keeps_its_results(
 def test_a_format_1_folder_takes_additions_and_answers(format_1, name):
     project = samewise.open(name)
     before, row = entity_of(project), {"first_name": "Ottoline", "last_name": "Varga"}
-    pairs = set(project.pairs.rows())
+    pairs = unordered(project.pairs)
     done = project.add(row if name == "unnumbered" else row | {"id": "n2"})
     assert not done.whole_run
     assert done.entities[0] > max(before.values())
     assert before.items() <= entity_of(project).items()
-    assert pairs <= set(project.pairs.rows())
+    assert pairs <= unordered(project.pairs)
     one, other = project.entities["_id"].gather([20, -1])
     answers = project.answers.height
     project.tell((one, other), True)
