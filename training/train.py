@@ -23,7 +23,7 @@ from training.synthetic import FAMILIES, DataSet
 
 # How many data sets each family supplies. People have the most kinds of column.
 DATA_SETS = {
-    "people": 380, "register": 80, "twins": 60, "offices": 90, "chinese": 20, "entries": 25,
+    "people": 380, "register": 30, "twins": 60, "offices": 90, "chinese": 20, "entries": 25,
     "organisations": 170, "sites": 40, "vendors": 40, "firms": 40, "products": 160, "listings": 50,
     "ranges": 220, "assets": 50, "numbered": 25, "publications": 130, "journal": 30, "media": 100,
     "credits": 35, "titles": 150, "addresses": 50, "events": 90, "statements": 30, "values": 50, "joins": 100,
