@@ -128,7 +128,7 @@ def test_the_charts_count_every_pair_and_entity_once(planted, thresholds):
 
 def test_a_field_of_noise_matters_least():
     noise = pl.Series("shift", ["early", "late", "night"] * 200).shuffle(0)[:500]
-    keeper = samewise.dedupe(PEOPLE.records.with_columns(noise), id="id")._state
+    keeper = samewise.dedupe(PEOPLE.records.with_columns(noise), id="id", use=["shift"])._state
     fields = field_weights(keeper.run, keeper.matcher())
     assert "shift" in [field.name for field in fields[-2:]]
     assert sum(field.share for field in fields) == pytest.approx(1)

@@ -169,7 +169,7 @@ def test_a_review_that_may_not_update_the_results_does_not_claim_to_be_finished(
 
 
 def test_the_pairs_behind_an_unsure_are_asked_and_the_unsure_are_counted_apart(doubtful):
-    doubtful.decide(match_from=0.99, review_from=0.01)
+    doubtful.decide(match_from=0.8, review_from=0.01)  # sure groups of several rows share their questions
     to_review, questions, asked = doubtful.summary.pairs_to_review, doubtful.review_queue.height, []
     tally = doubtful.label(asked.append, None, review=True)
     distinct = {frozenset(tuple(side.values())[1:] for side in (pair.left, pair.right)) for pair in asked}
