@@ -131,3 +131,14 @@ def test_the_command_takes_on_and_kind_and_says_first_what_it_matches(command, p
 def test_columns_to_match_on_must_reach_every_source():
     with pytest.raises(SamewiseError, match="right has none of the columns to match on"):
         samewise.link(pl.DataFrame({"name": FIRMS}), pl.DataFrame({"firm": FIRMS}), on="name")
+
+
+def test_the_reading_of_a_name_does_not_count_the_name_twice():
+    names = {
+        "佐藤 浩": "サトウ ヒロシ",
+        "鈴木 恵子": "スズキ ケイコ",
+        "井上 太郎": "イノウエ タロウ",
+        "清水 彩": "シミズ アヤ",
+    }
+    table = pl.DataFrame({"氏名": list(names), "フリガナ": list(names.values()), "性別": list("男女男女")})
+    assert infer_schema({"members": table}).set_aside["members"] == {"フリガナ": "repeats 氏名"}

@@ -43,7 +43,7 @@ def _neighbours(roles: Roles, column: Profile) -> list[Profile]:
     return columns[place + 1 : place + 2] + columns[max(place - 1, 0) : place]
 
 
-def _is_about_people(roles: Roles) -> bool:
+def is_about_people(roles: Roles) -> bool:
     born = any(BIRTH_WORDS & set(column.words) for column in roles)
     ids = [c for c in _having(roles, Kind.NATIONAL_ID) if not _FIRM_IDS & set(c.words)]
     return born or bool(ids or _having(roles, Kind.SEX))
@@ -78,7 +78,7 @@ def _find_unmarked_numbers(roles: Roles, free: list[Profile]) -> None:
 
 def _find_unmarked_names(roles: Roles, free: list[Profile]) -> None:
     """Recognise columns of names that no word list knows, by the columns beside them."""
-    personal = _is_about_people(roles)
+    personal = is_about_people(roles)
     emails = _having(roles, Kind.EMAIL)
     vague = [
         c
@@ -130,7 +130,7 @@ def _spells(column: Profile, emails: Profile) -> bool:
 
 
 def _demote_other_people(roles: Roles, free: list[Profile]) -> None:
-    personal = _is_about_people(roles)
+    personal = is_about_people(roles)
     names = _having(roles, Piece.FULL_NAME, *NAME_PARTS)
     others = [column for column in names if column in free and OTHER_PEOPLE & set(column.words)]
     things = _having(roles, Kind.TITLE, Kind.COMPANY, Piece.SOME_NAME)

@@ -12,6 +12,7 @@ from samewise.fields.context import Roles, settle
 from samewise.fields.guess import guess
 from samewise.fields.kinds import NAME_PARTS, Kind, Piece, Role
 from samewise.fields.lexicon import is_meaningless
+from samewise.fields.linking import spread_title, without_contacts
 from samewise.fields.pairing import Across, pair, shared_kind
 from samewise.fields.profile import Profile, pooled, profiles, sample_rows
 from samewise.fields.readings import suspicious_values
@@ -59,6 +60,12 @@ def infer_schema(
         reasons |= dict.fromkeys(_not_asked_for(columns, pairings, overrides.on), NOT_ASKED_FOR)
     reasons |= _useless(columns, frames, namesakes, wanted.union(reasons))
     guessed = _guesses([column for column in columns if column not in reasons], namesakes, chosen)
+    if link:
+        fixed = [column for column in guessed if column.header in chosen]
+        guessed = without_contacts(guessed, fixed)
+        if not pairings and (title := spread_title(guessed, fixed)):
+            pairings, wanted = [title], wanted.union(title)
+            guessed |= dict.fromkeys(title, Kind.TEXT) | dict.fromkeys(title[:2], Kind.TITLE)
     headers = {source: [c.header for c in guessed if c.source == source] for source in frames}
     kept = {
         source: pl.DataFrame([frames[source].get_column(h) for h in each]) for source, each in headers.items()

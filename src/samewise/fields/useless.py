@@ -1,5 +1,6 @@
 """Find the columns that can say nothing about matches: constants, row numbers, and copies of others."""
 
+import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cache
 
@@ -16,6 +17,10 @@ FEWEST_ROWS = 3
 ONE_THING_ROWS = 20
 NAMING = (Kind.TITLE, Kind.CODE, Kind.EMAIL, Kind.NATIONAL_ID)
 PERSONAL = (Kind.NATIONAL_ID, Kind.EMAIL, Kind.PHONE, Kind.ADDRESS, Kind.DATE)
+# The headers of a name's pronunciation. It shares no letter with the name, and yet says nothing more.
+PRONUNCIATION = re.compile(
+    "フリガナ|ふりがな|カナ|かな|よみ|読み|拼音|furigana|pinyin|phonetic", re.IGNORECASE
+)
 # The share of blanks that a constant column may have.
 MOST_BLANKS = 0.2
 # A counter may have gaps where rows were deleted, but fills at least this share of its range.
@@ -90,6 +95,8 @@ def repeats(
         if not sources and roles[column] in (Kind.ADDRESS, Piece.HOUSE_NUMBER):
             lines = [other for other in rest if roles[other] is Kind.ADDRESS]
             sources = [line for line in lines if _within(rows(column), rows(line), ADDRESS_REPEATS)][:1]
+        if not sources and PRONUNCIATION.search(column.header) and roles[column] is Kind.TEXT:
+            sources = [other for other in rest if roles[other] in (Piece.FULL_NAME, Kind.FAMILY_NAME)][:1]
         if sources:
             found[column] = "repeats " + " and ".join(source.header for source in sources)
     return found
