@@ -101,7 +101,7 @@ TRUST = 0.8  # the share of the model's log-odds that is believed: real tables s
 ONE_SIDED_REACH = 1.5
 # A few answers say little about other pairs, and are often the mistakes that someone happened to see. So in
 # the results, n answers move a pair by at most (n / FEW) ** EASING. A smaller FEW learns sooner but errs.
-FEW, EASING = 16, 4
+FEW, EASING = 16, 6
 MOST_EXAMPLES = 1500  # fitting is cubic; the answers left out are those that would change least
 COMMON = 5  # records that must hold a value for it to get a weight of its own
 VALUE_FIELDS = 12
