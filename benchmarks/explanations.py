@@ -56,8 +56,8 @@ def signs(project):
 def learning(project, truth):
     before = project.evaluate(truth).pairwise.f1
     project.label(project.oracle(truth), budget=ANSWERS)
-    keeper = project._state
-    curve = learning_curve(keeper.current(), keeper.matcher(), keeper.label_store.standing())
+    state = project._state
+    curve = learning_curve(state.current(), state.matcher(), state.label_store.standing())
     after = project.evaluate(truth).pairwise.f1
     return f"{curve.right[0]:.2f}", f"{curve.right[-1]:.2f}", f"{before:.3f}", f"{after:.3f}"
 

@@ -128,8 +128,8 @@ def test_the_charts_count_every_pair_and_entity_once(planted, thresholds):
 
 def test_a_field_of_noise_matters_least():
     noise = pl.Series("shift", ["early", "late", "night"] * 200).shuffle(0)[:500]
-    keeper = samewise.dedupe(PEOPLE.records.with_columns(noise), id="id", use=["shift"])._state
-    fields = field_weights(keeper.run, keeper.matcher())
+    state = samewise.dedupe(PEOPLE.records.with_columns(noise), id="id", use=["shift"])._state
+    fields = field_weights(state.run, state.matcher())
     assert "shift" in [field.name for field in fields[-2:]]
     assert sum(field.share for field in fields) == pytest.approx(1)
     assert fields[0].agreeing > 0 > fields[0].differing
@@ -141,8 +141,8 @@ def test_the_learning_curve_rises_when_answers_teach_and_not_when_they_are_noise
         pairs = project.pairs.filter(decision="match").select("left_id", "right_id").head(80).rows()
         labels = [(*pair, "yes" if says_yes(*pair) else "no") for pair in pairs]
         project.import_labels(labels, learner=DecisionTreeClassifier())  # it learns any answers by heart
-        keeper = project._state
-        return learning_curve(keeper.current(), keeper.matcher(), keeper.label_store.standing()).right
+        state = project._state
+        return learning_curve(state.current(), state.matcher(), state.label_store.standing()).right
 
     address, coin = dict(PEOPLE.records.select("id", "address").rows()), random.Random(0)
     taught = curve(lambda left, right: address[left] == address[right])
