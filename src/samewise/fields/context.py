@@ -33,6 +33,12 @@ def settle(guessed: Roles, fixed: Collection[Profile]) -> Roles:
     return roles
 
 
+def by_source(roles: Roles) -> list[Roles]:
+    """Return the roles of each source's columns apart, in the sources' order."""
+    sources = dict.fromkeys(column.source for column in roles)
+    return [{c: role for c, role in roles.items() if c.source == source} for source in sources]
+
+
 def _having(roles: Roles, *wanted: Role) -> list[Profile]:
     return [column for column, role in roles.items() if role in wanted]
 

@@ -5,7 +5,7 @@ from itertools import permutations
 
 import polars as pl
 
-from samewise.fields.context import Roles, is_about_people, settle
+from samewise.fields.context import Roles, by_source, is_about_people, settle
 from samewise.fields.guess import MOST
 from samewise.fields.kinds import Kind, Piece
 from samewise.fields.profile import Profile
@@ -15,7 +15,7 @@ _WORD = r"\p{L}+|[0-9]+"
 
 def without_contacts(guessed: Roles, fixed: Collection[Profile]) -> Roles:
     """If one source lists things, take a person in the other for a contact, and not for what a row is."""
-    tables = _tables(guessed)
+    tables = by_source(guessed)
     if any(map(is_about_people, tables)) or not any(_title(table, fixed) for table in tables):
         return guessed
     for table in tables:
@@ -31,20 +31,15 @@ def spread_title(guessed: Roles, fixed: Collection[Profile]) -> list[Profile]:
 
     A shop's "Ibuprofen Sandoz 200 mg" may be a wholesaler's substance, maker and dose.
     """
-    for whole, spread in permutations(_tables(guessed), 2):
-        title = _title(whole, fixed)
-        start = _title(spread, fixed) or next((c for c, role in spread.items() if role is Kind.TEXT), None)
+    titled = [(table, _title(table, fixed)) for table in by_source(guessed)]
+    for (whole, title), (spread, own_title) in permutations(titled, 2):
+        start = own_title or next((c for c, role in spread.items() if role is Kind.TEXT), None)
         if title and start and title.mean_words > 1.5 * start.mean_words:
             taken = {column.header for column in (start, *whole, *fixed)}
             parts = [c for c in spread if c.header not in taken and _holds(title, c) and not _holds(start, c)]
             if any(guessed[column] not in (Kind.NUMBER, Kind.AMOUNT, Kind.YEAR) for column in parts):
                 return [title, start, *parts]
     return []
-
-
-def _tables(guessed: Roles) -> list[Roles]:
-    sources = dict.fromkeys(column.source for column in guessed)
-    return [{c: role for c, role in guessed.items() if c.source == source} for source in sources]
 
 
 def _title(table: Roles, fixed: Collection[Profile]) -> Profile | None:

@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from samewise.fields.agreement import Agreement, Agreements, Frames, measure_agreements
-from samewise.fields.context import SPARSE, Roles, settle
+from samewise.fields.context import SPARSE, Roles, by_source, settle
 from samewise.fields.kinds import NAME_PARTS, Kind, Piece, Role
 from samewise.fields.lexicon import BIRTH_WORDS, OTHER_PEOPLE, word_set
 from samewise.fields.profile import Profile
@@ -101,17 +101,16 @@ def _is_bookkeeping(column: Profile) -> bool:
 
 def _settled(guessed: Roles, chosen: Collection[Profile], left_out: Sequence[Profile]) -> Roles:
     roles: Roles = {}
-    for source in dict.fromkeys(column.source for column in guessed):
-        table = {c: role for c, role in guessed.items() if c.source == source and c not in left_out}
-        roles |= settle(table, fixed=chosen)
+    for table in by_source(guessed):
+        roles |= settle({c: role for c, role in table.items() if c not in left_out}, fixed=chosen)
     return roles
 
 
 def _naming(roles: Roles) -> list[Profile]:
     """Return each source's columns that name a row, or none if a source has no such column."""
     found = []
-    for source in dict.fromkeys(column.source for column in roles):
-        first: dict[Role, Profile] = {role: c for c, role in reversed(roles.items()) if c.source == source}
+    for table in by_source(roles):
+        first: dict[Role, Profile] = {role: c for c, role in reversed(table.items())}
         options = ((Kind.GIVEN_NAME, Kind.FAMILY_NAME), *((role,) for role in (
             Piece.FULL_NAME, Kind.TITLE, Kind.COMPANY, Kind.ADDRESS, Kind.EMAIL, Kind.TEXT
         )))  # fmt: skip
