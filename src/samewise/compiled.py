@@ -16,6 +16,7 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, event
+from numba.core.caching import FunctionCache
 from numba.extending import intrinsic, overload
 from numpy.typing import NDArray
 
@@ -63,6 +64,14 @@ def kernel(function: Function) -> Function:
     return cast(Function, call)
 
 
+class _Cache(FunctionCache):
+    """numba's cache, less its loading of the whole compiler, which takes longer than a small run does."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
+
+
 @cache
 def _for_python(function: Callable[..., Any]) -> Any:
     options = _OPTIONS | {"nogil": True, "no_cfunc_wrapper": True}
@@ -71,7 +80,9 @@ def _for_python(function: Callable[..., Any]) -> Any:
     function.__qualname__ = f"{function.__name__}_{_stamp(function.__module__)}"
     if not _homeless():
         with suppress(RuntimeError):  # numba found no folder that it may write to
-            return numba.njit(cache=True, **options)(function)
+            dispatcher = numba.njit(**options)(function)
+            dispatcher._cache = _Cache(function)
+            return dispatcher
     _uncached.append(function.__name__)
     return numba.njit(**options)(function)
 

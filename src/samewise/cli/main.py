@@ -20,6 +20,9 @@ PASSWORDS = (
     re.compile(r"(://?[^:/@\s]*:).*(?=@)", re.DOTALL),
     re.compile(r"([?&]\w*(?:pass|pwd|secret|_key)\w*=)[^&]*", re.IGNORECASE),
 )
+LIBRARY_SETTINGS = {
+    "OPENBLAS_NUM_THREADS": "1",  # our matrices are small, and idle threads of OpenBLAS keep a core busy
+}
 
 
 app = Typer(
@@ -53,6 +56,8 @@ def _options(
 def main() -> None:
     # Imports make most of a run's objects and few are garbage; the data itself is in arrays.
     gc.set_threshold(200_000)
+    for name, value in LIBRARY_SETTINGS.items():
+        os.environ.setdefault(name, value)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # not every console can show every name
