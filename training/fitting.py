@@ -7,7 +7,7 @@ import torch
 from numpy.typing import NDArray
 
 from samewise.compiled import Floats
-from samewise.model.default import Network
+from samewise.model.network import Network
 
 HIDDEN = (64, 32)  # wider layers cost scoring time and gain little
 EPOCHS = 5

@@ -13,8 +13,9 @@ from samewise.compare.evidence import Corpus
 from samewise.compare.levels import EXACT, MISSING
 from samewise.compare.overlap import COSINE, WORD_COSINE
 from samewise.compiled import Flags, Longs, in_threads
-from samewise.model.default import NETWORKS_FILE, PASSES, SERIES, Network, NetworkPass, stamp
+from samewise.model.default import NETWORKS_FILE, PASSES, SERIES, NetworkPass, stamp
 from samewise.model.features import SURE
+from samewise.model.network import Network
 from samewise.model.protocol import probability
 from samewise.model.statistics import fit_statistics
 from samewise.pipeline.scoring import Scoring, begin, corpus_of, gather

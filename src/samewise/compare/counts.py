@@ -9,6 +9,7 @@ from samewise.compare.tokens import HASH, SLOTS, TRIGRAMS, WORD_MARKS, WORDS, To
 from samewise.compiled import Bytes, Hashes, Ints, Longs, in_batches, in_threads, kernel
 
 WORD_SLOTS = 1 << 21  # words that share a slot share a count; a larger table falls out of cache
+SEARCH_STEPS = 4  # after so many, a value among a million is usually found
 
 
 class Counts(NamedTuple):
@@ -68,7 +69,7 @@ def with_values(counts: Counts, more: Hashes, fewer: Hashes) -> Counts:
 def frequencies_of(records: Records, counts: Counts) -> Ints:
     """Return, by record and field, how many counted records hold that value."""
     out = np.zeros(records.hashes.shape, np.int32)
-    in_batches(lambda rows: _look_up(records.hashes[rows], counts, out[rows]), records.size, 1 << 16)
+    in_batches(lambda rows: _look_up(records.hashes[rows], counts, out[rows]), records.size, 4096)
     return out
 
 
@@ -106,22 +107,23 @@ def _count_text(
 
 @kernel
 def _look_up(hashes: Hashes, counts: Counts, out: Ints) -> None:
-    """Find each value's count by interpolation search, which suits hashes as they are spread evenly."""
+    """Find each value's count by interpolation search, which suits hashes as they are spread evenly.
+
+    Each step is taken for all the rows in turn, so that the processor waits for many of them at once.
+    """
     for field in range(hashes.shape[1]):
-        begin, end = counts.field_start[field], counts.field_start[field + 1]
-        if begin == end:
-            continue
-        density = (end - begin) / 2.0**64
-        for row in range(len(hashes)):
-            value = hashes[row, field]
-            if value == 0:
-                continue
-            at = min(begin + int(value * density), end - 1)
-            for _ in range(3):
-                at = min(max(at + int((float(value) - float(counts.values[at])) * density), begin), end - 1)
-            while at > begin and counts.values[at] > value:
+        part = slice(counts.field_start[field], counts.field_start[field + 1])
+        values, frequencies = counts.values[part], counts.frequencies[part]
+        density, last = len(values) / 2.0**63, len(values) - 1
+        for _ in range(SEARCH_STEPS if len(values) else 0):
+            for row in range(len(hashes)):
+                at = out[row, field]
+                gap = np.int64(hashes[row, field] >> np.uint64(1)) - np.int64(values[at] >> np.uint64(1))
+                out[row, field] = min(max(at + int(gap * density), 0), last)
+        for row in range(len(hashes) if len(values) else 0):
+            at, value = out[row, field], hashes[row, field]
+            while at > 0 and values[at] > value:
                 at -= 1
-            while at < end - 1 and counts.values[at] < value:
+            while at < last and values[at] < value:
                 at += 1
-            if counts.values[at] == value:
-                out[row, field] = counts.frequencies[at]
+            out[row, field] = frequencies[at] * (values[at] == value)

@@ -44,6 +44,10 @@ def normal_form(columns: Sequence[pl.Series], kind: Kind, reading: Reading) -> p
     if kind is Kind.DATE and len(columns) > 1 and len(columns) == len(reading.parts):
         return dates.date_from_parts(dict(zip(reading.parts, columns, strict=True)), reading)
     values = columns[0] if len(columns) == 1 else _joined(columns)
+    return on_distinct(values, lambda distinct: _normalised(distinct, kind, reading))
+
+
+def _normalised(values: pl.Series, kind: Kind, reading: Reading) -> pl.Series:
     if kind in (Kind.GIVEN_NAME, Kind.MIDDLE_NAME, Kind.FAMILY_NAME):
         return names.name(names.without_empty_words(values), kind)
     if kind not in (Kind.AMOUNT, Kind.PRICE, Kind.COORDINATES):
@@ -52,8 +56,7 @@ def normal_form(columns: Sequence[pl.Series], kind: Kind, reading: Reading) -> p
 
 
 def _step(kind: Kind, reading: Reading) -> Step:
-    # These find the untidy values by themselves, which is cheaper than finding the distinct ones.
-    selective: dict[Kind, Step] = {
+    steps: dict[Kind, Step] = {
         Kind.DATE: lambda values: dates.date(values, reading),
         Kind.YEAR: lambda values: dates.year(values, reading),
         Kind.POSTCODE: lambda values: addresses.postcode(values, reading),
@@ -63,8 +66,6 @@ def _step(kind: Kind, reading: Reading) -> Step:
         Kind.NATIONAL_ID: lambda values: identifiers.national_id(values, reading),
         Kind.CODE: lambda values: identifiers.code(values, reading),
         Kind.NUMBER: numbers.number,
-    }
-    thorough: dict[Kind, Step] = {
         Kind.GENERATION: names.generation,
         Kind.SEX: names.sex,
         Kind.ADDRESS: addresses.address,
@@ -75,7 +76,7 @@ def _step(kind: Kind, reading: Reading) -> Step:
         Kind.TITLE: text.title,
         Kind.PEOPLE: text.title,
     }
-    return selective.get(kind) or (lambda values: on_distinct(values, thorough.get(kind, text.text)))
+    return steps.get(kind, text.text)
 
 
 def _clean_field(

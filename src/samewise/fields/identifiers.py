@@ -20,8 +20,9 @@ _IMPOSSIBLE_SSN = "^(?:(?:000|666|9..)......|...00....|.....0000|078051120|21909
 _CUT_TO_FIFTEEN_DIGITS = "^[0-9]{15}0{3,}$"  # all that a spreadsheet keeps of a number
 _NO_EMAIL = (
     r"^(?:no[-_.]?(?:e?-?mail|reply|ne|body|address)[0-9]*|no|n/?a|null|unknown|test|dummy|fake|refused|"
-    r"declined|donotreply|e?mail@e?mail\.com|x{2,}|asdf)(?:@|$)|@(?:no-?e?mail|none|unknown)\."
+    r"declined|donotreply|e?mail@e?mail\.com|x{2,}|asdf)(?:@|$)"
 )
+_NO_DOMAIN = r"@(?:no-?e?mail|none|unknown)\."
 _IGNORES_DOTS = r"@g(?:oogle)?mail\.com$"
 # These reach an office, and so identify no person in it.
 _ROLE_MAILBOX = (
@@ -64,7 +65,7 @@ def email(values: pl.Series, reading: Reading) -> pl.Series:
     addresses = mend(addresses, r"\+", lambda tagged: tagged.str.replace(r"^([^+@]+)\+[^@]*@", "$1@"))
     addresses = mend(addresses, _IGNORES_DOTS, _without_dots)
     nobody = f"{_NO_EMAIL}|{_ROLE_MAILBOX}" if reading.scheme == "personal" else _NO_EMAIL
-    return blank(addresses, holds(addresses, nobody))
+    return blank(addresses, holds(addresses, nobody) | holds(addresses, _NO_DOMAIN))
 
 
 def _without_dots(addresses: pl.Series) -> pl.Series:

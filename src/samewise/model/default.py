@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from samewise.compare.evidence import Evidence
-from samewise.compiled import Floats, Longs, in_batches, kernel
+from samewise.compiled import Floats, in_batches
 from samewise.model.features import FEATURE_NAMES, SURE, features
 from samewise.model.graph import GraphChange, Graphs
 from samewise.model.named import MODEL_VERSION
+from samewise.model.network import Network
 from samewise.model.protocol import Pass, ScoringContext
 from samewise.model.statistics import MatchStatistics, fit_statistics
 
@@ -20,63 +21,9 @@ SETTLED = 9.0  # log-odds, either way, that a further pass would not overturn
 # Real tables surprise networks that have seen only generated ones. With no answers to correct them, this
 # share of their log-odds is reported: less would put more pairs up for review, more would claim too much.
 UNTAUGHT_TRUST = 0.75
+BATCH = 2048  # pairs whose features are worked out together; more would fall out of cache
 SERIES = ("untitled", "titled")  # the two read mostly different features, so each has its own networks
 NETWORKS_FILE = "networks.npz"  # written by training/train.py
-
-
-class Network(NamedTuple):
-    """A network with two hidden layers. Each layer has a row for each input, and then one of biases."""
-
-    first: Floats
-    second: Floats
-    last: Floats
-
-    def run(self, features: Floats) -> Floats:
-        return _through(self.last, self.hidden(features), rectify=False)[:, 0]
-
-    def hidden(self, features: Floats) -> Floats:
-        return _through(self.second, _through(self.first, features, rectify=True), rectify=True)
-
-
-def _through(layer: Floats, inputs: Floats, rectify: bool) -> Floats:
-    out = np.empty((len(inputs), layer.shape[1]), np.float32)
-    _apply(inputs, layer, rectify, np.empty(len(layer), np.int64), out)
-    return out
-
-
-@kernel
-def _apply(inputs: Floats, layer: Floats, rectify: bool, live: Longs, out: Floats) -> None:
-    """Apply one layer, with its sums in a fixed order so that a pair's score is always the same.
-
-    Most inputs are zero, so the rest are listed first and then taken four at a time.
-    """
-    width = layer.shape[1]
-    for row in range(len(out)):
-        count = 0
-        for at in range(inputs.shape[1]):
-            live[count] = at
-            count += inputs[row, at] != 0
-        for unit in range(width):
-            out[row, unit] = layer[len(layer) - 1, unit]
-        for at in range(0, count - 3, 4):
-            i, j, k, m = (
-                np.uint64(live[at]),
-                np.uint64(live[at + 1]),
-                np.uint64(live[at + 2]),
-                np.uint64(live[at + 3]),
-            )
-            a, b, c, d = inputs[row, i], inputs[row, j], inputs[row, k], inputs[row, m]
-            for unit in range(width):
-                out[row, unit] += (
-                    a * layer[i, unit] + b * layer[j, unit] + c * layer[k, unit] + d * layer[m, unit]
-                )
-        for at in live[count - count % 4 : count]:
-            a = inputs[row, at]
-            for unit in range(width):
-                out[row, unit] += a * layer[at, unit]
-        if rectify:
-            for unit in range(width):
-                out[row, unit] = max(out[row, unit], np.float32(0))
 
 
 class NetworkPass(NamedTuple):
@@ -98,7 +45,7 @@ class NetworkPass(NamedTuple):
             at = doubtful[batch]
             odds[at] += self.network.run(self.features(context, evidence.take(at), before[at]))
 
-        in_batches(correct, len(doubtful), 1024)
+        in_batches(correct, len(doubtful), BATCH)
         return odds * np.float32(self.trust)
 
     @property

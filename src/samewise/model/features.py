@@ -13,7 +13,7 @@ from samewise.compare.differences import DIFFERENCES, LEFTOVER
 from samewise.compare.evidence import FULL, Corpus, Evidence
 from samewise.compare.levels import EXACT, FAINT, MISSING, PART, VAGUE
 from samewise.compare.overlap import COSINE, WORDING_NAMES
-from samewise.compiled import Floats, Ints, kernel
+from samewise.compiled import AHEAD, Bytes, Floats, Ints, kernel, prefetch
 from samewise.fields.kinds import Kind
 from samewise.model.graph import Graph, chance_of, rivals
 from samewise.model.probabilities import LITTLE_VARIETY, VARIETY, m_probabilities
@@ -34,6 +34,7 @@ from samewise.model.statistics import (
 )
 
 SURE = 12.0  # log-odds are cut off here, either way
+PARTNER_SLOTS = 1024  # of a hash table of one record's partners; so many that they seldom collide
 
 
 class Role(NamedTuple):
@@ -179,8 +180,8 @@ def features(
     out[:, AT_TABLE:AT_LOST_WORDS] = statistics.table
     if before is not None:
         _describe_lost_words(evidence.words, before, statistics.words, out)
-        scratch = np.zeros(statistics.odds.size, np.float32)
-        _describe_partners(evidence, before, corpus.records.source, context.link, statistics, scratch, out)
+        slots = np.zeros(PARTNER_SLOTS, np.uint8)
+        _describe_partners(evidence, before, corpus.records.source, context.link, statistics, slots, out)
     return out
 
 
@@ -322,20 +323,26 @@ def _describe_partners(
     source: Ints,
     link: bool,
     statistics: MatchStatistics,
-    scratch: Floats,
+    slots: Bytes,
     out: Floats,
 ) -> None:
     """Set each pair beside its rivals, and count the partners that its two records have in common."""
-    graph = statistics.odds
+    graph, cosines = statistics.odds, statistics.cosines
     for pair in range(len(out)):
+        soon, later = min(pair + AHEAD // 2, len(out) - 1), min(pair + AHEAD, len(out) - 1)
+        for each in (graph, cosines):
+            prefetch(each.start, evidence.right[later])
+            prefetch(each.partner, each.start[evidence.right[soon]])
+            prefetch(each.score, each.start[evidence.right[soon]])
+        prefetch(source, evidence.right[soon])
         a, b, own = evidence.left[pair], evidence.right[pair], min(max(before[pair], -SURE), SURE)
         if rivals(graph, a, b, -np.inf) < rivals(graph, b, a, -np.inf):
             a, b = b, a  # the record with the stronger rival comes first, so their order does not matter
-        common, strongest = _common_partners(graph, a, b, scratch)
+        common, strongest, others_a, others_b = _count_partners(graph, a, b, slots)
         ours, theirs = out[pair, AT_SIDES:], out[pair, AT_SIDES + BY_SIDE :]
         cosine = evidence.wording[pair, COSINE]
-        _describe_side(a, b, own, cosine, common, source[a], statistics, ours)
-        _describe_side(b, a, own, cosine, common, source[b], statistics, theirs)
+        _describe_side(a, b, own, cosine, common, others_a, source[a], statistics, ours)
+        _describe_side(b, a, own, cosine, common, others_b, source[b], statistics, theirs)
         # If only one source's records have second partners, the other source repeats them. A copy then has
         # the other copies as rivals, and should not lose to them.
         seconds = statistics.sources[:, SECOND_PARTNER]
@@ -344,7 +351,7 @@ def _describe_partners(
             own / 6,
             chance_of(own),
             strongest,
-            math.log1p(common),
+            math.log(1 + common),
             1.0 * ours[CHOICE] * theirs[CHOICE],
             1.0 * min(ours[COSINE_LEAD], theirs[COSINE_LEAD]),
             1.0 * max(ours[IN_COMMON], theirs[IN_COMMON]),
@@ -355,18 +362,36 @@ def _describe_partners(
 
 
 @kernel
-def _common_partners(graph: Graph, a: int, b: int, scratch: Floats) -> tuple[float, float]:
-    """Return the expected number of records that match both, and the probability of the likeliest."""
-    for edge in range(graph.start[a], graph.start[a + 1]):
-        scratch[graph.partner[edge]] = chance_of(graph.score[edge]) * (graph.partner[edge] != b)
-    common = strongest = 0.0
+def _count_partners(graph: Graph, a: int, b: int, slots: Bytes) -> tuple[float, float, float, float]:
+    """Return the expected number of records that match both, the probability of the likeliest of those,
+    and the expected number of other matches of each. `slots` is all zeros, before and after.
+    """
+    common = strongest = others_a = others_b = 0.0
+    partners, scores = (
+        graph.partner[graph.start[a] : graph.start[a + 1]],
+        graph.score[graph.start[a] : graph.start[a + 1]],
+    )
+    for edge in range(len(partners)):
+        others_a += chance_of(scores[edge]) * (partners[edge] != b)
+        slots[_slot_of(partners[edge], partners, slots)] = edge + 1
     for edge in range(graph.start[b], graph.start[b + 1]):
-        if scratch[graph.partner[edge]]:
-            ours, theirs = scratch[graph.partner[edge]], chance_of(graph.score[edge])
+        theirs, shared = chance_of(graph.score[edge]), slots[_slot_of(graph.partner[edge], partners, slots)]
+        others_b += theirs * (graph.partner[edge] != a)
+        if shared and graph.partner[edge] != b:
+            ours = chance_of(scores[shared - 1])
             common, strongest = common + ours * theirs, max(strongest, min(ours, theirs))
-    for edge in range(graph.start[a], graph.start[a + 1]):
-        scratch[graph.partner[edge]] = 0
-    return common, strongest
+    for edge in range(len(partners) - 1, -1, -1):
+        slots[_slot_of(partners[edge], partners, slots)] = 0
+    return common, strongest, others_a, others_b
+
+
+@kernel
+def _slot_of(partner: int, partners: Ints, slots: Bytes) -> int:
+    """Return the partner's slot, or the free one that it would take. A slot holds a place from 1, or 0."""
+    slot = partner & (PARTNER_SLOTS - 1)
+    while slots[slot] and partners[slots[slot] - 1] != partner:
+        slot = (slot + 1) & (PARTNER_SLOTS - 1)
+    return slot
 
 
 @kernel
@@ -376,14 +401,12 @@ def _describe_side(
     own: float,
     cosine: float,
     common: float,
+    others: float,
     source: int,
     statistics: MatchStatistics,
     out: Floats,
 ) -> None:
-    graph, others = statistics.odds, 0.0
-    for edge in range(graph.start[record], graph.start[record + 1]):
-        others += chance_of(graph.score[edge]) * (graph.partner[edge] != partner)
-    best, second = rivals(graph, record, partner, -SURE)
+    best, second = rivals(statistics.odds, record, partner, -SURE)
     best, second = min(best, SURE), min(second, SURE)
     closest, next_closest = rivals(statistics.cosines, record, partner, 0.0)
     described = (
@@ -391,10 +414,10 @@ def _describe_side(
         best / 6,
         chance_of(best),
         second / 6,
-        math.log1p(others),
+        math.log(1 + others),
         1 / (1 + math.exp(-own) + math.exp(best - own) + math.exp(second - own)),
         common / (others + 0.2),
-        math.log1p(max(others - common, 0)),
+        math.log(1 + max(others - common, 0)),
         _soft(cosine - closest, 0.1),
         closest,
         next_closest,

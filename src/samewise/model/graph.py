@@ -14,6 +14,8 @@ from samewise.compiled import Flags, Floats, Ints, Longs, kernel
 RIVALS = 3  # partners kept however poor
 MOST_PARTNERS = 32  # bounds the work for a pair in a large entity
 POSSIBLE = -3.0  # log-odds above which a partner is kept as a possible member of the entity
+_REACH, _STEPS = 20.0, 64  # of the table of probabilities: its greatest log-odds, and its entries to a nat
+_CHANCES = 1 / (1 + np.exp(_REACH - np.arange(2 * _REACH * _STEPS + 2) / _STEPS))
 
 
 class Graph(NamedTuple):
@@ -119,7 +121,10 @@ def _fill(left: Ints, right: Ints, score: Floats, graph: Graph) -> None:
 
 @kernel
 def chance_of(odds: float) -> float:
-    return 1 / (1 + math.exp(-odds))
+    """Return the probability for these log-odds, to within 0.000003. A table is quicker than `exp`."""
+    place = (min(max(odds, -_REACH), _REACH) + _REACH) * _STEPS
+    below = np.uint32(place)
+    return float(_CHANCES[below] + (place - below) * (_CHANCES[below + np.uint32(1)] - _CHANCES[below]))
 
 
 @kernel

@@ -8,7 +8,7 @@ import numpy as np
 from samewise.compare.evidence import Corpus, Evidence
 from samewise.compare.levels import DIFFERENT, EXACT, LEVELS, MISSING, VAGUE
 from samewise.compare.records import WORDS
-from samewise.compiled import Doubles, Floats, Ints, Longs, kernel
+from samewise.compiled import AHEAD, Doubles, Floats, Ints, Longs, kernel, prefetch
 from samewise.fields.kinds import Kind
 
 RANDOM_PAIRS = 20_000  # enough to measure any agreement that is common enough to mislead
@@ -99,6 +99,7 @@ def _tally(evidence: Evidence, weights: Floats, out: Doubles) -> None:
 def weigh(evidence: Evidence, frequencies: Ints, chance: UProbabilities, log_m: Floats, out: Floats) -> None:
     """Fill `out` with each pair's log Bayes factor by field, adjusted for term frequency."""
     for pair in range(len(out)):
+        prefetch(frequencies, evidence.right[min(pair + AHEAD, len(out) - 1)])
         for field in range(out.shape[1]):
             level = evidence.level[pair, field]
             a, b = frequencies[evidence.left[pair], field], frequencies[evidence.right[pair], field]

@@ -13,6 +13,7 @@ from samewise.clustering.choosing import decide_pairs, faintest_listed
 from samewise.clustering.constraints import Constraints, allowed_answers, part_conflicts
 from samewise.clustering.decisions import ScoredPairs
 from samewise.clustering.identical import Copies
+from samewise.compare.evidence import Evidence
 from samewise.compiled import Hashes, noting_compilation
 from samewise.model.named import model_named
 from samewise.model.protocol import trust_of, untaught
@@ -40,7 +41,8 @@ def conclude(job: Job, scoring: Scoring, copies: Copies, keys: Hashes) -> Resolu
     """Cluster the scored records under the answers and rules, and decide every pair worth listing."""
     passes = untaught(scoring.passes)
     odds = scoring.odds * np.float32(trust_of(passes) / trust_of(scoring.passes))
-    scoring = replace(scoring, passes=passes, odds=odds)
+    evidence = Evidence.bare(scoring.evidence.left, scoring.evidence.right)
+    scoring = replace(scoring, passes=passes, evidence=evidence, odds=odds)
     corpus, record = scoring.context.corpus, copies.record
     never = job.rules.split(
         np.empty((len(record), 0), np.uint64) if job.rule_keys is None else job.rule_keys
