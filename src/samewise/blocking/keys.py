@@ -177,9 +177,12 @@ def _prefilter(a: Hashes, b: Hashes, keys: Keys) -> float:
     for at in range(len(a)):
         if a[at] and b[at]:
             ours, theirs = a[at] & SIGNATURE, b[at] & SIGNATURE
-            lit_a, lit_b = count_bits(ours), count_bits(theirs)
+            lit_a, lit_b, shared = count_bits(ours), count_bits(theirs), count_bits(ours & theirs)
+            if 5 * shared <= lit_a + lit_b:  # the usual case, in which the sum below comes to the same
+                total -= DISAGREEMENT
+                continue
             by_chance = lit_a * lit_b * (1 / (SIGNATURE_BITS + 1))
-            alike = (count_bits(ours & theirs) - by_chance) / ((lit_a + lit_b) / 2 - by_chance)
+            alike = (shared - by_chance) / ((lit_a + lit_b) / 2 - by_chance)
             rarity = (min(a[at], b[at]) >> np.uint64(SIGNATURE_BITS + OPENING_BITS)) * (1 / RARITY_STEPS)
             trust = 1.0 if ours == theirs else min(max(alike - 0.4, 0.0) * 1.6, 0.7)
             rarity = min(rarity, ECHO) if at == keys.echo and ours != theirs else rarity

@@ -33,17 +33,18 @@ class Copies(NamedTuple):
     rows: Longs  # by record: how many it stands for
 
 
-def find_copies(rows: Records, keys: Hashes) -> Copies:
-    """Group identical rows. The one with the least key stands for its group."""
+def number_records(rows: Records) -> Ints:
+    """Return each row's record. Identical rows share one, and the numbers follow the order of a hash."""
     prints = fingerprints(rows)
     order = np.argsort(prints)
     opens = np.diff(prints[order], prepend=prints[order[:1]] + np.uint64(1)) != 0
     record = np.empty(rows.size, np.int32)
-    record[order] = np.cumsum(opens) - 1
-    return copies_of(record, keys)
+    record[order] = np.cumsum(opens, dtype=np.int32) - 1
+    return record
 
 
 def copies_of(record: Ints, keys: Hashes) -> Copies:
+    """Group the rows by record. The one with the least key stands for its group."""
     count = np.bincount(record)
     first = np.empty(len(count), np.int64)
     first[record] = np.arange(len(record))

@@ -192,8 +192,10 @@ def _compare(
             prefetch(records.text, records.start[side[soon]] + 64)
         if pair == 0 or left != out.left[pair - 1]:
             read(records.text, records.start[left], layout, a.tokens)
+            overlap.prefetch_words(a.tokens, weights)
             overlap.tally_trigrams(a.tokens, a.tokens, weights, a.tally.sums)
         read(records.text, records.start[right], layout, b.tokens)
+        overlap.prefetch_words(b.tokens, weights)
         overlap.tally_trigrams(b.tokens, a.tokens, weights, b.tally.sums)
         for row in range(len(a.tally.sums)):
             a.tally.sums[row, TRIGRAM_SHARED] = b.tally.sums[row, TRIGRAM_SHARED]

@@ -20,7 +20,7 @@ from samewise.compare.tokens import (
     Tokens,
     field_bit,
 )
-from samewise.compiled import Bytes, Floats, Hashes, Ints, count_bits, kernel
+from samewise.compiled import Bytes, Floats, Hashes, Ints, count_bits, kernel, prefetch
 
 # Sums over a field, or in the last row over the whole record. Each is weighted by rarity.
 TRIGRAM_TOTAL, TRIGRAM_SHARED, WORD_TOTAL, WORD_SHARED, SPREAD, FOUND, LOST_DIGITS = range(7)
@@ -95,6 +95,12 @@ def blank_tally(layout: Layout) -> Tally:
 def word_frequency(weights: Weights, word: int) -> int:
     """Return how many records hold the word with this hash. The counts may have any power of two slots."""
     return int(min(weights.words[word & (len(weights.words) - 1)], len(weights.of_count) - 1))
+
+
+@kernel
+def prefetch_words(tokens: Tokens, weights: Weights) -> None:
+    for word in range(tokens.at[-1, WORDS]):
+        prefetch(weights.words, tokens.words[word, HASH] & (len(weights.words) - 1))
 
 
 @kernel

@@ -7,7 +7,20 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from samewise.compiled import Bytes, Doubles, Flags, Hashes, Ints, Longs, in_batches, kernel, mix, take_rows
+from samewise.compiled import (
+    AHEAD,
+    Bytes,
+    Doubles,
+    Flags,
+    Hashes,
+    Ints,
+    Longs,
+    in_batches,
+    kernel,
+    mix,
+    prefetch,
+    take_rows,
+)
 from samewise.fields.kinds import Kind
 
 NAME, DATE, CODE, EMAIL, COUNT, AMOUNT, POINT, CHOICE, WORDS = range(9)
@@ -138,10 +151,15 @@ def hash_cells(values: pl.DataFrame) -> tuple[Bytes, Longs, Hashes]:
     else:
         buffer.writelines("\t".join(cell or "" for cell in row).encode() + b"\n" for row in values.rows())
     text = np.frombuffer(buffer.getbuffer(), np.uint8)
-    start = np.concatenate(([0], np.flatnonzero(text == NEWLINE) + 1))[:-1]
-    hashes = np.empty(values.shape, np.uint64)
-    in_batches(lambda rows: _hash_rows(text, start[rows], hashes[rows]), values.height, 1 << 16)
-    return text, start, hashes
+    ends = in_batches(lambda at: np.flatnonzero(text[at] == NEWLINE) + (at.start + 1), len(text), 1 << 20)
+    start = np.concatenate(([0], *ends))[:-1]
+    return text, start, hash_rows(text, start, values.width)
+
+
+def hash_rows(text: Bytes, start: Longs, fields: int) -> Hashes:
+    hashes = np.empty((len(start), fields), np.uint64)
+    in_batches(lambda rows: _hash_rows(text, start[rows], hashes[rows]), len(start), 1 << 16)
+    return hashes
 
 
 def fingerprints(records: Records) -> Hashes:
@@ -168,6 +186,7 @@ def locate(text: Bytes, at: int, field: int) -> tuple[int, int]:
 def _hash_rows(text: Bytes, start: Longs, hashes: Hashes) -> None:
     for row in range(len(start)):
         at = start[row]
+        prefetch(text, start[min(row + AHEAD, len(start) - 1)])
         for field in range(hashes.shape[1]):
             state = np.uint64(0)
             while not TAB <= text[at] <= NEWLINE:

@@ -35,14 +35,13 @@ class Network(NamedTuple):
 
 def _through(layer: Floats, inputs: Floats, least: float) -> Floats:
     out = np.empty((len(inputs), layer.shape[1]), np.float32)
-    _apply(
-        np.ascontiguousarray(inputs), np.ascontiguousarray(layer), least, np.zeros(len(layer), np.int32), out
-    )
+    used, weights = np.zeros(len(layer), np.int32), np.empty((len(layer), LANES), np.float32)
+    _apply(np.ascontiguousarray(inputs), np.ascontiguousarray(layer), least, used, weights, out)
     return out
 
 
 @kernel
-def _apply(inputs: Floats, layer: Floats, least: float, used: Ints, out: Floats) -> None:
+def _apply(inputs: Floats, layer: Floats, least: float, used: Ints, weights: Floats, out: Floats) -> None:
     """Apply one layer, and raise its outputs to `least`. Inputs that are zero in every row are skipped."""
     bias, width, count = len(layer) - 1, layer.shape[1], 0
     for row in range(len(out)):
@@ -50,15 +49,16 @@ def _apply(inputs: Floats, layer: Floats, least: float, used: Ints, out: Floats)
             used[at] |= np.int32(inputs[row, at] != 0)
     for at in range(bias):
         used[count], count = at, count + used[at]
-    for row in range(0, len(out), 2):
-        other = min(row + 1, len(out) - 1)
-        for unit in range(0, width - LANES + 1, LANES):
+    for unit in range(0, width - LANES + 1, LANES):
+        for place in range(count):  # side by side, the weights in use fit the fastest cache
+            _store(weights, place, 0, _load(layer, used[place], unit))
+        for row in range(0, len(out), 2):
+            other = min(row + 1, len(out) - 1)
             ours = theirs = _load(layer, bias, unit)
             for place in range(count):
-                column = np.uint32(used[place])
-                weights = _load(layer, column, unit)
-                ours = _add_scaled(ours, inputs[row, column], weights)
-                theirs = _add_scaled(theirs, inputs[other, column], weights)
+                column, vector = np.uint32(used[place]), _load(weights, place, 0)
+                ours = _add_scaled(ours, inputs[row, column], vector)
+                theirs = _add_scaled(theirs, inputs[other, column], vector)
             _store(out, row, unit, ours)
             _store(out, other, unit, theirs)
     for row in range(len(out)):

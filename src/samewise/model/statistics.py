@@ -234,8 +234,10 @@ def _tally_records(graph: Graph, cosines: Graph, source: Ints, totals: Doubles) 
     sum of each record's best cosine; and the sum of that cosine's lead over the next.
     """
     for record in range(len(source)):
-        best, second = rivals(cosines, record, record, 0.0)
         totals[source[record], 0] += 1
+        if cosines.start[record] == cosines.start[record + 1]:
+            continue
+        best, second = rivals(cosines, record, record, 0.0)
         totals[source[record], 4] += best
         totals[source[record], 5] += best - second
         for at in range(graph.start[record], graph.start[record + 1]):

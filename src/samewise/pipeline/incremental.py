@@ -9,7 +9,7 @@ from samewise.blocking.index import Index
 from samewise.blocking.pairs import Scope, among, components, pack, union, unpack
 from samewise.blocking.search import find_candidates
 from samewise.clustering.constraints import Answer
-from samewise.clustering.identical import Copies, copies_of, with_rule_keys
+from samewise.clustering.identical import with_rule_keys
 from samewise.clustering.ids import GONE
 from samewise.clustering.policy import HOPELESS, Targets
 from samewise.compare.counts import count, frequencies_of, with_values
@@ -21,7 +21,7 @@ from samewise.model.protocol import probability, score
 from samewise.pipeline.job import Job
 from samewise.pipeline.matcher import Matcher, ScoredLinks
 from samewise.pipeline.results.run import Resolution
-from samewise.pipeline.scoring import Scoring, row_keys, sources_of
+from samewise.pipeline.scoring import Scoring, find_copies, sources_of
 from samewise.pipeline.stages import conclude
 
 # A value that this many new records hold, and this many times as many as hold a usual one, changes what an
@@ -48,7 +48,7 @@ def relearn(job: Job, matcher: Matcher, before: Resolution) -> Resolution | None
     evidence = context.corpus.compare(matcher.links.left[first], matcher.links.right[first])
     odds, candidates = score(passes, context, evidence), pack(*before.candidates.T)
     scoring = Scoring(context, matcher.search, candidates, evidence, odds, passes)
-    return ActiveLearner(job, resumed=(scoring, *_copies(job, before.record))).conclude()
+    return ActiveLearner(job, resumed=(scoring, *find_copies(job, before.record))).conclude()
 
 
 def amend(
@@ -207,14 +207,7 @@ def _moved(before: Resolution, came_from: Longs) -> Resolution:
 def _conclude_all(job: Job, matcher: Matcher, record: Ints, candidates: Longs) -> Resolution:
     evidence, odds = Evidence.bare(matcher.links.left, matcher.links.right), matcher.links.odds
     scoring = Scoring(matcher.context, matcher.search, candidates, evidence, odds, list(matcher.passes))
-    return conclude(job, scoring, *_copies(job, record))
-
-
-def _copies(job: Job, record: Ints) -> tuple[Copies, Hashes]:
-    keys = np.zeros(len(record), np.uint64)  # they only choose among identical rows
-    repeated = np.flatnonzero(np.bincount(record)[record] > 1)
-    keys[repeated] = row_keys(job, repeated)
-    return copies_of(record, keys), keys
+    return conclude(job, scoring, *find_copies(job, record))
 
 
 @dataclass
@@ -249,7 +242,7 @@ def _conclude_part(
         context, matcher.search, union(), evidence, odds, list(matcher.passes), whole=matcher, records=records
     )
     job = _job_of(job, rows, rest)
-    part = conclude(job, scoring, *_copies(job, number[rest.record[rows]]))
+    part = conclude(job, scoring, *find_copies(job, number[rest.record[rows]]))
 
     # The part's entities take the numbers that are free, so that no other row's number changes.
     taken = np.zeros(int(rest.entity.max()) + 1 + len(rows), np.bool_)

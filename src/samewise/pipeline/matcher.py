@@ -12,6 +12,7 @@ from threadpoolctl import ThreadpoolController
 from samewise.blocking.pairs import pack, union, unpack
 from samewise.blocking.search import Search
 from samewise.compare.evidence import Evidence
+from samewise.compare.records import hash_rows
 from samewise.compiled import Flags, Floats, Function, Hashes, Ints, Longs, in_batches
 from samewise.learning.named import learner_named
 from samewise.learning.protocol import FittedLearner, Learner, ModelCorrection, Pairs
@@ -25,6 +26,7 @@ from samewise.tables.disk import Arrays
 
 DOUBTFUL, OTHERS = 3000, 500  # the sizes of the two parts of `doubtful_pairs`
 LEARNER_BATCH = 4096  # pairs whose features are held in memory at once
+RECORDS = "context.corpus.records"  # among the saved arrays
 
 
 def doubtful_pairs(evidence: Evidence, odds: Floats) -> Longs:
@@ -104,13 +106,17 @@ class Matcher:
         parts = {name: getattr(self, name) for name in get_type_hints(Matcher) if name != "passes"}
         parts |= {f"pass{at}": each for at, each in enumerate(self.passes) if not each.taught}
         parts["frequencies"] = self.context.corpus.frequencies
-        return {name: array for prefix, part in parts.items() for name, array in _flatten(prefix, part)}
+        arrays = {name: array for prefix, part in parts.items() for name, array in _flatten(prefix, part)}
+        del arrays[f"{RECORDS}.hashes"]  # working them out again is as quick as reading them
+        return arrays
 
     @classmethod
     def from_arrays(
         cls, arrays: Arrays, learner: object = "default", examples: Examples | None = None
     ) -> "Matcher":
-        hints = get_type_hints(cls)
+        hints, fields = get_type_hints(cls), arrays["frequencies"].shape[1]
+        hashes = hash_rows(arrays[f"{RECORDS}.text"], arrays[f"{RECORDS}.start"], fields)
+        arrays = {**arrays, f"{RECORDS}.hashes": hashes}
         parts = {name: _rebuild(name, hint, arrays) for name, hint in hints.items() if name != "passes"}
         model, corpus = model_named(parts["model"]), parts["context"].corpus
         parts["context"] = replace(parts["context"], corpus=corpus.of(corpus.records, arrays["frequencies"]))

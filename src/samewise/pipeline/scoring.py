@@ -14,12 +14,12 @@ from samewise.blocking.named import DEFAULT_BLOCKING
 from samewise.blocking.pairs import Scope, among, pack, union, unpack
 from samewise.blocking.search import Search, find_candidates, partners_of_partners, plan_search
 from samewise.blocking.terms import further_neighbours
-from samewise.clustering.identical import Copies, find_copies, with_rule_keys
+from samewise.clustering.identical import Copies, copies_of, number_records, with_rule_keys
 from samewise.compare.counts import count
 from samewise.compare.evidence import Corpus, Evidence
 from samewise.compare.overlap import COSINE
 from samewise.compare.records import Layout, Records, encode, hash_cells, lay_out
-from samewise.compiled import Flags, Floats, Hashes, Ints, Longs
+from samewise.compiled import Flags, Floats, Hashes, Ints, Longs, in_threads, take_rows
 from samewise.fields.kinds import Kind
 from samewise.model.graph import Graphs, build_graph
 from samewise.model.probabilities import measure_u_probabilities
@@ -130,13 +130,21 @@ def further_candidates(context: ScoringContext, matched: Flags) -> Longs:
 
 
 def gather(job: Job) -> tuple[Corpus, Copies, Hashes]:
-    """Return the distinct records, the rows that each stands for, and each row's key (see `row_keys`)."""
+    """Return the distinct records, the rows that each stands for, and the rows' keys (see `find_copies`)."""
     kinds = list(job.kinds.values())
     rows = encode(pl.concat(table.values for table in job.tables), lay_out(kinds), sources_of(job))
-    keys = row_keys(job, slice(None))
     # Rows that differ in a rule's key are different records, even if its column is no evidence.
-    copies = find_copies(with_rule_keys(rows, job.rule_keys), keys)
-    return corpus_of(kinds, rows.take(copies.first)), copies, keys
+    copies, keys = find_copies(job, number_records(with_rule_keys(rows, job.rule_keys)))
+    parts = in_threads(lambda part: take_rows(part, copies.first), rows[1:])
+    return corpus_of(kinds, Records(rows.text, *parts)), copies, keys
+
+
+def find_copies(job: Job, record: Ints) -> tuple[Copies, Hashes]:
+    """Group the rows by record. Also return the rows' keys, which only identical rows need, or else 0."""
+    keys = np.zeros(len(record), np.uint64)
+    repeated = np.flatnonzero((np.bincount(record) > 1)[record])
+    keys[repeated] = row_keys(job, repeated)
+    return copies_of(record, keys), keys
 
 
 def corpus_of(kinds: Sequence[Kind], records: Records) -> Corpus:

@@ -38,6 +38,7 @@ OFFICE_PARTS = {"[Content_Types].xml", "mimetype"}  # a zip with one of these is
 OPENING_FENCE = re.compile(rb"\s*?```+ ?\w* *(?=[\r\n])")
 CLOSING_FENCE = re.compile(rb"(?<=[\r\n])```+\s*\Z")
 FENCE_REACH = 100  # bytes from the end
+ENOUGH_ASCII = 200_000  # bytes that tell as much of the encoding as any longer run of 7-bit text does
 
 
 def read_file(path: Path, origin: Origin, notes: list[str]) -> pl.DataFrame:
@@ -76,7 +77,7 @@ def contents(path: Path) -> bytes:
 def as_utf8(data: bytes, encoding: str | None, notes: list[str]) -> bytes:
     """Return text in this encoding, or else in the one that chardet finds, as UTF-8 without a mark."""
     if not encoding:
-        found = chardet.detect(data, max_bytes=len(data))
+        found = chardet.detect(data, max_bytes=ENOUGH_ASCII if data.isascii() else len(data))
         if not found["encoding"] and found["mime_type"] != "application/octet-stream":
             raise SamewiseError(f"it is a file of the type {found['mime_type']}, not a table or text")
         encoding = found["encoding"] or "UTF-8"
