@@ -188,14 +188,16 @@ def count_bits(value: np.uint64) -> int:
 def _prefetch(_: Any, array: Any, row: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         rows = context.make_array(signature.args[0])(context, builder, arguments[0])
-        offset = builder.mul(arguments[1], builder.extract_value(rows.strides, 0))
-        address = builder.gep(builder.bitcast(rows.data, cgutils.voidptr_t), [offset])
+        stride = builder.extract_value(rows.strides, 0)
+        first = builder.mul(arguments[1], stride)
+        last = builder.sub(builder.add(first, stride), stride.type(1))
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
         read, keep, data = map(cgutils.int32_t, (0, 3, 1))
-        builder.call(
-            builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind),
-            [address, read, keep, data],
-        )
+        for offset in (first, last)[: signature.args[0].ndim]:  # a row may lie across two cache lines
+            address = builder.gep(builder.bitcast(rows.data, cgutils.voidptr_t), [offset])
+            builder.call(
+                builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind), [address, read, keep, data]
+            )
 
     return numba.void(array, numba.int64), emit
 

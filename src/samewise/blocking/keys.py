@@ -123,11 +123,12 @@ def signatures_of(corpus: Corpus, keys: Keys) -> Hashes:
     place = np.full(len(corpus.kinds), -1, np.int32)
     place[keys.fields] = np.arange(len(keys.fields))
     signatures = np.zeros((records.size, len(keys.fields)), np.uint64)
-    most = np.array([max(size // OWN_VALUE_SHARE, 8) if kind in OWN_KINDS else size for kind in corpus.kinds])
+    own = np.array([kind in OWN_KINDS for kind in corpus.kinds])
+    most = np.where(own, max(size // OWN_VALUE_SHARE, 8), size).astype(np.int32)
+    others = np.maximum(np.arange(frequencies.max(initial=0) + 1) - 1, 1)
+    rarities = (np.log((size + 100) / others) * RARITY_STEPS).clip(0, 63).astype(np.int64)  # by frequency
     in_batches(
-        lambda at: _sign(
-            records.take(at), np.minimum(frequencies[at], most.astype(np.int32)), size, place, signatures[at]
-        ),
+        lambda at: _sign(records.take(at), frequencies[at], most, rarities, place, signatures[at]),
         records.size,
         1 << 16,
     )
@@ -148,26 +149,33 @@ def prefilter_scores(keys: Keys, signatures: Hashes, left: Ints, right: Ints) ->
 
 
 @kernel
-def _sign(records: Records, frequencies: Ints, size: int, place: Ints, signatures: Hashes) -> None:
+def _sign(
+    records: Records, frequencies: Ints, most: Ints, rarities: Longs, place: Ints, signatures: Hashes
+) -> None:
     for record in range(len(signatures)):
-        at = records.start[record]
-        prefetch(records.text, records.start[min(record + AHEAD, len(signatures) - 1)])
+        at, soon = np.uint64(records.start[record]), records.start[min(record + AHEAD, len(signatures) - 1)]
+        prefetch(records.text, soon)
+        prefetch(records.text, soon + 64)
         for field in range(len(place)):
-            begin, stop, last, opening, signature = at, at + SIGNED_BYTES, 0, 0, np.uint64(0)
-            while not TAB <= records.text[at] <= NEWLINE:
-                if records.text[at] in (AT_SIGN, QUALIFIER_SIGN):  # a domain or a flat says little
-                    stop = at
-                if at < stop or at == begin:
-                    last = (last & 0xFF) << 8 | records.text[at]
-                    spread = last * 0x9E3779B1 & 0xFFFFFFFF
-                    signature |= np.uint64(1) << np.uint64(spread * SIGNATURE_BITS >> 32)
-                    opening = spread >> (32 - OPENING_BITS) if at - begin < 2 else opening
-                at += 1
-            if place[field] >= 0 and at > begin:
-                rarity = math.log((size + 100) / max(frequencies[record, field] - 1, 1)) * RARITY_STEPS
-                top = min(max(int(rarity), 0), 63) << OPENING_BITS | opening
+            letters = last = opening = 0
+            signature = np.uint64(0)
+            while place[field] >= 0 and letters < SIGNED_BYTES and not TAB <= records.text[at] <= NEWLINE:
+                if letters and records.text[at] in (
+                    AT_SIGN,
+                    QUALIFIER_SIGN,
+                ):  # a domain or a flat says little
+                    break
+                last = (last & 0xFF) << 8 | records.text[at]
+                spread = last * 0x9E3779B1 & 0xFFFFFFFF
+                signature |= np.uint64(1) << np.uint64(spread * SIGNATURE_BITS >> 32)
+                opening = spread >> (32 - OPENING_BITS) if letters < 2 else opening
+                at, letters = at + np.uint64(1), letters + 1
+            if letters:
+                top = rarities[min(frequencies[record, field], most[field])] << OPENING_BITS | opening
                 signatures[record, place[field]] = np.uint64(top) << np.uint64(SIGNATURE_BITS) | signature
-            at += 1
+            while not TAB <= records.text[at] <= NEWLINE:
+                at += np.uint64(1)
+            at += np.uint64(1)
 
 
 @kernel
@@ -229,13 +237,13 @@ def _sweep(
         end = begin + 1
         while end < len(entries) and entries[end] >> whole == entries[begin] >> whole:
             end += 1
-        for soon in range(max(begin + AHEAD, end), min(end + AHEAD, len(entries) - 1)):
-            if min(entries[soon] ^ entries[soon - 1], entries[soon] ^ entries[soon + 1]) >> whole == 0:
-                prefetch(signatures, entries[soon] & mask)
+        for soon in range(max(begin + 4 * AHEAD, end), min(end + 4 * AHEAD, len(entries) - 1)):
+            shares = min(entries[soon] ^ entries[soon - 1], entries[soon] ^ entries[soon + 1]) >> whole == 0
+            prefetch(signatures, (entries[soon] & mask) * np.uint64(shares))
         shift = whole if end - begin <= window else refined
         for one in range(begin + 1, end):
             a = np.int64(entries[one] & mask)
-            prefetch(signatures, entries[min(one + AHEAD, end - 1)] & mask)
+            prefetch(signatures, entries[min(one + 4 * AHEAD, end - 1)] & mask)
             for other in range(one - 1, max(begin, one - window) - 1, -1):
                 if entries[other] >> shift != entries[one] >> shift:
                     break

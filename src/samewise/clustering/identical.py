@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from samewise.blocking.pairs import pack
 from samewise.compare.evidence import Corpus
@@ -35,12 +36,7 @@ class Copies(NamedTuple):
 
 def number_records(rows: Records) -> Ints:
     """Return each row's record. Identical rows share one, and the numbers follow the order of a hash."""
-    prints = fingerprints(rows)
-    order = np.argsort(prints)
-    opens = np.diff(prints[order], prepend=prints[order[:1]] + np.uint64(1)) != 0
-    record = np.empty(rows.size, np.int32)
-    record[order] = np.cumsum(opens, dtype=np.int32) - 1
-    return record
+    return np.asarray(pl.Series(fingerprints(rows)).rank("dense").to_numpy().astype(np.int32) - 1)
 
 
 def copies_of(record: Ints, keys: Hashes) -> Copies:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from samewise.blocking.pairs import among, components, pack, union, unpack
-from samewise.compiled import Bytes, Flags, Floats, Hashes, Ints, Longs, kernel, mix
+from samewise.compiled import AHEAD, Bytes, Flags, Floats, Hashes, Ints, Longs, kernel, mix, prefetch
 
 JOIN_ABOVE = 0.5  # the mean score between two groups
 ENOUGH = 8  # scored pairs, for each record of the smaller group, that can stand for all pairs of two groups
@@ -94,7 +94,7 @@ def average_linkage(
     turn = links.said[likely] * (-1 if rivalry else 1)
     likely = likely[np.lexsort((pack(links.left[likely], links.right[likely]), -links.score[likely], turn))]
     edges = np.empty(len(ends), np.int32)
-    _index(ends, start[:-1].copy(), edges)
+    _index(ends, start[:-1].copy(), len(links.left), edges)
     while _join(links, likely, np.empty(0, np.float32), start, edges, link, freedom[free], groups):
         pass
     for chosen, means in samples(groups.root) if samples else ():
@@ -112,10 +112,11 @@ def within_reach(links: Links, size: int, seeds: Ints) -> tuple[Longs, Longs]:
 
 
 @kernel
-def _index(ends: Ints, next_free: Longs, edges: Ints) -> None:
-    for end in range(len(ends)):
-        edges[next_free[ends[end]]] = end % (len(ends) // 2)
-        next_free[ends[end]] += 1
+def _index(groups: Ints, next_free: Longs, items: int, out: Ints) -> None:
+    """List the items group by group. If `groups` is longer, it goes round the items again."""
+    for at in range(len(groups)):
+        out[next_free[groups[at]]] = at % items
+        next_free[groups[at]] += 1
 
 
 @kernel
@@ -132,7 +133,13 @@ def _join(
     """Try each likely link, and count the joins. Without sampled `means`, the links give the mean."""
     root, members, rule_keys, joined = groups.root, groups.members, groups.rule_keys, 0
     for place in range(len(likely)):
-        pair = likely[place]
+        pair, soon = likely[place], likely[min(place + AHEAD, len(likely) - 1)]
+        for side in (links.left, links.right):
+            prefetch(side, likely[min(place + 2 * AHEAD, len(likely) - 1)])
+            for by_record in (root, groups.following):
+                prefetch(by_record, side[soon])
+            prefetch(members, side[soon])
+            prefetch(start, side[soon])
         small, large = root[links.left[pair]], root[links.right[pair]]
         if members[small, 0] > members[large, 0]:
             small, large = large, small
@@ -190,6 +197,8 @@ def _join(
 
 def seem_duplicate_free(root: Ints, source: Ints, rows: Longs, sources: int) -> Flags:
     """Judge each source by entities that were formed with no such limit. `rows` is by record."""
+    if sources == 1:
+        return np.array([(rows == 1).all() and (root == np.arange(len(root))).all()])
     size = np.bincount(root, rows, len(root))
     free = np.zeros(sources, np.bool_)
     for one in range(sources):
@@ -216,7 +225,7 @@ def unscored_between(links: Links, root: Ints, source: Ints, link: bool, room: i
 
 
 def sampled_joins(
-    links: Links, source: Ints, link: bool, score: Callable[[Longs, Longs], Floats], root: Ints
+    links: Links, source: Ints, link: bool, score: Callable[[Ints, Ints], Floats], root: Ints
 ) -> Iterator[tuple[Longs, Floats]]:
     """Yield links to join by, with each one's mean over a sample, for groups too large to score in full.
 
@@ -260,7 +269,7 @@ def _moves(a: Ints, b: Ints, root: Ints) -> Longs:
 
 
 def _sample(
-    a: Ints, b: Ints, root: Ints, source: Ints, link: bool, score: Callable[[Longs, Longs], Floats]
+    a: Ints, b: Ints, root: Ints, source: Ints, link: bool, score: Callable[[Ints, Ints], Floats]
 ) -> tuple[Floats, int]:
     """Return the sampled mean score between each two groups, and how many pairs were drawn."""
     join = np.arange(len(a))
@@ -279,9 +288,11 @@ def _sample(
 class _Members:
     def __init__(self, group: Ints, groups: int) -> None:
         self.size = np.bincount(group, minlength=groups)
-        self._first, self._records = np.cumsum(self.size) - self.size, np.argsort(group, kind="stable")
+        self._first = np.cumsum(self.size) - self.size
+        self._records = np.empty(len(group), np.int32)
+        _index(group, self._first.copy(), len(group), self._records)
 
-    def draw(self, a: Ints, b: Ints, draws: Longs) -> tuple[Longs, Longs]:
+    def draw(self, a: Ints, b: Ints, draws: Longs) -> tuple[Ints, Ints]:
         """Draw `draws` different pairs of a member of group `a` and a member of group `b`."""
         turn = np.arange(draws.sum()) - np.repeat(np.cumsum(draws) - draws, draws)
         a, b, size = a.repeat(draws), b.repeat(draws), self.size

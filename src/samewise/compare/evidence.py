@@ -43,6 +43,7 @@ from samewise.compiled import (
     Ints,
     Longs,
     in_batches,
+    in_threads,
     kernel,
     prefetch,
     take_rows,
@@ -51,6 +52,7 @@ from samewise.fields.kinds import Kind
 
 FULL = 255  # a similarity of 1, as stored
 USUAL = 20_000  # records that show what a usual one holds
+MANY_PAIRS = 30_000  # more are worth copying on several threads
 
 
 class Evidence(NamedTuple):
@@ -71,7 +73,8 @@ class Evidence(NamedTuple):
         return len(self.left)
 
     def take(self, pairs: Flags | Longs | slice) -> "Evidence":
-        return Evidence(*(take_rows(part, pairs) for part in self))
+        many = not isinstance(pairs, slice) and len(pairs) > MANY_PAIRS
+        return Evidence(*(in_threads if many else map)(lambda part: take_rows(part, pairs), self))
 
     @classmethod
     def bare(cls, left: Ints, right: Ints) -> "Evidence":

@@ -165,7 +165,7 @@ def hash_rows(text: Bytes, start: Longs, fields: int) -> Hashes:
 def fingerprints(records: Records) -> Hashes:
     """Return one hash for each record's source and values."""
     out = np.empty(records.size, np.uint64)
-    _fingerprint(records.hashes, records.source, out)
+    in_batches(lambda at: _fingerprint(records.hashes[at], records.source[at], out[at]), len(out), 1 << 17)
     return out
 
 

@@ -84,7 +84,7 @@ def group_records(job: Job, scoring: Scoring, copies: Copies, constraints: Const
     def join(links: Links, records: Longs, freedom: Bytes, never: Hashes) -> Joins:
         """Cluster some of the records. The links' ends are numbered by their place in `records`."""
 
-        def score(*ends: Longs) -> Floats:
+        def score(*ends: Ints) -> Floats:
             left, right = (records[side] for side in ends)
             return probability(scoring.peek(left, right) / trust) * ~(empty[left] | empty[right])
 

@@ -69,9 +69,9 @@ class RunConfig:
 def prepare(
     sources: Sequence[Source], link: bool, config: RunConfig, progress: Progress
 ) -> tuple[Schema, Job]:
+    schema = schema_for(sources, link, config, progress)
     if sum(source.rows.height for source in sources) >= ROWS_TO_HIDE_AN_IMPORT:
         Thread(target=lambda: import_module("samewise.pipeline.run").warm_up()).start()
-    schema = schema_for(sources, link, config, progress)
     progress("Cleaning values")
     job = job_for(sources, link, config, schema)
     values = (clean(source.rows, source.name, schema) for source in sources)
