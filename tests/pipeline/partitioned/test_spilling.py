@@ -12,7 +12,7 @@ from samewise.blocking import terms
 from samewise.evaluation.synthetic.corruptions import typo
 from samewise.evaluation.synthetic.people import make_people
 from samewise.pipeline import memory
-from samewise.pipeline.partitioned import plan, run, shuffle
+from samewise.pipeline.partitioned import blocking, plan, run, shuffle
 from tests.tables_to_match import JOBS, answered_under_rules, decisions, members, people
 
 pytestmark = pytest.mark.slow
@@ -183,6 +183,6 @@ def test_couples_of_words_find_what_single_words_are_too_common_to(spilled, monk
 
 
 def test_parts_too_large_to_number_their_records_are_refused(spilled, monkeypatch):
-    monkeypatch.setattr(run, "MOST_RECORDS", 100)
+    monkeypatch.setattr(blocking, "MOST_RECORDS", 100)
     with pytest.raises(samewise.SamewiseError, match=r"records need 15 parts or more, not 3"):
         spilled(people())

@@ -1,4 +1,4 @@
-"""Find the candidate pairs of a partitioned run, by keys and by terms, in four stages.
+"""Find the candidate pairs of a partitioned run, by keys and by terms, in three stages.
 
 By keys, the entries of each block meet in one partition, which sends their pairs to their owners.
 By terms, each partition fetches the posting lists that its records can afford to read, and searches them.
@@ -13,6 +13,7 @@ import numpy as np
 import polars as pl
 
 from samewise.blocking.keys import (
+    Keys,
     entries_for,
     low_score_cutoff,
     low_scores,
@@ -33,8 +34,19 @@ from samewise.blocking.terms import (
     visits_for,
     wanted_of,
 )
+from samewise.compare.evidence import Corpus
 from samewise.compiled import Ints, Longs
-from samewise.pipeline.partitioned.plan import NO_EDGES, Partition, Plan, as_edges, ends
+from samewise.errors import SamewiseError
+from samewise.pipeline.partitioned.plan import (
+    NO_EDGES,
+    Partition,
+    Partitioning,
+    Plan,
+    as_edges,
+    as_lists,
+    ends,
+    of_lists,
+)
 from samewise.pipeline.partitioned.shuffle import (
     Blocks,
     Received,
@@ -42,26 +54,34 @@ from samewise.pipeline.partitioned.shuffle import (
     ShuffleBlock,
     StageOutput,
     by_hash,
+    order_of,
     reduced,
     scatter,
 )
 
 PLACE_BITS = 22  # of an entry, for its record's place within a partition
+PLACE = np.uint64((1 << PLACE_BITS) - 1)  # on the way to its partition, an entry has its key's number here
 MOST_RECORDS = 1 << PLACE_BITS - 1  # in a partition on average, which leaves room for uneven ones
 # The partitions together send about this many entries of one block, so that no key can swamp a partition.
 HOT_BLOCK, LEAST_SENT = 200_000, 100
 
 
+def check_size(partitioning: Partitioning) -> None:
+    """Refuse partitions that are too large for an entry to hold a place in them."""
+    records, partitions = partitioning.records, partitioning.partitions
+    if (least := -(-records // MOST_RECORDS)) > partitions:
+        raise SamewiseError(f"{records:,} records need {least:,} parts or more, not {partitions:,}")
+
+
 def find_candidates(shuffle: Shuffle, plan: Plan, numbered: StageOutput) -> tuple[Plan, StageOutput]:
     """Send each of the `candidates` to both of its owners; and in a link of titles, the `probes` too."""
     owned, lengths = numbered.of("owned"), None
-    entered = shuffle.run(partial(_enter, plan), owned)
     if plan.search.terms_budget:
-        counted = shuffle.collect(reduced(shuffle, entered.of("lengths"), _add_lengths))
-        lengths = _add_lengths(counted["lengths"])
+        counted = shuffle.run(partial(_count_terms, plan), owned).of("lengths")
+        lengths = _add_lengths(shuffle.collect(reduced(shuffle, counted, _add_lengths))["lengths"])
     seekers = [] if lengths is None else [owned]
-    swept = shuffle.run(partial(_sweep, plan, lengths), entered.of("entries"), *seekers)
-    shuffle.discard(entered)
+    swept = shuffle.run(partial(_sweep, plan, lengths), numbered.of("entries"), *seekers)
+    shuffle.discard(numbered.of("entries"))
     listed = shuffle.run(partial(_list, plan), swept.of("keyed", "postings", "requests"))
     low = shuffle.collect(reduced(shuffle, listed.of("low scores"), _best_low_scores)).get("low scores")
     merit = np.empty(0, np.float32) if low is None else _best_low_scores(low)["merit"].to_numpy()
@@ -72,21 +92,16 @@ def find_candidates(shuffle: Shuffle, plan: Plan, numbered: StageOutput) -> tupl
     return replace(plan, pairs=found["pair count"].sum().item() if found else 0), chosen
 
 
-def _enter(plan: Plan, at: int, received: Received) -> Blocks:
-    """Send the records' entries to the partitions of their blocks, and count the records with each term."""
+def _count_terms(plan: Plan, at: int, received: Received) -> Blocks:
+    """Count the records that have each term."""
     owned = Partition.of(plan, received)
-    yield from _entries(owned)
-    if plan.search.terms_budget:
-        yield ShuffleBlock(
-            at, "lengths", _postings(owned, terms_of(owned.context.corpus)).group_by("term").len()
-        )
+    yield ShuffleBlock(at, "lengths", _postings(owned, terms_of(owned.context.corpus)).group_by("term").len())
 
 
 def _sweep(plan: Plan, lengths: pl.DataFrame | None, at: int, received: Received) -> Blocks:
     """Pair the entries of each block. Send the postings, and ask for the lists that will be read."""
     if "entries" in received:
-        pairs = pl.concat(_pair_entries(plan, each) for each in received["entries"].partition_by("key"))
-        pairs = pairs.unique(["left", "right"])
+        pairs = _pair_entries(plan, Partition(plan, [received["entries"]]))
         yield from scatter(pairs, plan.partitioning.pair_owner(pairs), "keyed")
     if lengths is not None and "owned" in received:
         yield from _postings_and_requests(Partition.of(plan, received), lengths, at)
@@ -124,38 +139,42 @@ def _choose(plan: Plan, lengths: pl.DataFrame | None, cutoff: float, at: int, re
     yield ShuffleBlock(at, "pair count", pairs.select(pl.len().cast(pl.Int64)))
 
 
-def _entries(owned: Partition) -> Blocks:
-    corpus, keys, partitions = (
-        owned.context.corpus,
-        owned.plan.search.keys,
-        owned.plan.partitioning.partitions,
-    )
+def send_entries(corpus: Corpus, numbers: pl.Series, keys: Keys, partitions: int) -> Blocks:
+    """Send each record's entries to the partitions of their blocks, and its signatures once to each."""
     signatures, room = signatures_of(corpus, keys), np.empty(corpus.records.size, np.uint64)
-    most, listed = max(HOT_BLOCK // partitions, LEAST_SENT), []
+    most, table = max(HOT_BLOCK // partitions, LEAST_SENT), np.zeros((len(keys.keys), len(room)), np.uint64)
     for at, key in enumerate(keys.keys):
-        entries = np.sort(entries_for(corpus.records.hashes, signatures, key, PLACE_BITS, room))
-        block = entries >> np.uint64(PLACE_BITS) << np.uint64(PLACE_BITS)
-        sent = np.arange(len(block)) - block.searchsorted(block) < most
-        frame = pl.DataFrame({"block": block[sent], "place": (entries - block)[sent].astype(np.uint32)})
-        listed.append(frame.with_columns(key=pl.lit(at, pl.UInt8)))
-    if not listed:
-        return
-    frame, records = (
-        pl.concat(listed),
-        owned.frame.select("number", "source", signatures=pl.Series(signatures)),
-    )
-    for to, kind, rows in scatter(frame, by_hash(frame["block"].to_numpy(), partitions), "entries"):
-        yield ShuffleBlock(to, kind, rows.drop("place").hstack(records[rows["place"]]))
+        entries = entries_for(corpus.records.hashes, signatures, key, PLACE_BITS, room)
+        ordered = np.sort(entries)
+        is_beyond = ordered[most:] ^ ordered[:-most] <= PLACE
+        table[at, (entries & PLACE).view(np.int64)] = entries & ~PLACE | np.uint64(at)
+        table[at, (ordered[most:][is_beyond] & PLACE).view(np.int64)] = 0
+    by_record = table.T.ravel()
+    to = by_hash(by_record, partitions)
+    to[by_record == 0] = partitions  # these sort last, and are not sent
+    records = pl.DataFrame({"number": numbers, "source": corpus.records.source, "signatures": signatures})
+    for partition, cells in enumerate(np.split(order_of(to), np.bincount(to).cumsum()[:partitions])[:-1]):
+        if len(cells):
+            place = cells // len(keys.keys)
+            start = np.flatnonzero(np.concatenate(([True], place[1:] != place[:-1], [True])))
+            frame = records[place[start[:-1]]].with_columns(entries=as_lists(start, by_record[cells]))
+            yield ShuffleBlock(partition, "entries", frame)
 
 
-def _pair_entries(plan: Plan, entries: pl.DataFrame) -> pl.DataFrame:
-    """Return the pairs within the blocks of one key, with their prefilter scores as `merit`."""
-    keys, entries = plan.search.keys, entries.sort("block", "number")
-    signatures, numbers = entries["signatures"].to_numpy(writable=True), entries["number"].to_numpy()
-    scope = Scope(entries["source"].to_numpy(writable=True), plan.job.link)
-    placed = entries["block"].to_numpy() | np.arange(entries.height, dtype=np.uint64)
-    a, b = unpack(union(sweep(placed, PLACE_BITS, keys, signatures, plan.counts.records, scope)))
-    pairs = as_edges(*unpack(pack(numbers[a], numbers[b])))
+def _pair_entries(plan: Plan, records: Partition) -> pl.DataFrame:
+    """Return the pairs within the blocks of these records' entries, with prefilter scores as `merit`."""
+    keys, (start, entries) = plan.search.keys, of_lists(records.frame["entries"])
+    signatures, source = (records.frame[name].to_numpy(writable=True) for name in ("signatures", "source"))
+    place = np.arange(len(source), dtype=np.int32).repeat(np.diff(start))
+    key, found = entries.astype(np.uint8), []
+    for at in range(len(keys.keys)):
+        own = np.flatnonzero(key == at)
+        places, placed = place[own], np.sort(entries[own] & ~PLACE | np.arange(len(own), dtype=np.uint64))
+        scope = Scope(source[places], plan.job.link)
+        a, b = unpack(sweep(placed, PLACE_BITS, keys, signatures.take(places, 0), plan.counts.records, scope))
+        found.append(pack(places[a], places[b]))
+    a, b = unpack(union(*found))
+    pairs = as_edges(records.numbers[a], records.numbers[b])
     return pairs.with_columns(merit=prefilter_scores(keys, signatures, a, b))
 
 

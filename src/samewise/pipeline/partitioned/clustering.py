@@ -4,6 +4,7 @@ A partition then has `members` with their rows, their `links`, and as `outsiders
 links that lead out of a component.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -11,13 +12,14 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from samewise.blocking.pairs import components, union
+from samewise.blocking.pairs import components, union, unpack
 from samewise.blocking.search import budget_for
 from samewise.clustering.constraints import Answer
 from samewise.clustering.identical import copies_of
 from samewise.compare.evidence import Evidence
 from samewise.compiled import Ints
 from samewise.pipeline.job import Job, Table
+from samewise.pipeline.partitioned.counting import row_hashes
 from samewise.pipeline.partitioned.plan import (
     NO_EDGES,
     NO_PAIRS,
@@ -34,10 +36,11 @@ from samewise.pipeline.partitioned.shuffle import (
     ShuffleBlock,
     StageOutput,
     by_hash,
+    order_of,
     scatter,
 )
 from samewise.pipeline.results.run import Resolution
-from samewise.pipeline.scoring import Scoring, row_keys
+from samewise.pipeline.scoring import Scoring
 from samewise.pipeline.stages import conclude
 
 COMPONENTS = ("members", "links", "outsiders")
@@ -51,7 +54,7 @@ class Concluded(NamedTuple):
 
 
 def gather_components(
-    shuffle: Shuffle, plan: Plan, numbered: StageOutput, scored: StageOutput
+    shuffle: Shuffle, plan: Plan, numbered: StageOutput, scored: StageOutput, kept: Sequence[StageOutput]
 ) -> StageOutput:
     """Find the components, in one stage unless there are millions of records, and send each to one place."""
     contract = partial(_contract, plan.partitioning)
@@ -59,7 +62,9 @@ def gather_components(
     while plan.partitioning.joint_tasks > 1 and shuffle.collect(stars.of("unfinished")):
         earlier, stars = stars, shuffle.run(contract, stars.of("edges"))
         shuffle.discard(earlier)
-    gathered = shuffle.run(partial(_send, plan), stars.of("stars"), scored.of("owned", "replicas", "pairs"))
+    # The passes kept only those of the owned records that are in pairs.
+    records = numbered.of("owned"), kept[0].of("replicas"), *kept[1:]
+    gathered = shuffle.run(partial(_send, plan), stars.of("stars"), scored.of("pairs"), *records)
     shuffle.discard(stars)
     return gathered
 
@@ -78,7 +83,7 @@ def _contract(partitioning: Partitioning, task: int, received: Received) -> Bloc
     numbers, places = np.unique(np.append(left, right), return_inverse=True)
     least = numbers[components(len(numbers), *np.split(places.astype(np.int32), 2))]
     stars = as_edges(least[least != numbers], numbers[least != numbers])
-    yield from scatter(stars, partitioning.owner(stars["right"].to_numpy()), "stars")
+    yield from partitioning.to_both_owners(stars, "stars")
     if partitioning.joint_tasks > 1:
         yield from partitioning.to_both_owners(stars, "edges", partitioning.joint)
         leaves = right[partitioning.owner(right) // partitioning.joint == task]
@@ -89,20 +94,27 @@ def _contract(partitioning: Partitioning, task: int, received: Received) -> Bloc
 def _send(plan: Plan, at: int, received: Received) -> Blocks:
     """Send each owned record, with its pairs, to the partition of its component."""
     partition, partitioning = Partition.of(plan, received), plan.partitioning
-    least, leaf = received.get("stars", NO_EDGES).unique("right")
-    component = pl.Series(partition.numbers).replace(leaf, least).to_numpy()
+    stars, pairs = received.get("stars", NO_EDGES), received["pairs"]
+    component, (place, is_here) = partition.numbers.copy(), partition.find(stars["right"].to_numpy())
+    component[place[is_here]] = stars["left"].to_numpy()[is_here]
     hashes = (component.astype(np.uint64) + np.uint64(1)) * SCRAMBLE
     is_owned = partitioning.owner(partition.numbers) == at
     is_sampled = hashes < plan.given.sample / partitioning.records * 2.0**64
-    pairs = received["pairs"].drop("cosine")
     left, right = partition.places(pairs)
     own, other, both = np.append(left, right), np.append(right, left), pl.concat((pairs, pairs))
     is_unlikely = both["odds"].to_numpy() < 0  # the ends of a likely pair are both members
+    # Most records are one row with nothing to join it to, and so are entities as they stand.
+    is_single = is_owned & (partition.frame["id"].list.len() == 1).to_numpy()
+    is_single &= ~np.isin(partition.numbers, np.concatenate(ends(stars)))
+    is_single[own] = False
+    singles = partition.frame.select("source", pl.col("id").list.first(), "number").filter(is_single)
+    yield ShuffleBlock(at, "singles", singles)
     for prefix, sent, to in (
-        ("", is_owned, by_hash(hashes, partitioning.partitions)),
+        ("", is_owned & ~is_single, by_hash(hashes, partitioning.partitions)),
         (SAMPLED, is_owned & is_sampled, np.zeros(len(hashes), np.int64)),
     ):
-        yield from scatter(partition.frame.filter(sent), to[sent], f"{prefix}members")
+        members = np.flatnonzero(sent)[order_of(to[sent])]
+        yield from scatter(partition.frame[members], to[members], f"{prefix}members")
         yield from scatter(both.filter(sent[own]), to[own[sent[own]]], f"{prefix}links")
         outward = sent[own] & is_unlikely
         yield from partition.send(partition.numbers[other[outward]], to[own[outward]], f"{prefix}outsiders")
@@ -111,17 +123,14 @@ def _send(plan: Plan, at: int, received: Received) -> Blocks:
 def conclude_components(plan: Plan, job: Job, received: Received) -> Concluded:
     """Form the entities of whole components. Outsiders have no likely pair with them, so join nothing."""
     partition = Partition(plan, [received[kind] for kind in ("members", "outsiders") if kind in received])
-    frame, links = (
-        partition.frame,
-        received.get("links", NO_PAIRS).unique(["left", "right"]).sort("left", "right"),
-    )
+    frame, links = partition.frame, received.get("links", NO_PAIRS)
     links = links.filter(pl.all_horizontal(pl.col("left", "right").is_in(frame["number"].implode())))
-    rows = (
-        frame.select("source", "id", "row_hash", "number")
-        .explode("id", "row_hash")
-        .sort("source", "number", "id")
-    )
-    record, answers = partition.place(rows["number"].to_numpy()), plan.given.answers
+    pairs, first = np.unique(partition.packed(links), return_index=True)
+    rows, answers = frame.select("source", "id", "key", "number").explode("id", "key"), plan.given.answers
+    if answers:
+        rows = rows.with_columns(row_hashes(frame, partition.context.corpus.records)["row_hash"])
+    rows = rows.sort("source", maintain_order=True)
+    record, keys = partition.place(rows["number"].to_numpy()), rows["key"].to_numpy(writable=True)
     row = dict(rows.with_row_index("row").select("row_hash", "row").iter_rows()) if answers else {}
     tables = (
         Table(each.name, rows.filter(source=at)["id"], each.values) for at, each in enumerate(job.tables)
@@ -133,24 +142,31 @@ def conclude_components(plan: Plan, job: Job, received: Received) -> Concluded:
         rule_keys=frame["rule_keys"].to_numpy()[record] if job.rules else None,
     )
     search = plan.search._replace(budget=min(plan.search.budget, budget_for(frame.height)))
-    evidence, odds = Evidence.bare(*partition.places(links)), links["odds"].to_numpy(writable=True)
-    scoring = Scoring(
-        partition.context, search, union(partition.packed(links)), evidence, odds, partition.passes
-    )
-    keys = row_keys(job, slice(None))
-    return Concluded(rows.drop("row_hash"), conclude(job, scoring, copies_of(record, keys), keys))
+    evidence, odds = Evidence.bare(*unpack(pairs)), links["odds"].to_numpy()[first]
+    scoring = Scoring(partition.context, search, pairs, evidence, odds, partition.passes)
+    resolution = conclude(job, scoring, copies_of(record, keys), keys)
+    return Concluded(rows.select("source", "id", "number"), resolution)
 
 
 def write_results(plan: Plan, job: Job, at: int, received: Received) -> Blocks:
     """Yield the members' `entities` and `decided` pairs. A pair goes with the component of its left row."""
+    if "singles" in received:
+        alone = {"entity": pl.col("number").cast(pl.Int64), "confidence": pl.lit(1, pl.Float32)}
+        yield ShuffleBlock(at, "entities", received["singles"].with_columns(**alone))
+    if "members" not in received:
+        return
     rows, resolution = conclude_components(plan, job, received)
     members: Ints = received["members"]["number"].to_numpy()
     # An entity is named after its first record, and after which of that record's rows it holds.
-    name = pl.col("number") + pl.int_range(pl.len()).over("number") * plan.partitioning.records
-    rows = rows.with_columns(entity=name).with_columns(
-        entity=pl.col("entity").min().over(pl.Series(resolution.entity)),
+    numbers, places = rows["number"].to_numpy(), np.arange(rows.height)
+    turn = places - np.maximum.accumulate(places * (np.diff(numbers, prepend=-1) != 0))
+    names = numbers + turn * plan.partitioning.records
+    least = np.full(len(names), np.iinfo(np.int64).max)
+    np.minimum.at(least, resolution.entity, names)
+    rows = rows.with_columns(
+        entity=least[resolution.entity],
         confidence=resolution.confidence,
-        is_member=np.isin(rows["number"].to_numpy(), members),
+        is_member=np.isin(numbers, members),
     )
     yield ShuffleBlock(at, "entities", rows.filter("is_member").drop("is_member"))
     sides = {side: rows[resolution.pairs[side]] for side in ("left", "right")}
@@ -158,7 +174,7 @@ def write_results(plan: Plan, job: Job, at: int, received: Received) -> Blocks:
     pairs = pl.DataFrame(named).hstack(resolution.pairs.drop("left", "right"))
     yield ShuffleBlock(at, "decided", pairs.filter(sides["left"]["is_member"]))
     if plan.given.keeps_index and resolution.matcher:
-        numbers, (left, right, odds) = np.unique(rows["number"].to_numpy()), resolution.matcher.links
+        numbers, (left, right, odds) = union(numbers), resolution.matcher.links
         links = (
             as_edges(numbers[left], numbers[right])
             .with_columns(odds=odds)

@@ -6,27 +6,30 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from samewise.blocking.search import plan_search
+from samewise.blocking.search import Search, plan_search
 from samewise.clustering.constraints import Answer
 from samewise.clustering.identical import with_rule_keys
 from samewise.clustering.rule_keys import rule_keys_of
-from samewise.compare.counts import WORD_SLOTS, Counts, count, spread_of
-from samewise.compare.evidence import USUAL
-from samewise.compare.records import Records, fingerprints, lay_out
+from samewise.compare.counts import WORD_SLOTS, Counts, count, frequencies_of, spread_of
+from samewise.compare.evidence import USUAL, Corpus
+from samewise.compare.records import Records, encode, fingerprints, lay_out
 from samewise.compare.tokens import SLOTS
-from samewise.compiled import Hashes
+from samewise.compiled import Hashes, Longs
 from samewise.fields.clean import clean
 from samewise.fields.schema import Schema
 from samewise.model.probabilities import measure_u_probabilities, pairs_among
 from samewise.pipeline.job import Job
+from samewise.pipeline.partitioned.blocking import check_size, send_entries
 from samewise.pipeline.partitioned.plan import (
     HashedAnswer,
     PartitionedJob,
     Partitioning,
     Plan,
+    as_columns,
+    as_lists,
     corpus_of,
-    encoded,
-    field_columns,
+    records_as_frame,
+    records_of,
 )
 from samewise.pipeline.partitioned.shuffle import (
     Blocks,
@@ -40,13 +43,31 @@ from samewise.pipeline.partitioned.shuffle import (
 )
 from samewise.pipeline.scoring import id_keys, thinning_for
 
+NO_FREQUENCIES = pl.DataFrame(schema={"value": pl.UInt64, "frequency": pl.Int32, "field": pl.Int16})
+
 
 def send_rows(
-    job: Job, schema: Schema, partitions: int, source: int, rows: pl.DataFrame, ids: pl.Series
+    job: Job,
+    schema: Schema,
+    partitions: int,
+    source: int,
+    rows: pl.DataFrame,
+    ids: pl.Series,
+    labels: pl.Series | None = None,
 ) -> Blocks:
-    """Clean some of a source's rows, and send each to the partition that will own its record."""
-    frame = _cleaned(job, schema, source, rows, ids)
-    return scatter(frame, by_hash(frame["fingerprint"].to_numpy(), partitions), "rows")
+    """Clean some of a source's rows, and send each to the partition that will own its record.
+
+    The results name the rows by their `labels`, or else by their ids.
+    """
+    records, rule_keys = _encoded(job, schema, source, rows)
+    prints = fingerprints(with_rule_keys(records, rule_keys))
+    frame = records_as_frame(records).with_columns(
+        *as_columns({} if rule_keys is None else {"rule_keys": rule_keys}),
+        id=ids if labels is None else labels,
+        key=id_keys(ids, records.source),
+        fingerprint=prints,
+    )
+    return scatter(frame, by_hash(prints, partitions), "rows")
 
 
 def hashed_answers(
@@ -58,129 +79,146 @@ def hashed_answers(
     for at, (rows, ids) in enumerate(sources):
         own = answered[(answered >= first) & (answered < first + rows.height)]
         if len(own):
-            found = _cleaned(job, schema, at, rows[own - first], ids.gather(own - first))
-            hashes |= dict(zip(own.tolist(), found["row_hash"], strict=True))
+            records, _ = _encoded(job, schema, at, rows[own - first])
+            found = id_keys(ids.gather(own - first), records.source) ^ fingerprints(records)
+            hashes |= dict(zip(own.tolist(), found.tolist(), strict=True))
         first += rows.height
     return tuple((hashes[left], hashes[right], same) for left, right, same in answers)
 
 
-def _cleaned(job: Job, schema: Schema, source: int, rows: pl.DataFrame, ids: pl.Series) -> pl.DataFrame:
-    """Return cleaned values, with a `fingerprint` of them and a `row_hash` that covers the id as well."""
-    name = job.tables[source].name
-    frame = clean(rows, name, schema)
-    frame.columns = field_columns(job)
-    frame = frame.with_columns(source=pl.lit(source, pl.Int32), id=ids)
-    records = encoded(job, frame)
-    rule_keys = rule_keys_of(job.rules, rows, name, schema) if job.rules else None
-    frame = frame.with_columns(
-        fingerprint=fingerprints(with_rule_keys(records, rule_keys)),
-        row_hash=id_keys(ids, records.source) ^ fingerprints(records),
-    )
-    return frame if rule_keys is None else frame.with_columns(rule_keys=pl.Series(rule_keys))
+def row_hashes(frame: pl.DataFrame, records: Records) -> pl.DataFrame:
+    """Return, for each row of these records, the record's `number` and the `row_hash` that answers name."""
+    rows = frame.select("number", "key", values=pl.Series(fingerprints(records))).explode("key")
+    return rows.select("number", row_hash=pl.col("key") ^ pl.col("values"))
 
 
-def count_values(shuffle: Shuffle, given: PartitionedJob, rows: StageOutput) -> tuple[Plan, StageOutput]:
-    """Number the records and count their values, in three stages. See `_number` for what the output holds."""
-    job = given.job
+def _encoded(job: Job, schema: Schema, source: int, rows: pl.DataFrame) -> tuple[Records, Hashes | None]:
+    """Return the rows as records, and their rule keys."""
+    name, layout = job.tables[source].name, lay_out(list(job.kinds.values()))
+    records = encode(clean(rows, name, schema), layout, np.full(rows.height, source, np.int32))
+    return records, rule_keys_of(job.rules, rows, name, schema) if job.rules else None
+
+
+def count_values(
+    shuffle: Shuffle, given: PartitionedJob, rows: StageOutput
+) -> tuple[Plan, StageOutput, StageOutput]:
+    """Count the values and number the records. Also return the outputs of `_total_values` and `_number`."""
+    job, kinds = given.job, list(given.job.kinds.values())
     distinct = shuffle.run(partial(_drop_copies, job, shuffle.partitions), rows.of("rows"))
     shuffle.discard(rows)
+    totals = shuffle.run(partial(_total_values, given), distinct.of("values"))
+    found = shuffle.collect(distinct.of("sizes"), totals.of("spread"))
     sizes = np.zeros((shuffle.partitions, len(job.tables)), np.int64)
-    partition, source, records = shuffle.collect(distinct.of("sizes"))["sizes"].to_numpy().T
+    partition, source, records = found["sizes"].to_numpy().T
     sizes[partition, source] = records
     partitioning = Partitioning(sizes)
-    totals = shuffle.run(partial(_total_values, given), distinct.of("values"))
-    inputs = distinct.of("records", "rows"), totals.of("frequencies", "value counts")
-    numbered = shuffle.run(partial(_number, given, partitioning), *inputs)
+    check_size(partitioning)
 
-    slots = reduced(shuffle, numbered.of("slots"), _add_slots)
-    found = shuffle.collect(slots, totals.of("spread"), numbered.of("head"))
-    shuffle.discard(distinct, totals)
-    text = np.zeros(WORD_SLOTS + SLOTS, np.int32)
+    # The search is planned before the words are counted, so that `_number` can begin it.
+    text, spread = np.zeros(WORD_SLOTS + SLOTS, np.int32), found["spread"].to_numpy().sum(axis=0)
+    counts = _counts([(np.empty(0, np.uint64), np.empty(0, np.int64))] * len(kinds))
+    counts = counts._replace(spread=spread.reshape(len(kinds), -1), records=partitioning.records)
+    nothing = records_of(job, pl.DataFrame(schema={"source": pl.Int32}))
+    search = plan_search(Corpus(kinds, nothing, counts), job.pair_budget)
+    number = partial(_number, given, partitioning, counts, search)
+    numbered = shuffle.run(number, distinct.of("records"), totals.of("frequencies"))
+
+    found = shuffle.collect(reduced(shuffle, numbered.of("slots"), _add_slots), numbered.of("head"))
+    shuffle.discard(distinct, totals.of("frequencies"))
     np.add.at(text, found["slots"]["slot"].to_numpy(), found["slots"]["count"].to_numpy())
-    spread = found["spread"].to_numpy().sum(axis=0).reshape(len(job.kinds), -1)
-    no_values = np.empty(0, np.uint64), np.empty(0, np.int32), np.zeros(len(job.kinds) + 1, np.int64)
-    counts = Counts(*no_values, spread, text[:WORD_SLOTS], text[WORD_SLOTS:], partitioning.records)
+    counts = counts._replace(words=text[:WORD_SLOTS], trigrams=text[WORD_SLOTS:])
     head = corpus_of(job, counts, found["head"].sort("number"))
     u_probabilities = measure_u_probabilities(head, job.link)
     u_probabilities = u_probabilities._replace(pairs=pairs_among(sizes.sum(axis=0), job.link))
-    search = plan_search(head, job.pair_budget)
-    return Plan(given, partitioning, counts, head.frequencies[:USUAL], search, u_probabilities), numbered
+    plan = Plan(given, partitioning, counts, head.frequencies[:USUAL].copy(), search, u_probabilities)
+    return plan, totals, numbered
+
+
+def _counts(fields: Sequence[tuple[Hashes, Longs]]) -> Counts:
+    """Return counts that hold nothing but each field's sorted values and their frequencies."""
+    values, frequencies = map(np.concatenate, zip(*fields, strict=True))
+    start, nothing = np.cumsum([0, *(len(each) for each, _ in fields)]), np.zeros(1, np.int32)
+    return Counts(
+        values, frequencies.astype(np.int32), start, np.empty((0, 3), np.int64), nothing, nothing, 0
+    )
 
 
 def _drop_copies(job: Job, partitions: int, at: int, received: Received) -> Blocks:
     """Keep one record for each set of identical rows, and send its values to be counted."""
     rows = received["rows"]
-    records = rows.drop("id", "row_hash").unique("fingerprint").sort("fingerprint")
-    yield ShuffleBlock(at, "rows", rows.select("fingerprint", "id", "row_hash"))
+    order = rows.select(pl.arg_sort_by("fingerprint", "key")).to_series().to_numpy()
+    prints = rows["fingerprint"].to_numpy()[order]
+    start = np.flatnonzero(np.concatenate(([True], prints[1:] != prints[:-1], [True])))
+    records = rows.drop("fingerprint", "id", "key")[order[start[:-1]]].with_columns(
+        as_lists(start, rows[name].gather(order).to_arrow()).alias(name) for name in ("id", "key")
+    )
     yield ShuffleBlock(at, "records", records)
     sizes = records.group_by("source").len().select(pl.lit(at), pl.all())
     yield ShuffleBlock(at, "sizes", sizes.cast(pl.Int64))
     values = pl.concat(
-        _counted(column[column != 0]).with_columns(field=field, partition=at)
-        for field, column in enumerate(encoded(job, records).hashes.T)
+        _counted(column[column != 0]).with_columns(field=pl.lit(field, pl.Int16), partition=at)
+        for field, column in enumerate(records_of(job, records).hashes.T)
     )
     yield from scatter(values, by_hash(values["value"].to_numpy(), partitions), "values")
 
 
 def _counted(hashes: Hashes) -> pl.DataFrame:
     values, frequencies = np.unique(hashes, return_counts=True)
-    return pl.DataFrame({"value": values, "frequency": frequencies})
+    return pl.DataFrame({"value": values, "frequency": frequencies.astype(np.int32)})
 
 
 def _total_values(given: PartitionedJob, at: int, received: Received) -> Blocks:
     """Add up each value's counts, and tell the total to the partitions that hold the value."""
-    values = received["values"].with_columns(pl.col("frequency").sum().over("field", "value"))
-    yield from scatter(values.drop("partition"), values["partition"].to_numpy(), "frequencies")
-    distinct = values.drop("partition").unique(["field", "value"])
-    fields = range(len(given.job.kinds))
-    spread = [spread_of(distinct.filter(field=field)["frequency"].to_numpy()) for field in fields]
+    spread, totalled = [], []
+    for field in range(len(given.job.kinds)):
+        held = received["values"].filter(field=field).sort("value")
+        values, first, holders = np.unique(held["value"].to_numpy(), return_index=True, return_counts=True)
+        totals = np.add.reduceat(held["frequency"].to_numpy(), first, dtype=np.int32)
+        spread.append(spread_of(totals.astype(np.int64)))
+        totalled.append(held.with_columns(frequency=totals.repeat(holders)))
+        if given.keeps_index:
+            yield ShuffleBlock(at, f"values{field}", pl.DataFrame({"value": values, "frequency": totals}))
+    frequencies = pl.concat(totalled)
+    yield from scatter(frequencies.drop("partition"), frequencies["partition"].to_numpy(), "frequencies")
     yield ShuffleBlock(at, "spread", pl.DataFrame(np.concatenate(spread)[None]))
-    if given.keeps_index:
-        yield ShuffleBlock(at, "value counts", distinct)
 
 
-def _number(given: PartitionedJob, partitioning: Partitioning, at: int, received: Received) -> Blocks:
-    """Yield the `owned` records, the `copies` (rows) that they stand for, and those that were `answered`.
+def _number(
+    given: PartitionedJob,
+    partitioning: Partitioning,
+    counts: Counts,
+    search: Search,
+    at: int,
+    received: Received,
+) -> Blocks:
+    """Yield the `owned` records, their `entries` for each key, and the rows that were `answered`.
 
     The `head` is the first records of each source, a random sample. `slots` are the counts of words and runs.
     """
-    if "value counts" in received:  # they are passed on, so that the previous stage's output can be discarded
-        for (field,), values in received["value counts"].sort("value").group_by("field"):
-            yield ShuffleBlock(at, f"values{field}", values.drop("field"))
-    if "records" not in received:
-        return
-    job, owned = given.job, received["records"]
-    records, layout = encoded(job, owned), lay_out(list(job.kinds.values()))
-    frequencies = np.zeros(records.hashes.shape, np.int32)
-    for (field,), values in (
-        received["frequencies"].sort("value").group_by("field") if "frequencies" in received else ()
-    ):
-        held = np.flatnonzero(records.hashes[:, field])
-        places = values["value"].to_numpy().searchsorted(records.hashes[held, field])
-        frequencies[held, field] = values["frequency"].to_numpy()[places]
+    job, owned, kinds = given.job, received["records"], list(given.job.kinds.values())
+    records, told = records_of(job, owned), received.get("frequencies", NO_FREQUENCIES)
+    fields = (told.filter(field=field).sort("value") for field in range(len(kinds)))
+    own_counts = _counts([(each["value"].to_numpy(), each["frequency"].to_numpy()) for each in fields])
+    corpus = Corpus(kinds, records, counts).of(records, frequencies_of(records, own_counts))
     before = partitioning.sizes[:at].sum(axis=0)[records.source]
     owned = owned.with_columns(
         number=pl.int_range(pl.len(), dtype=pl.Int32) + partitioning.first(at),
-        rank=pl.int_range(pl.len()).over("source") + pl.Series(before),
-        frequencies=pl.Series(frequencies),
-    )
-    copies = (
-        received["rows"].join(owned.select("fingerprint", "number"), on="fingerprint").drop("fingerprint")
+        rank=(pl.int_range(pl.len()).over("source") + pl.Series(before)).cast(pl.Int32),
+        frequencies=pl.Series(corpus.frequencies),
     )
     hashes = pl.Series([row for answer in given.answers for row in answer[:2]], dtype=pl.UInt64)
-    answered = copies.filter(pl.col("row_hash").is_in(hashes.implode())).drop("id")
-    owned = owned.drop("fingerprint").with_columns(
-        answered=pl.col("number").is_in(answered["number"].implode())
-    )
+    answered = row_hashes(owned, records).filter(pl.col("row_hash").is_in(hashes.implode()))
+    owned = owned.with_columns(answered=pl.col("number").is_in(answered["number"].implode()))
     yield ShuffleBlock(at, "owned", owned)
-    yield ShuffleBlock(at, "copies", copies)
     yield ShuffleBlock(at, "answered", answered)
-    yield ShuffleBlock(at, "head", owned.filter(pl.col("rank") < given.sample))
-    counts = count(records, layout, thinning_for(partitioning.records, layout))
-    text = np.concatenate((counts.words, counts.trigrams))
-    yield ShuffleBlock(at, "slots", pl.DataFrame({"slot": np.flatnonzero(text), "count": text[text != 0]}))
+    yield ShuffleBlock(at, "head", owned.filter(pl.col("rank") < given.sample).drop("id", "key"))
+    counted = count(records, corpus.layout, thinning_for(partitioning.records, corpus.layout))
+    text = np.concatenate((counted.words, counted.trigrams))
+    slots = np.flatnonzero(text).astype(np.int32)
+    yield ShuffleBlock(at, "slots", pl.DataFrame({"slot": slots, "count": text[slots]}))
     for frame in _ties(given, owned, records, answered):
         yield from scatter(frame, by_hash(frame["tie"].to_numpy(), partitioning.joint_tasks), "ties")
+    yield from send_entries(corpus, owned["number"], search.keys, partitioning.partitions)
 
 
 def _ties(

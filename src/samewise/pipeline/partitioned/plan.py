@@ -2,25 +2,29 @@
 
 Each record is owned by one partition, chosen by a hash of its values. A partition also receives replicas of
 the records that its own are paired with. A record travels as a row of a frame, with these columns: its
-cleaned values, `source`, `number` in the whole table, `rank` within its source, `frequencies`, `answered`,
-any `rule_keys`, and its rows of the graphs that each pass reads.
+`number` in the whole table, `source`, `rank` within that source, encoded `text` and `numbers`, `frequencies`,
+`answered`, any `rule_keys`, and the `id` and `key` of each row that it stands for. Its rows of the graphs
+that a pass reads travel apart, since they are made later.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from samewise.blocking.pairs import pack, union
 from samewise.blocking.search import Search
 from samewise.compare.counts import Counts
-from samewise.compare.evidence import Corpus
-from samewise.compare.records import Records, encode, lay_out
-from samewise.compiled import Floats, Ints, Longs
+from samewise.compare.evidence import Corpus, Evidence
+from samewise.compare.records import Records, hash_rows
+from samewise.compiled import Flags, Floats, Ints, Longs, kernel
 from samewise.model.graph import Graph, Graphs
+from samewise.model.named import model_named
 from samewise.model.probabilities import UProbabilities
 from samewise.model.protocol import Pass, ScoringContext
 from samewise.pipeline.job import Job
@@ -30,6 +34,12 @@ SAMPLE = 100_000  # records of each source, and half the pairs, that the model i
 # A partition's memory is about 3 kB a row and 20 times its text. Larger ones would send fewer, larger blocks.
 PARTITION_ROWS, PARTITION_BYTES = 100_000, 10_000_000
 CONNECTED_AT_ONCE = 5_000_000  # records whose likely pairs one task can hold, as two numbers each
+RANGE_BITS = 7  # records are found by ranges of so many bits of their numbers: fewer would take more memory
+
+RECORDS = ("owned", "replicas")  # the kinds of block that hold whole records
+GRAPHS = "graphs"  # with a pass's number, the kind that holds the graphs that this pass reads
+# All that a model's pass reads of a record, once its pairs have been compared. It travels with the graphs.
+BRIEF = ("number", "source", "frequencies", "answered")
 
 NO_EDGES = pl.DataFrame(schema={"left": pl.Int32, "right": pl.Int32})
 NO_PAIRS = pl.DataFrame(schema={**NO_EDGES.schema, "odds": pl.Float32, "cosine": pl.Float32})
@@ -51,6 +61,10 @@ class PartitionedJob:
     teaching: tuple[HashedAnswer, ...] = ()  # the learner is fitted to these, and to the job's examples
     sample: int = SAMPLE
     keeps_index: bool = False  # whether the stages also write what a Matcher is made from
+
+    @property
+    def learns(self) -> bool:
+        return bool(self.job.examples or self.teaching)
 
 
 @dataclass(frozen=True)
@@ -124,25 +138,75 @@ class Plan:
         """The share of the pairs that the next pass is fitted on."""
         return min(2 * self.given.sample / max(self.pairs, 1), 1)
 
-    def graph_columns(self, step: int) -> list[str]:
-        """Return the columns with the graphs that a pass reads. A learner reads those of the pass before."""
-        is_taught = step < len(self.passes) and self.passes[step].taught
-        return [f"{name}{step - is_taught}" for name in Graphs._fields]
+    @property
+    def is_last_pass(self) -> bool:
+        """Whether no pass follows the present ones."""
+        if self.given.learns:
+            return self.passes[-1].taught
+        return len(self.passes) == model_named(self.job.model).passes
+
+    def graph_kind(self, step: int) -> str:
+        """Return the kind of block with the graphs that a pass reads. A learner reads the pass before's."""
+        return f"{GRAPHS}{step - (step < len(self.passes) and self.passes[step].taught)}"
 
 
-def field_columns(job: Job) -> list[str]:
-    """Return the names of the columns of cleaned values. They are numbered, as a field may have any name."""
-    return [f"field{at}" for at in range(len(job.kinds))]
+def graph_columns(kind: str) -> list[str]:
+    return [f"{kind}.{name}" for name in Graphs._fields]
 
 
-def encoded(job: Job, frame: pl.DataFrame) -> Records:
-    layout = lay_out(list(job.kinds.values()))
-    return encode(frame.select(field_columns(job)), layout, frame["source"].to_numpy(writable=True))
+def as_lists(start: Longs, items: NDArray[Any] | pa.Array) -> pl.Series:
+    """Return a column whose row `r` lists the items from `start[r]` up to `start[r + 1]`."""
+    return pl.Series(pa.LargeListArray.from_arrays(start, items))
+
+
+def of_lists(lists: pl.Series) -> tuple[Longs, NDArray[Any]]:
+    """Undo `as_lists` for lists of numbers. A null is an empty list."""
+    start = np.concatenate(([0], lists.list.len().fill_null(0).to_numpy())).cumsum(dtype=np.int64)
+    return start, lists.to_arrow().flatten().to_numpy(zero_copy_only=False, writable=True)
+
+
+def as_columns(arrays: Mapping[str, NDArray[Any]]) -> list[pl.Series]:
+    """Return a column for each array, with a row's values laid flat. An array of no width gets none."""
+    widths = {name: int(np.prod(array.shape[1:])) for name, array in arrays.items()}
+    return [pl.Series(name, arrays[name].reshape(-1, width)) for name, width in widths.items() if width]
+
+
+def of_column(frame: pl.DataFrame, name: str, like: NDArray[Any]) -> NDArray[Any]:
+    """Undo `as_columns` for one array, whose rows are like those of `like`."""
+    shape = frame.height, *like.shape[1:]
+    if name not in frame.columns or not frame.height:
+        return np.empty(shape, like.dtype)
+    return frame[name].to_numpy(writable=True).reshape(shape)
+
+
+def records_as_frame(records: Records) -> pl.DataFrame:
+    """Return freshly encoded records. Their hashes are left out, being quicker to compute than to send."""
+    buffers = [None, *map(pa.py_buffer, (np.append(records.start, len(records.text)), records.text))]
+    text = pl.Series(pa.Array.from_buffers(pa.large_binary(), records.size, buffers))
+    return pl.DataFrame({"source": records.source, "text": text}).hstack(
+        as_columns({"numbers": records.numbers})
+    )
+
+
+def records_of(job: Job, frame: pl.DataFrame) -> Records:
+    """Undo `records_as_frame`. Records that came with only the `BRIEF` columns cannot be compared."""
+    numbers = np.empty((0, getattr(frame.schema.get("numbers"), "size", 0)))
+    if "text" in frame.columns:
+        lines = frame["text"].to_arrow(compat_level=pl.CompatLevel.oldest())
+        start = np.frombuffer(lines.buffers()[1], np.int64, len(lines) + 1, 8 * lines.offset).copy()
+        text = np.frombuffer(lines.buffers()[2], np.uint8).copy()
+        hashes = hash_rows(text, start[:-1], len(job.kinds))
+    else:
+        start, text = np.zeros(frame.height + 1, np.int64), np.empty(0, np.uint8)
+        hashes = np.empty((frame.height, 0), np.uint64)
+    source = frame["source"].to_numpy(writable=True)
+    return Records(text, start[:-1], hashes, of_column(frame, "numbers", numbers), source)
 
 
 def corpus_of(job: Job, counts: Counts, frame: pl.DataFrame) -> Corpus:
-    corpus = Corpus(list(job.kinds.values()), encoded(job, frame), counts)
-    return corpus.of(corpus.records, frame["frequencies"].to_numpy(writable=True))
+    corpus = Corpus(list(job.kinds.values()), records_of(job, frame), counts)
+    frequencies = of_column(frame, "frequencies", np.empty((0, len(job.kinds)), np.int32))
+    return corpus.of(corpus.records, frequencies)
 
 
 def ends(pairs: pl.DataFrame) -> tuple[Ints, Ints]:
@@ -156,13 +220,12 @@ def as_edges(left: Ints | Longs, right: Ints | Longs) -> pl.DataFrame:
 def graph_as_column(graph: Graph, numbers: Ints) -> pl.Series:
     """Return a graph as one list for each record. An item packs a partner's number with its score."""
     edges = numbers[graph.partner].astype(np.uint64) << np.uint64(32) | graph.score.view(np.uint32)
-    return pl.Series(pa.LargeListArray.from_arrays(graph.start, edges))
+    return as_lists(graph.start, edges)
 
 
 def graph_of_column(rows: pl.Series) -> Graph:
     """Undo `graph_as_column`. The partners keep their numbers in the whole table."""
-    edges = rows.explode().drop_nulls().to_numpy()
-    start = np.concatenate(([0], rows.list.len().to_numpy())).cumsum(dtype=np.int64)
+    start, edges = of_lists(rows)
     return Graph(start, (edges >> np.uint64(32)).astype(np.int32), edges.astype(np.uint32).view(np.float32))
 
 
@@ -171,21 +234,48 @@ class Partition:
 
     def __init__(self, plan: Plan, frames: Sequence[pl.DataFrame]) -> None:
         """Of a record that comes more than once, the first row is kept."""
-        frame = pl.concat(frames)
-        self.plan = plan
-        self.frame = frame[np.unique(frame["number"].to_numpy(), return_index=True)[1]]
-        self.numbers: Ints = self.frame["number"].to_numpy()
+        frame = pl.concat(frames, how="diagonal", rechunk=True)
+        numbers = frame["number"].to_numpy()
+        if (numbers[1:] <= numbers[:-1]).any():
+            order = np.sort(numbers.astype(np.int64) << 32 | np.arange(len(numbers)))
+            frame = frame[order[np.diff(order >> 32, prepend=-1) != 0] & 0xFFFFFFFF]
+        self.plan, self.frame = plan, frame
+        self.numbers: Ints = frame["number"].to_numpy(writable=True)
 
     @classmethod
     def of(cls, plan: Plan, received: Received) -> "Partition":
-        return cls(plan, [received[kind] for kind in ("owned", "replicas") if kind in received])
+        """Return the whole records with all their graphs or, if none came, the brief ones of one pass."""
+        graphs = [kind for kind in sorted(received) if kind.startswith(GRAPHS)]
+        whole = [kind for kind in RECORDS if kind in received]
+        partition = cls(plan, [received[kind] for kind in whole or graphs])
+        for kind in graphs if whole else ():
+            place, is_here = partition.find(received[kind]["number"].to_numpy())
+            row = np.full(len(partition.numbers), -1)
+            row[place[is_here]] = np.flatnonzero(is_here)
+            rows = pl.Series(row).replace(-1, None)
+            partition.frame = partition.frame.hstack(received[kind].select(graph_columns(kind))[rows])
+        return partition
 
     def within(self, pairs: pl.DataFrame) -> "Partition":
-        """Return only the records in these pairs, and the first record, so that there is at least one."""
-        return Partition(self.plan, [self.frame[np.unique(np.concatenate(([0], *self.places(pairs))))]])
+        """Return only the records in these pairs."""
+        return Partition(self.plan, [self.frame[union(*self.places(pairs))]])
 
     def place(self, numbers: Ints | Longs) -> Ints:
-        return self.numbers.searchsorted(numbers).astype(np.int32)
+        return self.find(numbers)[0]
+
+    def find(self, numbers: Ints | Longs) -> tuple[Ints, Flags]:
+        """Return where these records are or would be, and whether they are here."""
+        place, is_here = np.empty(len(numbers), np.int32), np.empty(len(numbers), np.bool_)
+        _find(self.numbers, self._ranges, numbers.astype(np.int32), place, is_here)
+        return place, is_here
+
+    @cached_property
+    def _ranges(self) -> Ints:
+        """Where the records of each range of numbers begin. A search of them all would wait on memory."""
+        counts = np.bincount(
+            self.numbers >> RANGE_BITS, minlength=(self.plan.partitioning.records >> RANGE_BITS) + 1
+        )
+        return np.concatenate(([0], counts)).cumsum(dtype=np.int32)
 
     def places(self, pairs: pl.DataFrame) -> tuple[Ints, Ints]:
         left, right = ends(pairs)
@@ -194,10 +284,26 @@ class Partition:
     def packed(self, pairs: pl.DataFrame) -> Longs:
         return pack(*self.places(pairs))
 
-    def send(self, numbers: Ints | Longs, to: Longs, kind: str) -> Blocks:
+    def evidence(self, pairs: pl.DataFrame) -> Evidence:
+        """Return the pairs' comparison vectors. They are computed unless the pairs carry them."""
+        left, right = self.places(pairs)
+        if "level" not in pairs.columns:
+            return self.context.corpus.compare(left, right)
+        like = self.context.corpus.compare(left[:0], right[:0])
+        parts = (of_column(pairs, name, getattr(like, name)) for name in Evidence._fields[2:])
+        return Evidence(left, right, *parts)
+
+    def columns(self, kind: str) -> pl.DataFrame:
+        """Return what a block of this kind holds of the records."""
+        if kind.startswith(GRAPHS):
+            return self.frame.select(*BRIEF, *graph_columns(kind))
+        return self.frame.select(pl.exclude(f"^{GRAPHS}.*$"))
+
+    def send(self, numbers: Ints | Longs, to: Longs, *kinds: str) -> Blocks:
         """Send each of these records to its partition in `to`, but never twice to the same one."""
         both = union(to << 32 | self.place(numbers))
-        yield from scatter(self.frame[both & 0xFFFFFFFF], both >> 32, kind)
+        for kind in kinds:
+            yield from scatter(self.columns(kind)[both & 0xFFFFFFFF], both >> 32, kind)
 
     @cached_property
     def context(self) -> ScoringContext:
@@ -215,13 +321,23 @@ class Partition:
         return self.plan.passes[step].with_graphs(lambda _: self.graphs(step))
 
     def graphs(self, step: int) -> Graphs:
-        return Graphs(*(self._graph(self.frame[name]) for name in self.plan.graph_columns(step)))
+        columns = graph_columns(self.plan.graph_kind(step))
+        return Graphs(*(self._graph(self.frame[name]) for name in columns))
 
     def _graph(self, rows: pl.Series) -> Graph:
         """Partners that are not here get places after those that are, and empty rows."""
         start, partner, score = graph_of_column(rows)
-        place = self.place(partner)
-        absent = self.numbers.take(place, mode="clip") != partner
-        others, which = np.unique(partner[absent], return_inverse=True)
-        place[absent] = len(self.numbers) + which
+        place, is_here = self.find(partner)
+        others, which = np.unique(partner[~is_here], return_inverse=True)
+        place[~is_here] = len(self.numbers) + which
         return Graph(np.pad(start, (0, len(others)), "edge"), place, score)
+
+
+@kernel
+def _find(known: Ints, ranges: Ints, numbers: Ints, place: Ints, is_here: Flags) -> None:
+    for at, number in enumerate(numbers):
+        low, high = ranges[number >> RANGE_BITS], ranges[(number >> RANGE_BITS) + 1]
+        while low < high:
+            middle = (low + high) >> 1
+            low, high = (middle + 1, high) if known[middle] < number else (low, middle)
+        place[at], is_here[at] = low, low < len(known) and known[low] == number

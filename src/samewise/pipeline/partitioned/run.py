@@ -28,7 +28,7 @@ from samewise.model.protocol import Pass, ScoringContext, untaught
 from samewise.pipeline.job import Examples, Job
 from samewise.pipeline.matcher import Matcher, ScoredLinks
 from samewise.pipeline.memory import DiskArray
-from samewise.pipeline.partitioned.blocking import MOST_RECORDS, find_candidates
+from samewise.pipeline.partitioned.blocking import find_candidates
 from samewise.pipeline.partitioned.clustering import (
     COMPONENTS,
     SAMPLED,
@@ -39,21 +39,23 @@ from samewise.pipeline.partitioned.clustering import (
 )
 from samewise.pipeline.partitioned.counting import count_values, hashed_answers, send_rows
 from samewise.pipeline.partitioned.plan import (
+    GRAPHS,
     NO_EDGES,
     NO_PAIRS,
     SAMPLE,
+    Partition,
     PartitionedJob,
     Plan,
-    encoded,
     ends,
+    graph_columns,
     graph_of_column,
     partitions_for,
+    records_of,
 )
 from samewise.pipeline.partitioned.scoring import PartitionedScoring
 from samewise.pipeline.partitioned.shuffle import Blocks, FolderShuffle, Shuffle, StageOutput
 from samewise.pipeline.results.run import Resolution
 from samewise.pipeline.rows import overruling
-from samewise.pipeline.scoring import id_keys, row_keys
 
 
 class Outcome(NamedTuple):
@@ -64,9 +66,10 @@ class Outcome(NamedTuple):
     duplicate_free: Mapping[str, bool]
     examples: Examples | None
     # The earlier outputs that a Matcher is made from. They are discarded unless the job `keeps_index`.
+    totals: StageOutput
     numbered: StageOutput
     candidates: StageOutput
-    scored: StageOutput
+    graphs: Sequence[StageOutput]
 
 
 def resolve_in_partitions(
@@ -77,21 +80,19 @@ def resolve_in_partitions(
     if job.blocking != DEFAULT_BLOCKING:
         raise SamewiseError(f"the blocking {job.blocking!r} needs the whole table in memory; use the default")
     progress("Counting values")
-    plan, numbered = count_values(shuffle, given, rows)
-    records = plan.partitioning.records
-    if (least := -(-records // MOST_RECORDS)) > shuffle.partitions:
-        raise SamewiseError(f"{records:,} records need {least:,} parts or more, not {shuffle.partitions:,}")
+    plan, totals, numbered = count_values(shuffle, given, rows)
     progress("Finding candidates")
     plan, candidates = find_candidates(shuffle, plan, numbered)
     scoring, examples = PartitionedScoring(shuffle, plan, numbered, candidates, progress), None
     scoring.fit(model_named(job.model))
-    if job.examples or given.teaching:
+    if given.learns:
         progress("Learning from the answers")
         examples = scoring.learn()
     progress("Forming entities")
-    plan, gathered = scoring.plan, gather_components(shuffle, scoring.plan, numbered, scoring.output)
-    if not given.keeps_index:
-        shuffle.discard(numbered, candidates, scoring.output)
+    plan, records = scoring.plan, plan.partitioning.records
+    gathered = gather_components(shuffle, plan, numbered, scoring.output, scoring.kept)
+    earlier = totals, numbered, candidates, *(each.of() for each in (*scoring.kept, scoring.output))
+    shuffle.discard(*([scoring.kept[0]] if given.keeps_index else earlier))
 
     # A sample shows which sources are duplicate-free, and which thresholds meet the targets.
     drawn = shuffle.collect(gathered.of(*(SAMPLED + kind for kind in COMPONENTS)))
@@ -101,14 +102,12 @@ def resolve_in_partitions(
         replace(judged.policy, targets=job.targets) if isinstance(job.targets, Targets) else judged.policy
     )
     job = replace(job, targets=policy.thresholds, seem_free=tuple(judged.duplicate_free.values()))
-    results = shuffle.run(partial(write_results, plan, job), gathered.of(*COMPONENTS))
+    results = shuffle.run(partial(write_results, plan, job), gathered.of(*COMPONENTS, "singles"))
     shuffle.discard(gathered)
     sample.pop("outsiders", None)
-    entities, earlier = (
-        partial(conclude_components, plan, job, sample),
-        (numbered, candidates, scoring.output),
-    )
-    return Outcome(plan, results, entities, policy, judged.duplicate_free, examples, *earlier)
+    entities, free = partial(conclude_components, plan, job, sample), judged.duplicate_free
+    graphs = [each.of(*(kind for kind in each.kinds if kind.startswith(GRAPHS))) for each in scoring.kept]
+    return Outcome(plan, results, entities, policy, free, examples, totals, numbered, candidates, graphs)
 
 
 def _scaled(job: Job, share: float) -> Job:
@@ -129,8 +128,9 @@ def resolve_spilling(
     tables: Sequence[pl.DataFrame],
     progress: Callable[[str], None],
     scale: float = 1,
+    threads: int = 1,
 ) -> Resolution:
-    """Match raw tables one partition at a time. Partitions and samples are `scale` times their usual size."""
+    """Match raw tables in partitions of `scale` times the usual size, `threads` of them at a time."""
     height = sum(table.height for table in tables)
     partitions = partitions_for(height, sum(int(table.estimated_size()) for table in tables) // height, scale)
     names = tuple(replace(table, ids=table.ids.clear()) for table in job.tables)
@@ -139,43 +139,40 @@ def resolve_spilling(
     answers, taught = (
         hashed_answers(bare, schema, sources, each) for each in (job.answers, teaching(job.answers))
     )
-    given = PartitionedJob(bare, answers, taught, int(SAMPLE * scale), keeps_index=True)
+    given = PartitionedJob(bare, answers, taught, int(SAMPLE * min(scale, 1)), keeps_index=True)
 
-    def blocks() -> Blocks:
-        step = height // partitions + 1
-        for at, (rows, ids) in enumerate(sources):
-            for piece in (slice(first, first + step) for first in range(0, rows.height, step)):
-                yield from send_rows(bare, schema, partitions, at, rows[piece], ids[piece])
+    step, firsts = height // partitions + 1, np.cumsum([0, *(rows.height for rows in tables)]).tolist()
+    pieces = [(at, first) for at, rows in enumerate(tables) for first in range(0, rows.height, step)]
+
+    def send(piece: int) -> Blocks:
+        at, first = pieces[piece]
+        rows, ids = (part[first : first + step] for part in sources[at])
+        numbers = pl.int_range(len(ids), dtype=pl.Int32, eager=True) + (firsts[at] + first)
+        return send_rows(bare, schema, partitions, at, rows, ids, labels=numbers)
 
     try:
         with tempfile.TemporaryDirectory(prefix="samewise-") as folder:
-            shuffle = FolderShuffle(Path(folder), partitions)
-            return _resolution(
-                job, shuffle, resolve_in_partitions(shuffle, given, shuffle.write(blocks()), progress)
-            )
+            shuffle = FolderShuffle(Path(folder), partitions, threads)
+            rows = shuffle.write(send, len(pieces))
+            return _resolution(job, shuffle, resolve_in_partitions(shuffle, given, rows, progress))
     except OSError as error:
         raise SamewiseError(f"cannot spill to {tempfile.gettempdir()}: {error.strerror or error}") from error
 
 
 def _resolution(job: Job, shuffle: FolderShuffle, outcome: Outcome) -> Resolution:
-    """Read the results back, with each id replaced by its row."""
-    keys = row_keys(job, slice(None))  # these take far less memory than a join on the ids would
-    order = np.argsort(keys).astype(np.int32)
-
-    def rows_of(frame: pl.DataFrame, prefix: str = "") -> Ints:
-        wanted = id_keys(frame[f"{prefix}id"], frame[f"{prefix}source"].to_numpy())
-        return order[keys.searchsorted(wanted, sorter=order)]
-
-    entity, record = np.empty(len(keys), np.int64), np.empty(len(keys), np.int32)
-    confidence = np.empty(len(keys), np.float32)
-    pairs = []
+    """Read the results back. They name each row by its number."""
+    size, pairs = sum(len(table.ids) for table in job.tables), []
+    entity, record, confidence = (
+        np.empty(size, np.int64),
+        np.empty(size, np.int32),
+        np.empty(size, np.float32),
+    )
     for _, found in shuffle.read(outcome.results.of("entities", "decided")):
-        rows, decided = rows_of(found["entities"]), found["decided"]
-        entity[rows], record[rows], confidence[rows] = found["entities"].select(
-            "entity", "number", "confidence"
-        )
-        sides = pl.DataFrame({side: rows_of(decided, f"{side}_") for side in ("left", "right")})
-        pairs.append(sides.hstack(decided.select(pl.exclude("^(left|right)_.*$"))))
+        rows, *columns = found["entities"].select("id", "entity", "number", "confidence")
+        entity[rows], record[rows], confidence[rows] = columns
+        if "decided" in found:
+            decided = found["decided"].drop("left_source", "right_source")
+            pairs.append(decided.rename({"left_id": "left", "right_id": "right"}))
     never = np.empty((0, 0), np.uint64) if job.rule_keys is None else job.rules.split(job.rule_keys)[0]
     constraints = Constraints(allowed_answers(job.answers, never))
     links, candidates = _links_and_candidates(shuffle, outcome)
@@ -212,12 +209,14 @@ def _matcher(shuffle: FolderShuffle, outcome: Outcome, links: ScoredLinks) -> Ma
     """Join the partitions' records, counts and graphs into the Matcher of a whole run, kept on the disk."""
     plan, job = outcome.plan, outcome.plan.job
     files: dict[str, DiskArray] = defaultdict(DiskArray)
-    columns = {name for step in range(1, len(plan.passes)) for name in plan.graph_columns(step)}
+    columns = {name for step in range(1, len(plan.passes)) for name in graph_columns(plan.graph_kind(step))}
     for name in columns:
         files[f"{name}.start"].append(np.zeros(1, np.int64))
-    for _, found in shuffle.read(outcome.scored.of("owned")):
-        owned = found["owned"].sort("number")
-        records = encoded(job, owned)
+    for _, found in shuffle.read(outcome.numbered.of("owned"), *outcome.graphs):
+        if "owned" not in found:
+            continue
+        owned = Partition.of(plan, found).frame
+        records = records_of(job, owned)
         arrays: dict[str, NDArray[Any]] = records._asdict()
         arrays["start"] = records.start + len(files["text"])
         arrays["frequencies"] = owned["frequencies"].to_numpy()
@@ -231,16 +230,15 @@ def _matcher(shuffle: FolderShuffle, outcome: Outcome, links: ScoredLinks) -> Ma
             files[name].append(array)
     values, frequencies, field_start = DiskArray(plan.counts.values), DiskArray(plan.counts.frequencies), [0]
     for field in range(len(job.kinds)):
-        for _, found in shuffle.read(outcome.numbered.of(f"values{field}")):
+        for _, found in shuffle.read(outcome.totals.of(f"values{field}")):
             values.append(found[f"values{field}"]["value"].to_numpy())
             frequencies.append(found[f"values{field}"]["frequency"].to_numpy())
         field_start.append(len(values))
     arrays = {name: file.mapped() for name, file in files.items()}
 
     def with_graphs(step: int, fitted: Pass) -> Pass:
-        graphs = (
-            Graph(*(arrays[f"{name}.{part}"] for part in Graph._fields)) for name in plan.graph_columns(step)
-        )
+        names = graph_columns(plan.graph_kind(step))
+        graphs = (Graph(*(arrays[f"{name}.{part}"] for part in Graph._fields)) for name in names)
         return fitted.with_graphs(lambda _: Graphs(*graphs))
 
     counts = plan.counts._replace(

@@ -1,7 +1,8 @@
 """Score the candidates of a partitioned run, one stage a pass. The driver fits each pass to a sample.
 
-Both owners of a pair score it, so each can build its own records' graphs with no further exchange. Every
-stage ends by sending the `owned` records and their `pairs` to itself, and `replicas` to the other owners.
+Both owners of a pair score it, so each can build its own records' graphs with no further exchange. Records
+are replicated once and pairs are compared once. Each pass then sends its `pairs`, with their comparison
+vectors, to itself, and the new rows of the graphs to the other owners.
 """
 
 import math
@@ -18,34 +19,44 @@ from samewise.blocking.terms import PROBED
 from samewise.clustering.policy import EVEN, LOW
 from samewise.compare.evidence import Evidence
 from samewise.compare.overlap import COSINE
-from samewise.compiled import Floats, Longs
+from samewise.compiled import Flags, Floats, Longs
 from samewise.learning.named import learner_named
 from samewise.learning.protocol import Pairs
 from samewise.model.default import StatisticsPass
 from samewise.model.graph import NO_GRAPHS, POSSIBLE, Graph, build_graph
 from samewise.model.named import model_named
-from samewise.model.protocol import Model, Pass, ScoringContext, Survey, probability, score
+from samewise.model.protocol import (
+    Model,
+    Pass,
+    ScoringContext,
+    Survey,
+    probability,
+    score,
+    trust_of,
+    untaught,
+)
 from samewise.model.statistics import fit_statistics, measure_crowding
 from samewise.pipeline.job import Examples
 from samewise.pipeline.matcher import LearnerPass, doubtful_pairs, one_blas_thread
 from samewise.pipeline.partitioned.plan import (
     NO_EDGES,
-    NO_PAIRS,
+    RECORDS,
     Partition,
     Plan,
+    as_columns,
     as_edges,
     ends,
     graph_as_column,
+    graph_columns,
 )
 from samewise.pipeline.partitioned.shuffle import Blocks, Received, Shuffle, ShuffleBlock, Stage, StageOutput
 from samewise.pipeline.scoring import HOPELESS, Scorer, further_candidates
 
-CARRIED = ("owned", "replicas", "pairs", "introduced")  # from each stage to the next
 PAIR = ["left", "right"]
 
 
 class PartitionedScoring(Scorer):
-    """The driver's side of the passes. `output` is that of the latest stage."""
+    """The driver's side of the passes. `output` is the latest stage's; `kept` has all records and graphs."""
 
     def __init__(
         self,
@@ -60,6 +71,7 @@ class PartitionedScoring(Scorer):
         self.output = shuffle.run(
             partial(_replicate, plan), numbered.of("owned"), candidates.of("candidates", "probes")
         )
+        self.kept = [self.output.of(*RECORDS)]
 
     def fit_next(self, model: Model) -> Pass:
         self._progress(f"Scoring the pairs, pass {len(self.passes) + 1} of {model.passes}")
@@ -68,24 +80,32 @@ class PartitionedScoring(Scorer):
     def _rescore(self, prune: bool, widen: bool) -> None:
         self._plan_passes()
         widen &= not self.plan.job.link
-        # From the model's last pass on, each record carries its rows' ids, which the clustering needs.
-        copies = [self._numbered.of("copies")] if len(self.passes) == self._model.passes else []
-        self._run(partial(_score, self.plan, prune, widen), *([] if widen else copies))
+        plan, step = self.plan, len(self.passes) - 1
+        stage = partial(_score, plan, prune, widen)
         if widen:
-            self._run(partial(_score_introduced, self.plan), *copies)
+            self._run(stage, self.kept, keep=_forwarded(plan, step + 1))
+            stage = partial(_score_introduced, plan)
+        # Other passes need no values, and find all that they read of the records beside the last graphs.
+        is_whole = step == 0 or widen or plan.given.learns
+        inputs = self.kept if is_whole else [self.output.of(plan.graph_kind(step))]
+        self._run(stage, inputs, keep=[] if plan.is_last_pass else [plan.graph_kind(step + 1)])
 
     @one_blas_thread
     def learn(self) -> Examples:
         """Search further, then fit the learner and apply it. Return what it was fitted to."""
-        self._run(
-            partial(_add_found, self.plan, *self._sample().search_further()),
-            self._candidates.of("candidates"),
-        )
+        add_found = partial(_add_found, self.plan, *self._sample().search_further())
+        inputs = [*self.kept, self._candidates.of("candidates")]
+        self.kept.pop()  # the last graphs are made again, with the new pairs
+        self._run(add_found, inputs, keep=_forwarded(self.plan, len(self.passes) + 1))
         sample = self._sample()
         statistics = StatisticsPass(fit_statistics(*sample.for_fitting()))
         plan = replace(self.plan, passes=(*self.plan.passes, statistics))
         answered = self._shuffle.collect(self._numbered.of("answered"))["answered"]
-        examples = _examples(Partition(plan, [sample.records.frame]), sample, dict(answered.iter_rows()))
+        examples = _examples(
+            Partition(plan, [sample.records.frame]),
+            sample,
+            dict(answered.select("row_hash", "number").iter_rows()),
+        )
         learner = learner_named(plan.job.learner)
         self.passes.append(statistics)  # it changes no score, so it needs no stage
         self._plan_passes()
@@ -96,9 +116,11 @@ class PartitionedScoring(Scorer):
         bare = tuple(fitted.with_graphs(lambda _: NO_GRAPHS) for fitted in self.passes)
         self.plan, self.passes = replace(self.plan, passes=bare), list(bare)
 
-    def _run(self, stage: Stage, *more: StageOutput) -> None:
-        earlier, self.output = self.output, self._shuffle.run(stage, self.output.of(*CARRIED), *more)
+    def _run(self, stage: Stage, inputs: list[StageOutput], keep: list[str]) -> None:
+        earlier = self.output.of("pairs", "introduced")
+        self.output = self._shuffle.run(stage, earlier, *inputs)
         self._shuffle.discard(earlier)
+        self.kept += [self.output.of(*keep)] if keep else []
 
     def _sample(self) -> "_Sample":
         """Collect the latest stage's sample, and update the plan with what that stage measured."""
@@ -120,7 +142,7 @@ class _Sample:
     """The first records of the table, a random share of the pairs with their records, and those answered."""
 
     def __init__(self, records: Partition, pairs: pl.DataFrame) -> None:
-        self.records, self.evidence = records, records.context.corpus.compare(*records.places(pairs))
+        self.records, self.evidence = records, records.evidence(pairs)
         self.odds: Floats = pairs["odds"].to_numpy(writable=True)
 
     def for_fitting(self) -> tuple[ScoringContext, Evidence, Floats]:
@@ -172,9 +194,11 @@ def _examples(records: Partition, sample: _Sample, number: dict[int, int]) -> Ex
 def _replicate(plan: Plan, at: int, received: Received) -> Blocks:
     """Start the passes. In a link of titles, also send the probes and their records to the driver."""
     owned, zero = Partition.of(plan, received), pl.lit(0, pl.Float32)
-    pairs = received.get("candidates", NO_EDGES).unique().with_columns(odds=zero, cosine=zero)
-    yield from _carry(at, owned, pairs)
-    yield from _send_sample(at, owned, pairs)
+    pairs = received.get("candidates", NO_EDGES).unique().sort(PAIR).with_columns(odds=zero, cosine=zero)
+    yield ShuffleBlock(at, "pairs", pairs)
+    yield ShuffleBlock(at, "owned", owned.frame.filter(_is_in(pairs) | _is_always_sampled(plan)))
+    yield from _send_to_partners(at, owned, pairs, "replicas")
+    yield from _send_sample(at, owned.frame, plan, pairs)
     if plan.job.link and plan.search.terms_budget and owned.context.corpus.layout.title >= 0:
         probes = received.get("probes", NO_EDGES)
         yield ShuffleBlock(at, "probed", owned.frame.filter(_is_in(probes) | (pl.col("rank") < PROBED)))
@@ -183,14 +207,23 @@ def _replicate(plan: Plan, at: int, received: Received) -> Blocks:
 
 def _score(plan: Plan, prune: bool, widen: bool, at: int, received: Received) -> Blocks:
     """Score the pairs with the plan's last pass. If it is to `widen`, `_score_introduced` must follow."""
-    partition, pairs = Partition.of(plan, received), received["pairs"].sort(PAIR)
-    paired, fitted = partition.within(pairs), len(plan.passes) - 1
-    evidence = paired.context.corpus.compare(*paired.places(pairs))
-    odds = paired.pass_at(fitted).score(paired.context, evidence, pairs["odds"].to_numpy(writable=True))
-    pairs = pairs.with_columns(odds=odds, cosine=evidence.wording[:, COSINE])
+    partition, pairs = Partition.of(plan, received), received["pairs"]
+    evidence, before = partition.evidence(pairs), pairs["odds"].to_numpy(writable=True)
+    odds = partition.pass_at(len(plan.passes) - 1).score(partition.context, evidence, before)
+    pairs = (pairs if "level" in pairs.columns else _with_evidence(pairs, evidence)).with_columns(odds=odds)
     if prune:
         pairs = pairs.filter(odds > HOPELESS)
-    yield from _introduce(at, partition, pairs) if widen else _finish_pass(at, partition, pairs, received)
+    yield from (_introduce if widen else _finish_pass)(at, partition, pairs)
+
+
+def _with_evidence(pairs: pl.DataFrame, evidence: Evidence) -> pl.DataFrame:
+    parts = as_columns({name: getattr(evidence, name) for name in Evidence._fields[2:]})
+    return pairs.with_columns(cosine=evidence.wording[:, COSINE]).hstack(parts)
+
+
+def _forwarded(plan: Plan, steps: int) -> list[str]:
+    """Return the kinds of block that make a new replica fit to be scored by so many passes."""
+    return ["replicas", *dict.fromkeys(map(plan.graph_kind, range(1, steps)))]
 
 
 def _introduce(at: int, partition: Partition, pairs: pl.DataFrame) -> Blocks:
@@ -202,14 +235,15 @@ def _introduce(at: int, partition: Partition, pairs: pl.DataFrame) -> Blocks:
     found = partners_of_partners(start, partner, np.where(is_owned, odds, -np.inf), known, room)
     left, right = (partition.numbers[side] for side in unpack(found))
     yield from partitioning.to_both_owners(as_edges(left, right), "introduced")
-    yield from partition.send(np.append(left, right), partitioning.owner(np.append(right, left)), "replicas")
-    yield from _carry(at, partition, pairs)
+    kinds = _forwarded(partition.plan, len(partition.plan.passes))
+    yield from partition.send(np.append(left, right), partitioning.owner(np.append(right, left)), *kinds)
+    yield ShuffleBlock(at, "pairs", pairs)
 
 
 def _score_introduced(plan: Plan, at: int, received: Received) -> Blocks:
     partition, pairs = Partition.of(plan, received), received["pairs"]
     new = received.get("introduced", NO_EDGES).unique().join(pairs, on=PAIR, how="anti").sort(PAIR)
-    yield from _finish_pass(at, partition, pl.concat((pairs, _scored(partition.within(new), new))), received)
+    yield from _finish_pass(at, partition, pl.concat((pairs, _scored(partition.within(new), new))))
 
 
 def _add_found(plan: Plan, records: pl.DataFrame, found: pl.DataFrame, at: int, received: Received) -> Blocks:
@@ -217,15 +251,16 @@ def _add_found(plan: Plan, records: pl.DataFrame, found: pl.DataFrame, at: int, 
     pairs, (left, right) = received["pairs"], map(plan.partitioning.owner, ends(found))
     compared = pl.concat((pairs.select(PAIR), received.get("candidates", NO_EDGES)))
     new = found.filter((left == at) | (right == at)).join(compared, on=PAIR, how="anti")
-    partition = Partition(plan, [Partition.of(plan, received).frame, records.filter(_is_in(new))])
-    yield from _finish_pass(at, partition, pl.concat((pairs, new)), received)
+    others = Partition(plan, [records.filter(_is_in(new))])
+    yield from (ShuffleBlock(at, kind, others.columns(kind)) for kind in _forwarded(plan, len(plan.passes)))
+    partition = Partition(plan, [Partition.of(plan, received).frame, others.frame])
+    yield from _finish_pass(at, partition, pl.concat((pairs, new)))
 
 
 def _scored(records: Partition, pairs: pl.DataFrame) -> pl.DataFrame:
     """Score new pairs with all the passes so far."""
-    evidence = records.context.corpus.compare(*records.places(pairs))
-    odds = score(records.passes, records.context, evidence)
-    return pairs.with_columns(odds=odds, cosine=evidence.wording[:, COSINE])
+    evidence = records.evidence(pairs)
+    return _with_evidence(pairs.with_columns(odds=score(records.passes, records.context, evidence)), evidence)
 
 
 def _graph(partition: Partition, pairs: pl.DataFrame, by: str, floor: float) -> Graph:
@@ -234,48 +269,57 @@ def _graph(partition: Partition, pairs: pl.DataFrame, by: str, floor: float) -> 
     )
 
 
-def _finish_pass(at: int, partition: Partition, pairs: pl.DataFrame, received: Received) -> Blocks:
-    """Give the records their graphs for the next pass, and send on what that or the clustering needs."""
+def _finish_pass(at: int, partition: Partition, pairs: pl.DataFrame) -> Blocks:
+    """Give the records their graphs for the next pass, or after the last pass send on the likely pairs."""
     plan = partition.plan
+    if plan.is_last_pass:
+        yield ShuffleBlock(at, "pairs", pairs.select(*PAIR, "odds"))
+        likely = pairs.select(PAIR).filter((plan.partitioning.pair_owner(pairs) == at) & _binds(plan, pairs))
+        yield from plan.partitioning.to_both_owners(likely, "edges", plan.partitioning.joint)
+        return
+    kind = plan.graph_kind(len(plan.passes))
     graphs = _graph(partition, pairs, "odds", POSSIBLE), _graph(partition, pairs, "cosine", math.inf)
-    partition.frame = partition.frame.with_columns(
+    frame = partition.frame.with_columns(
         graph_as_column(graph, partition.numbers).alias(name)
-        for name, graph in zip(plan.graph_columns(len(plan.passes)), graphs, strict=True)
+        for name, graph in zip(graph_columns(kind), graphs, strict=True)
     )
-    if "copies" in received:
-        copies = received["copies"].group_by("number").agg("id", "row_hash")
-        partition.frame = partition.frame.join(copies, on="number", how="left", maintain_order="left")
-    yield from _carry(at, partition, pairs)
-    yield from _send_sample(at, partition, pairs)
-    if "id" in partition.frame.columns:  # this may be the last pass
-        # A rule that parts two groups settles the doubtful pairs between them too, so both groups must meet.
-        least = LOW if "rule_keys" in partition.frame.columns else EVEN
-        is_likely = probability(pairs["odds"].to_numpy()) >= least
-        likely = pairs.filter((plan.partitioning.pair_owner(pairs) == at) & is_likely)
-        yield from plan.partitioning.to_both_owners(likely.select(PAIR), "edges", plan.partitioning.joint)
-
-
-def _carry(at: int, partition: Partition, pairs: pl.DataFrame) -> Blocks:
-    owner = partition.plan.partitioning.owner
-    yield ShuffleBlock(at, "owned", partition.frame.filter(owner(partition.numbers) == at))
+    owned = Partition(plan, [frame.filter(plan.partitioning.owner(partition.numbers) == at)])
     yield ShuffleBlock(at, "pairs", pairs)
+    yield ShuffleBlock(at, kind, owned.columns(kind))
+    yield from _send_to_partners(at, owned, pairs, kind)
+    yield from _send_sample(at, owned.frame if plan.given.learns else owned.columns(kind), plan, pairs)
+
+
+def _binds(plan: Plan, pairs: pl.DataFrame) -> Flags:
+    """Return which pairs must have both of their records in one component.
+
+    A rule that parts two groups settles the doubtful pairs between them too, so then both groups must meet.
+    """
+    job, trust = plan.job, trust_of(untaught(plan.passes)) / trust_of(plan.passes)
+    review_from = LOW if job.targets.review_from is None else min(job.targets.review_from, LOW)
+    return probability(pairs["odds"].to_numpy() * np.float32(trust)) >= (review_from if job.rules else EVEN)
+
+
+def _send_to_partners(at: int, owned: Partition, pairs: pl.DataFrame, kind: str) -> Blocks:
+    """Send each owned record to the other partitions that have a pair with it."""
     left, right = ends(pairs)
-    record, to = np.append(left, right), owner(np.append(right, left))
-    yield from partition.send(record[to != at], to[to != at], "replicas")
+    record, to = np.append(left, right), owned.plan.partitioning.owner(np.append(right, left))
+    return owned.send(record[to != at], to[to != at], kind)
 
 
-def _send_sample(at: int, partition: Partition, pairs: pl.DataFrame) -> Blocks:
+def _send_sample(at: int, owned: pl.DataFrame, plan: Plan, pairs: pl.DataFrame) -> Blocks:
     """Pairs are drawn by a hash, so both owners draw the same ones, and each sends its own record."""
-    plan, partitioning = partition.plan, partition.plan.partitioning
     left, right = (side.astype(np.uint64) for side in ends(pairs))
     hashes = (left * np.uint64(0x9E3779B97F4A7C15) + right * np.uint64(0xBF58476D1CE4E5B9)) >> np.uint64(32)
-    is_drawn, is_owned = hashes < plan.sampled_share * 2.0**32, partitioning.pair_owner(pairs) == at
-    wanted = _is_in(pairs.filter(is_drawn)) | (pl.col("number") < plan.given.sample) | pl.col("answered")
-    yield ShuffleBlock(
-        at, "sampled", partition.frame.filter(wanted & (partitioning.owner(partition.numbers) == at))
-    )
-    yield ShuffleBlock(at, "sampled pairs", pl.concat((NO_PAIRS, pairs.filter(is_drawn & is_owned))))
+    is_drawn, is_owned = hashes < plan.sampled_share * 2.0**32, plan.partitioning.pair_owner(pairs) == at
+    wanted = _is_in(pairs.select(PAIR).filter(is_drawn)) | _is_always_sampled(plan)
+    yield ShuffleBlock(at, "sampled", owned.filter(wanted))
+    yield ShuffleBlock(at, "sampled pairs", pairs.filter(is_drawn & is_owned))
     yield ShuffleBlock(at, "pair count", pl.DataFrame({"len": [int(is_owned.sum())]}))
+
+
+def _is_always_sampled(plan: Plan) -> pl.Expr:
+    return (pl.col("number") < plan.given.sample) | pl.col("answered")
 
 
 def _is_in(pairs: pl.DataFrame) -> pl.Expr:

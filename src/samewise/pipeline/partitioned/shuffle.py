@@ -4,18 +4,23 @@ A stage is a function of one partition's number and input. It yields blocks: fra
 addressed to a partition. A shuffle runs the stage for every partition, and keeps its blocks for later stages.
 """
 
+import io
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from functools import partial
 from itertools import count
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import BinaryIO, NamedTuple, Protocol
+from uuid import uuid4
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 FAN_IN = 64  # partitions whose summaries are combined at once: more take more memory, and fewer more stages
+INDEX_ENTRY = np.dtype([("to", "<i8"), ("begin", "<i8"), ("end", "<i8")])  # of a block within its file
 
 
 class ShuffleBlock(NamedTuple):
@@ -50,16 +55,22 @@ class Shuffle(Protocol):
         """Bring every partition's blocks to the driver. Use it only for what does not grow with the table."""
 
     def discard(self, *outputs: StageOutput) -> None:
-        """Free the space of outputs that will not be read again."""
+        """Say that these outputs, or just the kinds that they name, will not be read again."""
 
 
 def scatter(frame: pl.DataFrame, to: NDArray[np.integer], kind: str) -> Blocks:
     """Send each row to its partition."""
-    order = np.argsort(to, kind="stable")
-    partitions, begin, count = np.unique(to[order], return_index=True, return_counts=True)
-    ordered = frame[order]
-    for partition, at, rows in zip(partitions.tolist(), begin.tolist(), count.tolist(), strict=True):
-        yield ShuffleBlock(partition, kind, ordered.slice(at, rows))
+    if (to[1:] < to[:-1]).any():
+        frame = frame[order_of(to)]
+    sizes = np.bincount(to)
+    ends = sizes.cumsum()
+    for partition in np.flatnonzero(sizes).tolist():
+        yield ShuffleBlock(partition, kind, frame[ends[partition] - sizes[partition] : ends[partition]])
+
+
+def order_of(partitions: NDArray[np.integer]) -> NDArray[np.int64]:
+    """Return the stable order of partitions' numbers. NumPy sorts small types in linear time."""
+    return np.argsort(partitions.astype(np.min_scalar_type(partitions.max(initial=0))), kind="stable")
 
 
 def by_hash(hashes: NDArray[np.uint64], partitions: int) -> NDArray[np.int64]:
@@ -82,40 +93,84 @@ def _combine(combine: Combine, at: int, received: Received) -> Blocks:
 
 
 class FolderShuffle:
-    """Keeps blocks as files, and runs one partition at a time."""
+    """Keeps blocks as files, and runs a few partitions at a time in threads."""
 
-    def __init__(self, folder: Path, partitions: int) -> None:
+    def __init__(self, folder: Path, partitions: int, threads: int) -> None:
         self.partitions = partitions
-        self._folder, self._numbers = folder, count()
+        self._folder, self._threads, self._numbers = folder, threads, count()
 
-    def write(self, blocks: Iterable[ShuffleBlock]) -> StageOutput:
-        folder = self._folder / str(next(self._numbers))
-        folder.mkdir()
-        for number, (to, kind, frame) in enumerate(blocks):
-            (folder / str(to)).mkdir(exist_ok=True)
-            frame.write_ipc(folder / str(to) / f"{kind}.{number}", compression="lz4")
-        return StageOutput(str(folder))
+    def write(self, sender: Callable[[int], Iterable[ShuffleBlock]], senders: int) -> StageOutput:
+        """Keep the blocks that each of so many senders yields."""
+        output = StageOutput(str(self._folder / str(next(self._numbers))))
+        with ThreadPoolExecutor(self._threads) as pool:
+            list(pool.map(lambda at: write_blocks(output, at, sender(at)), range(senders)))
+        return output
 
     def read(self, *inputs: StageOutput) -> Iterator[tuple[int, Received]]:
         """Yield, in order, each partition that has input."""
         for at in range(self.partitions):
-            if received := self._read(inputs, str(at)):
+            if received := read_blocks(inputs, at):
                 yield at, received
 
     def run(self, stage: Stage, *inputs: StageOutput) -> StageOutput:
-        return self.write(block for at, received in self.read(*inputs) for block in stage(at, received))
+        return self.write(partial(run_on_files, stage, inputs), self.partitions)
 
     def collect(self, *inputs: StageOutput) -> Received:
-        return self._read(inputs, "*")
+        return read_blocks(inputs, None)
 
     def discard(self, *outputs: StageOutput) -> None:
-        for each in outputs:
-            shutil.rmtree(each.path)
+        for path, kinds in outputs:
+            for folder in filter(Path.exists, [Path(path, kind) for kind in kinds] or [Path(path)]):
+                shutil.rmtree(folder)
 
-    def _read(self, inputs: Iterable[StageOutput], partitions: str) -> Received:
-        found: dict[str, list[pl.DataFrame]] = {}
-        for path, kinds in inputs:
-            for kind in kinds:
-                for file in sorted(Path(path).glob(f"{partitions}/{kind}.*")):
-                    found.setdefault(kind, []).append(pl.read_ipc(file.read_bytes()))
-        return {kind: pl.concat(frames) for kind, frames in found.items()}
+
+def run_on_files(stage: Stage, inputs: Iterable[StageOutput], at: int) -> Iterable[ShuffleBlock]:
+    received = read_blocks(inputs, at)
+    return stage(at, received) if received else ()
+
+
+def write_blocks(output: StageOutput, sender: int, blocks: Iterable[ShuffleBlock]) -> None:
+    """Write a sender's blocks to one file for each kind: the frames, their index, and the index's length.
+
+    A file gets its name only when it is whole, so a sender that fails can be run again.
+    """
+    files: dict[str, tuple[BinaryIO, list[tuple[int, int, int]]]] = {}
+    with ExitStack() as stack:
+        for to, kind, frame in blocks:
+            if kind not in files:
+                (folder := Path(output.path, kind)).mkdir(parents=True, exist_ok=True)
+                files[kind] = stack.enter_context((folder / uuid4().hex).open("wb", buffering=0)), []
+            file, index = files[kind]
+            begin = file.tell()
+            frame.write_ipc_stream(file)
+            index.append((to, begin, file.tell()))
+        for file, index in files.values():
+            file.write(np.array(index, INDEX_ENTRY).tobytes() + len(index).to_bytes(8, "little"))
+    for kind, (file, _) in files.items():
+        Path(file.name).replace(Path(output.path, kind, f"{sender:07}.blocks"))
+
+
+def read_blocks(inputs: Iterable[StageOutput], partition: int | None) -> Received:
+    """Read the blocks that are addressed to a partition, or else all of them."""
+    found: dict[str, list[pl.DataFrame]] = {}
+    for path, kinds in inputs:
+        for kind in kinds:
+            for file in sorted(Path(path, kind).glob("*.blocks")):
+                found.setdefault(kind, []).extend(_frames(file, partition))
+    return joined(found)
+
+
+def joined(found: dict[str, list[pl.DataFrame]]) -> Received:
+    """Empty these lists of frames into one frame each. Rows are picked far sooner from a single chunk."""
+    return {kind: pl.concat(found.pop(kind), rechunk=True) for kind in list(found) if found[kind]}
+
+
+def _frames(path: Path, partition: int | None) -> Iterator[pl.DataFrame]:
+    with path.open("rb") as file:
+        file.seek(-8, io.SEEK_END)
+        size = int.from_bytes(file.read(), "little") * INDEX_ENTRY.itemsize
+        file.seek(-8 - size, io.SEEK_END)
+        index = np.frombuffer(file.read(size), INDEX_ENTRY)
+        for _, begin, end in (index if partition is None else index[index["to"] == partition]).tolist():
+            file.seek(begin)
+            yield pl.read_ipc_stream(file.read(end - begin))

@@ -9,7 +9,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sql
 
-from samewise.pipeline.partitioned.shuffle import Received, ShuffleBlock, Stage, StageOutput
+from samewise.pipeline.partitioned.shuffle import Received, ShuffleBlock, Stage, StageOutput, joined
 
 BLOCKS = "to int, kind string, frame binary"
 ARROW_BLOCKS = pa.schema([("to", pa.int32()), ("kind", pa.string()), ("frame", pa.binary())])
@@ -59,7 +59,7 @@ class SparkShuffle:
         return found.get(0, {})
 
     def discard(self, *outputs: StageOutput) -> None:
-        self._discarded += [each.path for each in outputs]
+        self._discarded += [each.path for each in outputs if not each.kinds]
 
     def clear_discarded(self) -> None:
         while self._discarded:
@@ -99,7 +99,7 @@ def _by_partition(batches: Batches) -> dict[int, Received]:
     for batch in batches:
         for to, kind, frame in zip(*(column.to_pylist() for column in batch.columns), strict=True):
             found.setdefault(to, {}).setdefault(kind, []).append(pl.read_ipc_stream(frame))
-    return {to: {kind: pl.concat(frames) for kind, frames in kinds.items()} for to, kinds in found.items()}
+    return {to: joined(kinds) for to, kinds in found.items()}
 
 
 def _serialised(write: BlockWriter, batches: Batches) -> Iterator[pa.RecordBatch]:
