@@ -1,27 +1,98 @@
 """The keys and terms of a table, kept sorted so that one new record finds its candidates at once."""
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from samewise.blocking.keys import OPENING_BITS, entries_for, prefilter_scores, signatures_of
-from samewise.blocking.pairs import union
-from samewise.blocking.search import Search
+from samewise.blocking.keys import OPENING_BITS, best_of, entries_for, prefilter_scores, signatures_of, sweep
+from samewise.blocking.named import PUBLISHED_BLOCKINGS
+from samewise.blocking.pairs import Scope, union
+from samewise.blocking.search import Search, find_candidates
 from samewise.blocking.terms import MOST_NEIGHBOURS, VISITS_EACH, Terms, invert, nearest, terms_of
 from samewise.compare.evidence import Corpus
-from samewise.compiled import Hashes, Longs, in_threads
+from samewise.compiled import Hashes, Ints, Longs, in_threads
+from samewise.tables.arrays import appended
 
 # Records of one block that are prefiltered: more than any run's window, so a lookup sees all that a run does.
 SCANNED = 200
 LAST = np.iinfo(np.uint64).max  # the entry of a record that lacks a key
+MOST_ADDED = 30_000  # records whose entries are kept apart from the others, and sorted again at each addition
+
+
+class _Entries(NamedTuple):
+    """Each key's entries, sorted. An entry is a block, a finer block within it, and a record's number."""
+
+    signatures: Hashes  # by record
+    bits: int  # of a record's number
+    first: Hashes  # by key: those of the records that the index was built with
+    added: Hashes  # by key: those of the records since
 
 
 class Index:
-    """Finds the candidates of new records among those of a corpus."""
+    """Finds the candidates of new records among those of a corpus. It is built when it is first used."""
 
     def __init__(self, corpus: Corpus, search: Search, link: bool) -> None:
-        self._corpus, self._search, self._link = corpus, search, link
-        self._bits = corpus.records.size.bit_length()
+        self.corpus, self._search, self._link = corpus, search, link
+
+    @property
+    def is_built(self) -> bool:
+        return "_entries" in vars(self)
+
+    def build(self) -> None:
+        _ = self._entries
+
+    def extended(self, corpus: Corpus) -> "Index":
+        """Return the index of a corpus that begins with this one's records."""
+        index, size = Index(corpus, self._search, self._link), corpus.records.size
+        if self.is_built and size - (built := self._entries.first.shape[1]) <= MOST_ADDED:
+            old, new = self._entries, slice(self.corpus.records.size, None)
+            more = signatures_of(
+                corpus.of(corpus.records.take(new), corpus.frequencies[new]), self._search.keys
+            )
+            signatures = appended(old.signatures, more)
+            added = index._sorted(signatures, old.bits, built)
+            vars(index)["_entries"] = _Entries(signatures, old.bits, old.first, added)
+        return index
+
+    def candidates(self, first_new: int) -> Longs:
+        """Return what `find_candidates` does for the last records, but sooner if the index is built."""
+        corpus, search = self.corpus, self._search
+        scope, size = Scope(corpus.records.source, self._link, first_new), corpus.counts.records
+        if not self.is_built or search.terms_budget or search.blocking in PUBLISHED_BLOCKINGS:
+            return find_candidates(corpus, search, scope).pairs
+        signatures, bits, first, added = self._entries
+        searched = [self._keys.tolist().index(key) for key in search.keys.keys.tolist()]
+
+        def by_key(key: int) -> Longs:
+            since = added[key][added[key] != LAST]
+            new = since[since % np.uint64(1 << bits) >= first_new]
+            near = [self._around(new, entries, bits) for entries in (first[key], since)]
+            return sweep(np.sort(np.concatenate(near)), bits, search.keys, signatures, size, scope)
+
+        return best_of(union(*map(by_key, searched)), search.keys, signatures, size, search.budget)
+
+    def near(self, new: Corpus) -> Longs:
+        """Return packed pairs of a known record and a new one. New ones are numbered after the known."""
+        pairs = self._by_keys(new)
+        return union(pairs, self._by_terms(new)) if self._search.terms_budget else pairs
+
+    def _around(self, new: Hashes, entries: Hashes, bits: int) -> Hashes:
+        """Return the entries of the new ones' blocks that a sweep may pair with them."""
+        within = np.uint64((1 << bits + OPENING_BITS) - 1)
+        begin, end = entries.searchsorted(new & ~within), entries.searchsorted(new | within, "right")
+        if not self._link:  # where a lopsided block is swept as a whole
+            at, window = entries.searchsorted(new), self._search.keys.window
+            begin, end = np.maximum(begin, at - window), np.minimum(end, at + window + 1)
+        begin[1:] = np.maximum(begin[1:], end[:-1])  # so that no entry is taken twice
+        lengths = end - begin
+        return np.asarray(
+            entries[(begin - lengths.cumsum() + lengths).repeat(lengths) + np.arange(lengths.sum())]
+        )
+
+    @cached_property
+    def _keys(self) -> Ints:
+        corpus, search = self.corpus, self._search
         fields, keys = search.keys.fields.tolist(), search.keys.keys
         # A record that holds only a few values may fill no key of two, so each field is a key too.
         single = keys[keys[:, 0] == keys[:, 1], 0]
@@ -33,24 +104,30 @@ class Index:
         names = corpus.layout.given, corpus.layout.family
         if set(names) <= set(fields):  # a name alone is the commonest lookup, with a typo in either part
             more += [(one, one, fields.index(other)) for one, other in (names, names[::-1])]
-        self._keys = np.unique(np.vstack((keys, np.array(more, np.int32).reshape(-1, 3))), axis=0)
-        self._signatures = signatures_of(corpus, search.keys)
-        self._entries = np.empty((len(self._keys), corpus.records.size), np.uint64)
-        in_threads(self._sort, range(len(self._keys)))
+        return np.unique(np.vstack((keys, np.array(more, np.int32).reshape(-1, 3))), axis=0)
 
-    def near(self, new: Corpus) -> Longs:
-        """Return packed pairs of a known record and a new one. New ones are numbered after the known."""
-        pairs = self._by_keys(new)
-        return union(pairs, self._by_terms(new)) if self._search.terms_budget else pairs
+    @cached_property
+    def _entries(self) -> _Entries:
+        signatures = signatures_of(self.corpus, self._search.keys)
+        bits = (len(signatures) + MOST_ADDED).bit_length()
+        first = self._sorted(signatures, bits, 0)
+        return _Entries(signatures, bits, first, first[:, :0])
 
-    def _sort(self, key: int) -> None:
-        row = self._entries[key]
-        entries = entries_for(self._corpus.records.hashes, self._signatures, self._keys[key], self._bits, row)
-        row[len(entries) :] = LAST
-        row.sort()
+    def _sorted(self, signatures: Hashes, bits: int, start: int) -> Hashes:
+        """Return each key's entries for the records from `start` on."""
+        hashes = self.corpus.records.hashes[start:]
+        rows = np.full((len(self._keys), len(hashes)), LAST, np.uint64)
+
+        def sort(key: int) -> None:
+            entries = entries_for(hashes, signatures[start:], self._keys[key], bits, rows[key])
+            entries += np.uint64(start)
+            entries.sort()
+
+        in_threads(sort, range(len(rows)))
+        return rows
 
     def _by_keys(self, new: Corpus) -> Longs:
-        known, signatures = self._corpus.records, signatures_of(new, self._search.keys)
+        known, signatures = self.corpus.records, signatures_of(new, self._search.keys)
         found = [
             self._blocks(new.records.hashes[at : at + 1], signatures[at : at + 1])
             for at in range(len(signatures))
@@ -60,7 +137,7 @@ class Index:
             if self._link:
                 records = records[known.source[records] != new.records.source[at]]
             others = np.arange(1, len(records) + 1, dtype=np.int32)
-            beside = np.concatenate((signatures[at : at + 1], self._signatures.take(records, axis=0)))
+            beside = np.concatenate((signatures[at : at + 1], self._entries.signatures.take(records, axis=0)))
             merit = prefilter_scores(self._search.keys, beside, np.zeros_like(others), others)
             best = np.argsort(-merit, kind="stable")[:MOST_NEIGHBOURS]
             pairs.append(records[best[merit[best] > 0]] << 32 | known.size + at)
@@ -68,20 +145,22 @@ class Index:
 
     def _blocks(self, hashes: Hashes, signatures: Hashes) -> Longs:
         """Return the records that share a key with one. A large block is narrowed by a further field."""
-        refined, whole, found = 1 << self._bits, 1 << self._bits + OPENING_BITS, [np.empty(0, np.uint64)]
-        own = np.empty(1, np.uint64)
-        for key, entries in zip(self._keys, self._entries, strict=True):
-            for entry in entries_for(hashes, signatures, key, self._bits, own).tolist():
+        _, bits, first, added = self._entries
+        refined, whole, found = 1 << bits, 1 << bits + OPENING_BITS, [np.empty(0, np.uint64)]
+        own, parts = np.empty(1, np.uint64), (first, added) if added.size else (first,)
+        for at, key in enumerate(self._keys):
+            for entry in entries_for(hashes, signatures, key, bits, own).tolist():
                 block = entry - entry % whole
                 bounds = np.array([block, block + whole - 1, entry, entry + refined - 1], np.uint64)
-                begin, end, *narrower = entries.searchsorted(bounds).tolist()
-                if end - begin > SCANNED and signatures[0, key[2]]:
-                    begin, end = narrower
-                found.append(entries[begin : min(end, begin + SCANNED)])
+                for entries in (part[at] for part in parts):
+                    begin, end, *narrower = entries.searchsorted(bounds).tolist()
+                    if end - begin > SCANNED and signatures[0, key[2]]:
+                        begin, end = narrower
+                    found.append(entries[begin : min(end, begin + SCANNED)])
         return union((np.concatenate(found) % np.uint64(refined)).astype(np.int64))
 
     def _by_terms(self, new: Corpus) -> Longs:
-        terms, size, found = terms_of(new), self._corpus.records.size, []
+        terms, size, found = terms_of(new), self.corpus.records.size, []
         for side, index in enumerate(self._terms):
             seekers = np.flatnonzero(~np.bool_(self._link) | (new.records.source != side)).astype(np.int32)
             found.append(nearest(terms, index, seekers, MOST_NEIGHBOURS, VISITS_EACH[1], first=size))
@@ -90,6 +169,6 @@ class Index:
     @cached_property
     def _terms(self) -> list[Terms]:
         """The inverted index of the whole table or, in a link, one for each side."""
-        terms, source = terms_of(self._corpus), self._corpus.records.source
+        terms, source = terms_of(self.corpus), self.corpus.records.source
         sides = [source == side for side in (0, 1)] if self._link else [source >= 0]
         return [invert(terms, np.flatnonzero(side).astype(np.int32)) for side in sides]

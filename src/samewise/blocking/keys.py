@@ -80,7 +80,11 @@ def by_keys(corpus: Corpus, keys: Keys, scope: Scope, budget: int) -> Longs:
         entries.sort()
         return sweep(entries, record_bits, keys, signatures, size, scope)
 
-    pairs = union(*in_threads(by_key, keys.keys))
+    return best_of(union(*in_threads(by_key, keys.keys)), keys, signatures, size, budget)
+
+
+def best_of(pairs: Longs, keys: Keys, signatures: Hashes, size: int, budget: int) -> Longs:
+    """Return those of the swept pairs that are worth comparing, within the budget."""
     merit = prefilter_scores(keys, signatures, *unpack(pairs))
     keep = merit > low_score_cutoff(low_scores(merit, size), size)
     return best_for_each_record(pairs[keep], merit[keep], budget)

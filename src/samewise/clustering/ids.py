@@ -34,12 +34,9 @@ def carry_over(
     `before` and `moved_to` give each old row's entity and its new row or GONE; `after` gives each new row's
     entity. `returning` pairs an id with a new row that had it before that row left the input.
     """
-    old_size, size = np.bincount(before, minlength=len(ids.of_entity)), np.bincount(after)
-    now = np.where(moved_to == GONE, GONE, after[moved_to])
-    heir = np.full(len(old_size), GONE)
-    heir[before] = now
-    intact = (heir != GONE) & (size[heir] == old_size)
-    intact[before[now != heir[before]]] = False
+    size, now = np.bincount(after), np.where(moved_to == GONE, GONE, after[moved_to])
+    heir = heirs(before, now, size, len(ids.of_entity))
+    intact = heir != GONE
     of_entity = np.full(len(size), GONE, np.int64)
     of_entity[heir[intact]] = ids.of_entity[intact]
 
@@ -71,6 +68,19 @@ def carry_over(
     )
     begun = np.append(fresh, after[anchor[revived]]).astype(np.int64)
     return carried, _changes(of_entity, size, parts, keeping, retiring, begun)
+
+
+def heirs(before: Numbers, now: Numbers, size: Numbers, entities: int = 0) -> Numbers:
+    """Return, by old entity, the new one that has just its rows, or GONE.
+
+    `before` and `now` give each old row's entities, and `size` counts each new entity's rows.
+    """
+    old_size = np.bincount(before, minlength=entities)
+    heir = np.full(len(old_size), GONE, np.int32)
+    heir[before] = now
+    heir[before[now != heir[before]]] = GONE
+    heir[size[heir] != old_size] = GONE
+    return heir
 
 
 def _parts(old_id: Numbers, now: Numbers, row: Numbers) -> pl.DataFrame:

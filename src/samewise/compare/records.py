@@ -22,6 +22,7 @@ from samewise.compiled import (
     take_rows,
 )
 from samewise.fields.kinds import Kind
+from samewise.tables.arrays import appended
 
 NAME, DATE, CODE, EMAIL, COUNT, AMOUNT, POINT, CHOICE, WORDS = range(9)
 
@@ -120,9 +121,7 @@ class Records(NamedTuple):
 
     def followed_by(self, other: "Records") -> "Records":
         moved = other._replace(start=other.start + len(self.text))
-        return Records._make(
-            np.concatenate((getattr(self, part), getattr(moved, part))) for part in self._fields
-        )
+        return Records._make(map(appended, self, moved))
 
     def value(self, record: int, field: int) -> str:
         begin, end = locate(self.text, self.start[record], field)

@@ -102,6 +102,8 @@ ONE_SIDED_REACH = 1.5
 # A few answers say little about other pairs, and are often the mistakes that someone happened to see. So in
 # the results, n answers move a pair by at most (n / FEW) ** EASING. A smaller FEW learns sooner but errs.
 FEW, EASING = 16, 6
+NO_DOUBT = 3.0  # log-odds; a higher figure has more of a large table's pairs corrected
+NEGLIGIBLE = 2e-4  # log-odds, which move a score by half of its last decimal
 MOST_EXAMPLES = 1500  # fitting is cubic; the answers left out are those that would change least
 COMMON = 5  # records that must hold a value for it to get a weight of its own
 VALUE_FIELDS = 12
@@ -149,14 +151,31 @@ class Correction:
     frame: Frame
     posterior: Posterior
     most: float  # that it may move a pair, in log-odds
+    # The furthest that it lowers a match and raises a non-match, among the answered pairs and a sample.
+    most_lowered: float = np.inf
+    most_raised: float = np.inf
 
     def cautious(self) -> "Correction":
         return replace(self, most=min(self.most, (len(self.posterior.pull) / FEW) ** EASING))
 
     def odds(self, features: Floats) -> Floats:
         parts = in_batches(lambda at: self.posterior.odds(self.frame.points(features[at])), len(features))
-        prior = TRUST * features[:, 0]
+        prior = self.prior(features[:, 0])
         return np.asarray(prior + np.clip(np.concatenate(parts) - prior, -self.most, self.most))
+
+    def prior(self, odds: Floats) -> Floats:
+        return TRUST * np.clip(odds, -SURE, SURE)
+
+    def may_unsettle(self, odds: Floats) -> Flags:
+        prior = self.prior(odds)
+        lowest, highest = prior - min(self.most, self.most_lowered), prior + min(self.most, self.most_raised)
+        return (lowest < NO_DOUBT) & (highest > -NO_DOUBT) & (self.most > NEGLIGIBLE)
+
+    def measured_on(self, features: Floats) -> "Correction":
+        prior = self.prior(features[:, 0])
+        shift = self.odds(features) - prior
+        lowered, raised = (float(each.max(initial=0)) for each in (-shift[prior > 0], shift[prior < 0]))
+        return replace(self, most_lowered=lowered, most_raised=raised)
 
     def covariance(self, features: Floats) -> Floats:
         return self.posterior.covariance(self.frame.points(features))
@@ -201,7 +220,7 @@ class DefaultLearner:
         fitted_learner = fit_hardest(margin)
         if len(labels) > MOST_EXAMPLES:  # the lesson has changed which are easy, so choose again
             fitted_learner = fit_hardest(np.minimum(margin, sign * fitted_learner.odds(features)))
-        return fitted_learner
+        return fitted_learner.measured_on(np.vstack((features[:MOST_EXAMPLES], unlabelled)))
 
 
 def _tokens(pairs: Pairs) -> Ints:

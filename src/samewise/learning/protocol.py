@@ -42,8 +42,14 @@ class ModelCorrection(FittedLearner, Protocol):
     def covariance(self, features: Floats) -> Floats:
         """Return the posterior covariance of these pairs' log-odds."""
 
-    def cautious(self) -> FittedLearner:
+    def cautious(self) -> "ModelCorrection":
         """Return it as it should score the results, where a few answers must not move other pairs far."""
+
+    def prior(self, odds: Floats) -> Floats:
+        """Return the log-odds that it would correct, given the model's."""
+
+    def may_unsettle(self, odds: Floats) -> Flags:
+        """Return, from the model's log-odds alone, whether its correction may leave a pair in any doubt."""
 
 
 class Learner(Protocol):

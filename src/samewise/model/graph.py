@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from samewise.compiled import Flags, Floats, Ints, Longs, kernel
+from samewise.tables.arrays import appended
 
 RIVALS = 3  # partners kept however poor
 MOST_PARTNERS = 32  # bounds the work for a pair in a large entity
@@ -33,13 +34,8 @@ class Graph(NamedTuple):
         """Return the graph extended to `size` records. The new rows come from the pairs; old rows stay."""
         if size == self.size:
             return self
-        whole = build_graph(size, left, right, score, floor)
-        first = whole.start[self.size]
-        return Graph(
-            np.concatenate((self.start, whole.start[self.size + 1 :] - first + self.start[-1])),
-            np.concatenate((self.partner, whole.partner[first:])),
-            np.concatenate((self.score, whole.score[first:])),
-        )
+        new = build_graph(size, left, right, score, floor, first=self.size)
+        return Graph._make(map(appended, self, new._replace(start=new.start[1:] + self.start[-1])))
 
     def around(self, records: Ints) -> "Graph":
         """Return the rows of these sorted records, renumbered, and one empty row for all other records."""
@@ -83,32 +79,40 @@ EMPTY_GRAPH = Graph(np.zeros(1, np.int64), np.empty(0, np.int32), np.empty(0, np
 NO_GRAPHS = Graphs(EMPTY_GRAPH, EMPTY_GRAPH)
 
 
-def build_graph(size: int, left: Ints, right: Ints, score: Floats, floor: float = POSSIBLE) -> Graph:
-    """Keep each record's best few partners, and any more that score above `floor`."""
-    degrees = np.zeros((2, size), np.int32)
-    _count(left, right, score, floor, degrees)
+def build_graph(
+    size: int, left: Ints, right: Ints, score: Floats, floor: float = POSSIBLE, first: int = 0
+) -> Graph:
+    """Keep each record's best few partners, and any more that score above `floor`.
+
+    The graph has no rows for the records before `first`.
+    """
+    degrees = np.zeros((2, size - first), np.int32)
+    _count(left, right, score, floor, first, degrees)
     room = np.maximum(np.minimum(degrees[0], RIVALS), np.minimum(degrees[1], MOST_PARTNERS))
     start = np.concatenate(([0], np.cumsum(room, dtype=np.int64)))
     graph = Graph(start, np.zeros(start[-1], np.int32), np.full(start[-1], -np.inf, np.float32))
-    _fill(left, right, score, graph)
+    _fill(left, right, score, first, graph)
     return graph
 
 
 @kernel
-def _count(left: Ints, right: Ints, score: Floats, floor: float, degrees: Ints) -> None:
+def _count(left: Ints, right: Ints, score: Floats, floor: float, first: int, degrees: Ints) -> None:
     for pair in range(len(score)):
         for record in (left[pair], right[pair]):
-            degrees[0, record] += 1
-            degrees[1, record] += score[pair] > floor
+            if record >= first:
+                degrees[0, record - first] += 1
+                degrees[1, record - first] += score[pair] > floor
 
 
 @kernel
-def _fill(left: Ints, right: Ints, score: Floats, graph: Graph) -> None:
+def _fill(left: Ints, right: Ints, score: Floats, first: int, graph: Graph) -> None:
     """Insert each pair into both of its rows. Ties go to the lower partner, whatever the pairs' order."""
     for pair in range(len(score)):
         for record, partner in ((left[pair], right[pair]), (right[pair], left[pair])):
-            at = end = graph.start[record + 1]
-            while at > graph.start[record] and (score[pair], -partner) > (
+            if record < first:
+                continue
+            at = end = graph.start[record - first + 1]
+            while at > graph.start[record - first] and (score[pair], -partner) > (
                 graph.score[at - 1],
                 -graph.partner[at - 1],
             ):

@@ -11,9 +11,8 @@ import numpy as np
 
 from samewise.blocking.pairs import among, pack, union, unpack
 from samewise.clustering.constraints import Answer, Constraints, sides
-from samewise.clustering.identical import Copies
 from samewise.compare.evidence import Evidence
-from samewise.compiled import Doubles, Flags, Floats, Hashes, Ints, Longs, in_batches
+from samewise.compiled import Doubles, Flags, Floats, Ints, Longs, in_batches
 from samewise.errors import SamewiseError
 from samewise.learning.importance import (
     ROWS_OF_EACH,
@@ -25,18 +24,103 @@ from samewise.learning.label_store import Rows, teaching
 from samewise.learning.named import learner_named, strategy_named
 from samewise.learning.protocol import FittedLearner, ModelCorrection, Pairs, Turn
 from samewise.learning.questions import WINDOW, stopped_helping
-from samewise.model.default import StatisticsPass
+from samewise.model.default import NetworkPass, StatisticsPass
 from samewise.model.protocol import Pass, ScoringContext, probability, score
 from samewise.model.statistics import fit_statistics
 from samewise.pipeline.grouping import group_records
 from samewise.pipeline.job import Examples, Job
-from samewise.pipeline.matcher import LearnerPass, doubtful_pairs, one_blas_thread
+from samewise.pipeline.matcher import LARGE_TABLE, LearnerPass, ScoredLinks, doubtful_pairs, one_blas_thread
 from samewise.pipeline.results.run import Resolution
 from samewise.pipeline.scoring import Scoring, further_candidates
 from samewise.pipeline.stages import conclude, score_without_answers
 
 
-class ActiveLearner:
+def needs_preparing(context: ScoringContext, passes: Sequence[Pass]) -> bool:
+    """Return whether a learner begins with a wider search, and with statistics of the model's final scores.
+
+    In a large table the search would reach few of the records, and the last network's statistics serve.
+    """
+    return context.corpus.counts.records < LARGE_TABLE or not isinstance(passes[0], NetworkPass)
+
+
+class LearnerFit:
+    """Fits the job's learner to its answers, on top of the model's scores."""
+
+    def __init__(self, job: Job, scoring: Scoring, record: Ints, unlabelled: Floats | None = None) -> None:
+        """`unlabelled` is that of an earlier fit's `Examples`, which need not be computed again."""
+        self._job, self._answers, self._learner = job, list(job.answers), learner_named(job.learner)
+        self._scoring, self._record, self._sample = scoring, record, unlabelled
+        self._known: dict[int, Floats] = {}  # features, by packed pair of records
+        self._last_fit: tuple[list[Answer], FittedLearner | None] | None = None
+
+    @one_blas_thread
+    def corrected(self) -> tuple[Scoring, Examples | None]:
+        """Return the scores after the learner's pass, and its examples. With none, it has no pass."""
+        features, labels = self._examples(self._answers)
+        scoring = replace(self._scoring, passes=list(self._scoring.passes))
+        if not len(labels):
+            return scoring, None
+        scoring.advance(self._taught())
+        return scoring, Examples(features, labels, self._unlabelled)
+
+    def _packed(self, answers: list[Answer]) -> Longs:
+        rows = np.array([answer[:2] for answer in answers], np.int64).reshape(-1, 2)
+        return pack(*self._record[rows.T])
+
+    def _compare(self, keys: Longs) -> Pairs:
+        context, passes = self._scoring.context, self._scoring.passes
+        evidence = context.corpus.compare(*unpack(keys))
+        return Pairs(context, evidence, score(passes, context, evidence), passes)
+
+    def _features(self, pairs: Pairs) -> Floats:
+        return np.concatenate(
+            in_batches(lambda at: self._learner.features(pairs.take(at)), pairs.evidence.size)
+        )
+
+    def _examples(self, answers: list[Answer]) -> tuple[Floats, Flags]:
+        """Return the features and labels of another run's examples, then of these answers."""
+        sure = teaching(answers)
+        keys = self._packed(sure).tolist()
+        new = np.array([key for key in dict.fromkeys(keys) if key not in self._known], np.int64)
+        found = self._features(self._compare(new))
+        self._known |= zip(new.tolist(), found, strict=True)
+        features = np.vstack((found[:0], *(self._known[key] for key in keys)))
+        labels = np.array([answer.same for answer in sure], np.bool_)
+        if earlier := self._job.examples:
+            if earlier.features.shape[1] != features.shape[1]:
+                raise SamewiseError("the other project was taught with other columns or another learner")
+            features, labels = (
+                np.vstack((earlier.features, features)),
+                np.append(earlier.labels, labels),
+            )
+        return features, labels
+
+    def _fit(self, answers: list[Answer]) -> FittedLearner | None:
+        return self._learner.fit(*self._examples(answers), self._unlabelled)
+
+    @cached_property
+    def _unlabelled(self) -> Floats:
+        """The features of the doubtful pairs. With the pool's, a fit would depend on `among`."""
+        return self._features(self._compare(self._doubtful)) if self._sample is None else self._sample
+
+    @cached_property
+    def _doubtful(self) -> Longs:
+        return doubtful_pairs(self._scoring.evidence, self._scoring.odds)
+
+    def _fitted_learner(self) -> FittedLearner | None:
+        answers = teaching(self._answers)
+        if self._last_fit is None or self._last_fit[0] != answers:
+            self._last_fit = answers, self._fit(answers)
+        return self._last_fit[1]
+
+    def _taught(self) -> LearnerPass:
+        taught = len(self._examples(self._answers)[1])
+        return LearnerPass(
+            self._learner, self._fitted_learner() if taught else None, tuple(self._scoring.passes)
+        )
+
+
+class ActiveLearner(LearnerFit):
     """What it has learnt depends only on its answers, never on how or when they were asked."""
 
     def __init__(
@@ -46,18 +130,15 @@ class ActiveLearner:
         strategy: object = "default",
         seed: int = 0,
         among: Ints | Longs | None = None,
-        resumed: tuple[Scoring, Copies, Hashes] | None = None,
     ) -> None:
-        """`resumed` is an earlier learner's scoring, with no taught pass. The job must then have answers."""
-        self._job, self._answers, self._seed, self._among = job, list(job.answers), seed, among
-        self._learner, self._strategy = learner_named(job.learner), strategy_named(strategy)
-        self._scoring, self._copies, self._keys = resumed or score_without_answers(job, progress)
-        if not resumed:
-            self._untaught, scoring = self._look_further(), self._scoring
+        self._seed, self._among, self._strategy = seed, among, strategy_named(strategy)
+        scoring, self._copies, self._keys = score_without_answers(job, progress)
+        super().__init__(job, scoring, self._copies.record)
+        self._untaught = scoring
+        if needs_preparing(scoring.context, scoring.passes):
+            self._untaught = self._look_further()
             statistics = fit_statistics(scoring.context, scoring.evidence, scoring.odds)
             scoring.passes.append(StatisticsPass(statistics))
-        self._known: dict[int, Floats] = {}  # features, by packed pair of records
-        self._last_fit: tuple[list[Answer], FittedLearner | None] | None = None
         self._queue: list[int] = []
 
     @one_blas_thread
@@ -126,16 +207,12 @@ class ActiveLearner:
     def conclude(self) -> Resolution:
         """Finish the run with the answers so far. More questions can be asked afterwards."""
         job = replace(self._job, answers=tuple(self._answers))
-        features, labels = self._examples(self._answers)
-        scoring = self._scoring if len(labels) else self._untaught
-        scoring = replace(scoring, passes=list(scoring.passes))
-        if len(labels):
-            scoring.advance(self._taught())
-        resolution = conclude(job, scoring, self._copies, self._keys)
-        if not len(labels) or resolution.matcher is None:
+        scoring, examples = self.corrected()
+        resolution = conclude(job, scoring if examples else self._untaught, self._copies, self._keys)
+        if not examples or resolution.matcher is None:
             return resolution
-        matcher = replace(resolution.matcher, links_before_learner=len(self._scoring.odds))
-        return replace(resolution, matcher=matcher, examples=Examples(features, labels, self._unlabelled))
+        matcher = replace(resolution.matcher, model_links=ScoredLinks.of(self._scoring))
+        return replace(resolution, matcher=matcher, examples=examples)
 
     def _look_further(self) -> Scoring:
         """Bring in likely matches that the search missed, and return the scoring as it was without them."""
@@ -189,62 +266,6 @@ class ActiveLearner:
                 )
                 implied |= a & b
         return np.asarray(implied)
-
-    def _packed(self, answers: list[Answer]) -> Longs:
-        rows = np.array([answer[:2] for answer in answers], np.int64).reshape(-1, 2)
-        return pack(*self._copies.record[rows.T])
-
-    def _compare(self, keys: Longs) -> Pairs:
-        context, passes = self._scoring.context, self._scoring.passes
-        evidence = context.corpus.compare(*unpack(keys))
-        return Pairs(context, evidence, score(passes, context, evidence), passes)
-
-    def _features(self, pairs: Pairs) -> Floats:
-        return np.concatenate(
-            in_batches(lambda at: self._learner.features(pairs.take(at)), pairs.evidence.size)
-        )
-
-    def _examples(self, answers: list[Answer]) -> tuple[Floats, Flags]:
-        """Return the features and labels of another run's examples, then of these answers."""
-        sure = teaching(answers)
-        keys = self._packed(sure).tolist()
-        new = np.array([key for key in dict.fromkeys(keys) if key not in self._known], np.int64)
-        found = self._features(self._compare(new))
-        self._known |= zip(new.tolist(), found, strict=True)
-        features = np.vstack((found[:0], *(self._known[key] for key in keys)))
-        labels = np.array([answer.same for answer in sure], np.bool_)
-        if earlier := self._job.examples:
-            if earlier.features.shape[1] != features.shape[1]:
-                raise SamewiseError("the other project was taught with other columns or another learner")
-            features, labels = (
-                np.vstack((earlier.features, features)),
-                np.append(earlier.labels, labels),
-            )
-        return features, labels
-
-    def _fit(self, answers: list[Answer]) -> FittedLearner | None:
-        return self._learner.fit(*self._examples(answers), self._unlabelled)
-
-    @cached_property
-    def _unlabelled(self) -> Floats:
-        """The features of the doubtful pairs. With the pool's, a fit would depend on `among`."""
-        return self._features(self._compare(self._doubtful))
-
-    @cached_property
-    def _doubtful(self) -> Longs:
-        return doubtful_pairs(self._scoring.evidence, self._scoring.odds)
-
-    def _fitted_learner(self) -> FittedLearner | None:
-        answers = teaching(self._answers)
-        if self._last_fit is None or self._last_fit[0] != answers:
-            self._last_fit = answers, self._fit(answers)
-        return self._last_fit[1]
-
-    def _taught(self) -> LearnerPass:
-        taught = len(self._examples(self._answers)[1])
-        return LearnerPass(
-            self._learner, self._fitted_learner() if taught else None, tuple(self._scoring.passes)
-        )
 
 
 def evidence_importance(passes: Sequence[Pass], context: ScoringContext, evidence: Evidence) -> Doubles:

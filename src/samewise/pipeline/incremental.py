@@ -1,54 +1,100 @@
 """Work from a saved run without fitting the model again: for new rows, answers, thresholds and lookups."""
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from samewise.blocking.index import Index
-from samewise.blocking.pairs import Scope, among, components, pack, union, unpack
-from samewise.blocking.search import find_candidates
+from samewise.blocking.pairs import among, components, pack, union, unpack
 from samewise.clustering.constraints import Answer
+from samewise.clustering.decisions import OPEN
 from samewise.clustering.identical import with_rule_keys
 from samewise.clustering.ids import GONE
 from samewise.clustering.policy import HOPELESS, Targets
 from samewise.compare.counts import count, frequencies_of, with_values
 from samewise.compare.evidence import Evidence
 from samewise.compare.records import Records, encode, fingerprints
-from samewise.compiled import Flags, Floats, Hashes, Ints, Longs, take_rows
+from samewise.compiled import Flags, Floats, Hashes, Ints, Longs, in_threads, take_rows
 from samewise.learning.label_store import teaching
-from samewise.model.protocol import probability, score
+from samewise.model.default import NetworkPass
+from samewise.model.protocol import Pass, probability, score, trust_of, untaught
 from samewise.pipeline.job import Job
-from samewise.pipeline.matcher import Matcher, ScoredLinks
+from samewise.pipeline.matcher import LARGE_TABLE, Matcher, ScoredLinks, one_blas_thread
 from samewise.pipeline.results.run import Resolution
-from samewise.pipeline.scoring import Scoring, find_copies, sources_of
+from samewise.pipeline.scoring import Scoring, find_copies
 from samewise.pipeline.stages import conclude
+from samewise.tables.arrays import appended
 
 # A value that this many new records hold, and this many times as many as hold a usual one, changes what an
 # agreement is worth. It may be a clinic's address, which only a whole run sets aside.
 CROWD, CROWD_TIMES_USUAL = 20, 10
 MOST_RECLUSTERED = 0.25  # of the records; beyond this, picking out the touched ones saves nothing
+FEW_STEPS = 8  # along the links from the touched records; further, finding all components is quicker
+SPREAD = 0x2545F4914F6CDD1D  # odd, so that multiplying by it scatters packed pairs and keeps them distinct
 SURE = 1e-6  # how near to 0 or 1 a saved score is taken to be, so that it has log-odds
 
 
 def redecide(job: Job, matcher: Matcher, before: Resolution) -> Resolution:
     """Form the entities and decide the pairs again from the saved scores, for the job's targets."""
-    found = _conclude_all(job, matcher, before.record, pack(*before.candidates.T))
-    matcher = replace(matcher, links=(found.matcher or matcher).links)
-    return replace(found, matcher=matcher, examples=before.examples)
+    return _conclude_all(job, matcher, before)
 
 
+@one_blas_thread
 def relearn(job: Job, matcher: Matcher, before: Resolution) -> Resolution | None:
     """Fit only the learner again, to the job's answers. Return None if that needs a whole run."""
-    if not matcher.links_before_learner or not (teaching(job.answers) or job.examples):
-        return None
-    from samewise.pipeline.active_learning import ActiveLearner
+    from samewise.pipeline.active_learning import LearnerFit, needs_preparing
 
-    context, passes, first = matcher.context, list(matcher.passes[:-1]), slice(matcher.links_before_learner)
-    evidence = context.corpus.compare(matcher.links.left[first], matcher.links.right[first])
-    odds, candidates = score(passes, context, evidence), pack(*before.candidates.T)
-    scoring = Scoring(context, matcher.search, candidates, evidence, odds, passes)
-    return ActiveLearner(job, resumed=(scoring, *find_copies(job, before.record))).conclude()
+    teaches = bool(teaching(job.answers) or (job.examples and len(job.examples.labels)))
+    starts_or_ends = teaches != matcher.passes[-1].taught
+    if not matcher.model_links or (starts_or_ends and needs_preparing(matcher.context, matcher.passes)):
+        return None
+    passes = [_trusted(fitted) for fitted in matcher.passes if not fitted.taught]
+    scoring = _scoring(replace(matcher, passes=passes, links=matcher.model_links), before.candidates)
+    known, unlabelled = len(scoring.odds), before.examples.unlabelled if before.examples else None
+    scoring, examples = LearnerFit(job, scoring, before.record, unlabelled).corrected()
+    passes = untaught(scoring.passes)
+    links = ScoredLinks.of(scoring)._replace(odds=scoring.odds * np.float32(trust_of(passes)))
+    old, matcher = matcher.links, replace(matcher, passes=passes, links=links)
+    candidates = _with_pairs(before.candidates, pack(links.left[known:], links.right[known:]))
+    before = replace(before, examples=examples, candidates=candidates)
+    if starts_or_ends or len(before.record) < LARGE_TABLE:
+        return _conclude_all(job, matcher, before)
+    touched = np.zeros(matcher.context.corpus.records.size, np.bool_)
+    touched[_ends_of_changed(old, links)] = True
+    # An answer that has been taken back leaves no trace but these.
+    touched[before.record[before.pairs.filter(pl.col("settled") != OPEN)["left", "right"].to_numpy()]] = True
+    unlisted = before.policy.unlisted + _unlisted(links) - _unlisted(old)
+    before = replace(
+        before,
+        entity=before.entity.copy(),
+        confidence=before.confidence.copy(),
+        policy=replace(before.policy, unlisted=unlisted),
+    )
+    return _conclude_touched(job, matcher, before, touched)
+
+
+def _ends_of_changed(old: ScoredLinks, new: ScoredLinks) -> Ints:
+    """Return the records of the links that are only among the old or the new, or whose scores differ."""
+    prints = [pack(left, right) * SPREAD + odds.view(np.int32) for left, right, odds in (old, new)]
+    both = np.sort(np.concatenate(prints))
+    is_twin = both[1:] == both[:-1]
+    single = pl.Series(both[~(np.append(is_twin, False) | np.append(False, is_twin))]).implode()
+    changed = (
+        each.take(pl.Series(own).is_in(single).to_numpy())
+        for each, own in zip((old, new), prints, strict=True)
+    )
+    return np.concatenate([side for each in changed for side in each[:2]])
+
+
+def _unlisted(links: ScoredLinks) -> float:
+    scores = probability(links.odds)
+    return float(scores[scores < HOPELESS].sum(dtype=np.float64))
+
+
+def _trusted(fitted: Pass) -> Pass:
+    """Undo `Pass.untaught`."""
+    return fitted._replace(trust=1.0) if isinstance(fitted, NetworkPass) else fitted
 
 
 def amend(
@@ -59,54 +105,35 @@ def amend(
     `came_from` gives each row's old number, or GONE for the rows whose cleaned `values` are given. `unfitted`
     counts all rows that came after the model was fitted. Return None if it must be fitted again.
     """
-    fresh, known = np.flatnonzero(came_from == GONE), matcher.context.corpus.records
-    rows = encode(values, matcher.context.corpus.layout, sources_of(job)[fresh])
-    record = before.record[came_from]
-    keys = (None, None) if job.rule_keys is None else (job.rule_keys[fresh], matcher.rule_keys)
-    record[fresh], novel = _records_of(*map(fingerprints, map(with_rule_keys, (rows, known), keys)))
+    fresh, corpus = np.flatnonzero(came_from == GONE), matcher.context.corpus
+    starts = np.cumsum([len(table.ids) for table in job.tables])
+    rows = encode(values, corpus.layout, starts.searchsorted(fresh, "right").astype(np.int32))
+    own, novel = _records_of(rows, None if job.rule_keys is None else job.rule_keys[fresh], matcher)
+    moved, lost = _moved(before, came_from, fresh)
+    moved.record[fresh] = own
+    touched = np.zeros(corpus.records.size + len(novel), np.bool_)
+    touched[own] = touched[lost] = True
+    if len(lost) and not (kept := np.bincount(moved.record, minlength=len(touched)) > 0).all():
+        left, right, _ = matcher.links
+        touched[left[~kept[right]]] = touched[right[~kept[left]]] = True  # the partners of a dropped record
+        number, touched = np.cumsum(kept, dtype=np.int32) - 1, touched[kept]
+        candidates = number[before.candidates[kept[before.candidates].all(axis=1)]]
+        moved = replace(moved, record=number[moved.record], candidates=candidates)
+        matcher = _keeping(matcher, kept[: corpus.records.size], number)
 
-    # Records that lose a row are touched, as are the partners of one that loses its only row and is dropped.
-    old_rows, new_rows = (
-        np.bincount(each, minlength=known.size + len(novel)) for each in (before.record, record)
-    )
-    kept, touched = new_rows > 0, old_rows != new_rows
-    touched[record[fresh]] = True
-    links = matcher.links
-    left, right = links.left, links.right
-    touched[left[~kept[right]]] = touched[right[~kept[left]]] = True
-    candidates = pack(*before.candidates.T)
-    if not kept.all():
-        number = np.cumsum(kept, dtype=np.int32) - 1
-        links = ScoredLinks(number[left], number[right], links.odds).take(kept[left] & kept[right])
-        candidates = pack(*number[before.candidates[kept[before.candidates].all(axis=1)]].T)
-        record, touched = number[record], touched[kept]
-
-    matcher = _with_records(matcher, kept[: known.size], rows.take(novel))
+    matcher = _with_records(matcher, rows.take(novel))
     if _has_a_new_crowd(matcher, unfitted):
         return None
-    corpus = matcher.context.corpus
-    scope = Scope(corpus.records.source, job.link, first_new=corpus.records.size - len(novel))
-    scoring = matcher.extended(matcher.context, find_candidates(corpus, matcher.search, scope).pairs)
-    rule_keys = np.zeros((corpus.records.size, matcher.rule_keys.shape[1]), np.uint64)
+    matcher, scoring = _with_scores(matcher, matcher.index.candidates(len(touched) - len(novel)))
+    rule_keys = np.zeros((len(touched), matcher.rule_keys.shape[1]), np.uint64)
     if job.rule_keys is not None:
-        rule_keys[record] = job.rule_keys
-    new = ScoredLinks(scoring.evidence.left, scoring.evidence.right, scoring.odds)
-    matcher = replace(
-        matcher,
-        passes=scoring.passes,
-        links=_followed_by(links, new),
-        rule_keys=rule_keys,
-        links_before_learner=0,
+        rule_keys[moved.record] = job.rule_keys
+    moved = replace(
+        moved,
+        candidates=_with_pairs(moved.candidates, scoring.candidates),
+        policy=replace(before.policy, unlisted=before.policy.unlisted + _unlisted(ScoredLinks.of(scoring))),
     )
-    candidates = union(candidates, scoring.candidates)
-
-    reached = _reached(job, matcher, record, touched)
-    if reached.mean() > MOST_RECLUSTERED or not _states_its_thresholds(job):
-        return replace(_conclude_all(job, matcher, record, candidates), examples=before.examples)
-    faint = probability(new.odds)
-    policy = replace(before.policy, unlisted=before.policy.unlisted + float(faint[faint < HOPELESS].sum()))
-    moved = replace(_moved(before, came_from), record=record, policy=policy)
-    return _conclude_part(job, matcher, moved, candidates, reached)
+    return _conclude_touched(job, replace(matcher, rule_keys=rule_keys), moved, touched)
 
 
 def with_saved_scores(fresh: Resolution, matcher: Matcher, saved: Resolution) -> Resolution:
@@ -116,44 +143,91 @@ def with_saved_scores(fresh: Resolution, matcher: Matcher, saved: Resolution) ->
     (left, right), scores = unpack(pairs), saved.pairs["score"].to_numpy()[at].clip(SURE, 1 - SURE)
     listed = ScoredLinks(left, right, np.log(scores / (1 - scores))).take(left != right)
     unlisted = matcher.links._replace(odds=np.minimum(matcher.links.odds, np.log(np.float32(HOPELESS))))
-    matcher = replace(matcher, links=_followed_by(listed, unlisted), links_before_learner=0)
+    matcher = replace(matcher, links=_with_links(listed, unlisted), model_links=None)
     candidates = np.stack(unpack(union(pack(*fresh.candidates.T), pack(listed.left, listed.right))), axis=1)
     return replace(
         saved, record=fresh.record, candidates=candidates, matcher=matcher, examples=fresh.examples
     )
 
 
-def _followed_by(links: ScoredLinks, more: ScoredLinks) -> ScoredLinks:
+def _unseen(pairs: Longs, left: Ints, right: Ints) -> Flags:
+    """Return which of a few packed pairs are not among many others, whose lower ends are left."""
+    is_an_end = np.zeros(int(pairs.max(initial=0) >> 32) + 2, np.bool_)
+    is_an_end[pairs >> 32] = True
+    near = np.flatnonzero(is_an_end.take(left, mode="clip"))
+    return ~among(pairs, np.sort(pack(left[near], right[near])))
+
+
+def _with_pairs(candidates: Ints, more: Longs) -> Ints:
+    """Append those of the packed pairs that are not among the candidates already."""
+    return appended(candidates, np.stack(unpack(more[_unseen(more, *candidates.T)]), axis=1))
+
+
+def _with_links(links: ScoredLinks, more: ScoredLinks) -> ScoredLinks:
     """Append the links that are not among the first already."""
-    unseen = ~among(pack(more.left, more.right), np.sort(pack(links.left, links.right)))
-    return ScoredLinks._make(map(np.concatenate, zip(links, more.take(unseen), strict=True)))
+    return links.followed_by(more.take(_unseen(pack(more.left, more.right), links.left, links.right)))
 
 
-def _records_of(prints: Hashes, known: Hashes) -> tuple[Ints, Longs]:
+def _records_of(rows: Records, rule_keys: Hashes | None, matcher: Matcher) -> tuple[Ints, Longs]:
     """Return each new row's record, numbering new ones after the known, and a row for each new one."""
+    corpus, prints = matcher.context.corpus, fingerprints(with_rule_keys(rows, rule_keys))
     distinct, first, which = np.unique(prints, return_index=True, return_inverse=True)
-    found = np.flatnonzero(pl.Series(known).is_in(pl.Series(distinct).implode()).to_numpy())
     record = np.full(len(distinct), -1, np.int32)
-    record[distinct.searchsorted(known[found])] = found
+    # A row with a value that no record holds is no copy of one.
+    if ((frequencies_of(rows, corpus.counts) > 0) | (rows.hashes == 0)).all(axis=1).any():
+        known = fingerprints(with_rule_keys(corpus.records, None if rule_keys is None else matcher.rule_keys))
+        found = np.flatnonzero(pl.Series(known).is_in(pl.Series(distinct).implode()).to_numpy())
+        record[distinct.searchsorted(known[found])] = found
     novel = np.flatnonzero(record < 0)
-    record[novel] = len(known) + np.arange(len(novel))
+    record[novel] = corpus.records.size + np.arange(len(novel))
     return record[which], first[novel]
 
 
-def _with_records(matcher: Matcher, kept: Flags, new: Records) -> Matcher:
-    """Drop and append records, and bring the counts of values and words up to date with the new ones."""
-    corpus, passes = matcher.context.corpus, matcher.passes
-    records, frequencies, more = corpus.records, corpus.frequencies, count(new, corpus.layout)
-    counts = with_values(corpus.counts, new.hashes, records.hashes[~kept])
-    counts = counts._replace(words=counts.words + more.words, trigrams=counts.trigrams + more.trigrams)
-    if not kept.all():
-        places = np.flatnonzero(kept)
-        records, frequencies = records.take(places), take_rows(frequencies, places)
-        passes = [fitted.with_graphs(lambda graphs: graphs.keeping(kept)) for fitted in passes]
+def _keeping(matcher: Matcher, kept: Flags, number: Ints) -> Matcher:
+    """Drop the records that are not kept. `number` gives the others' new numbers."""
+    corpus, places = matcher.context.corpus, np.flatnonzero(kept)
+    counts = with_values(corpus.counts, corpus.records.hashes[:0], corpus.records.hashes[~kept])
     corpus = replace(corpus, counts=counts).of(
-        records.followed_by(new), np.concatenate((frequencies, frequencies_of(new, counts)))
+        corpus.records.take(places), take_rows(corpus.frequencies, places)
     )
-    return replace(matcher, context=replace(matcher.context, corpus=corpus), passes=passes)
+
+    def renumbered(links: ScoredLinks) -> ScoredLinks:
+        left, right, odds = links.take(kept[links.left] & kept[links.right])
+        return ScoredLinks(number[left], number[right], odds)
+
+    return replace(
+        matcher,
+        context=replace(matcher.context, corpus=corpus),
+        passes=in_threads(
+            lambda fitted: fitted.with_graphs(lambda graphs: graphs.keeping(kept)), matcher.passes
+        ),
+        links=renumbered(matcher.links),
+        model_links=matcher.model_links and renumbered(matcher.model_links),
+    )
+
+
+def _with_records(matcher: Matcher, new: Records) -> Matcher:
+    """Append records, and bring the counts of values and words up to date with them."""
+    corpus = matcher.context.corpus
+    counts, more = with_values(corpus.counts, new.hashes, new.hashes[:0]), count(new, corpus.layout)
+    counts = counts._replace(words=counts.words + more.words, trigrams=counts.trigrams + more.trigrams)
+    corpus = replace(corpus, counts=counts).of(
+        corpus.records.followed_by(new), appended(corpus.frequencies, frequencies_of(new, counts))
+    )
+    return replace(
+        matcher, context=replace(matcher.context, corpus=corpus), index=matcher.index.extended(corpus)
+    )
+
+
+def _with_scores(matcher: Matcher, pairs: Longs) -> tuple[Matcher, Scoring]:
+    """Score the new records' pairs, and return a matcher that has their links too."""
+    scoring, model_links = matcher.extended(matcher.context, pairs)
+    return replace(
+        matcher,
+        passes=scoring.passes,
+        links=_with_links(matcher.links, ScoredLinks.of(scoring)),
+        model_links=matcher.model_links and _with_links(matcher.model_links, model_links),
+    ), scoring
 
 
 def _has_a_new_crowd(matcher: Matcher, unfitted: int) -> bool:
@@ -187,27 +261,53 @@ def _reached(job: Job, matcher: Matcher, record: Ints, touched: Flags) -> Flags:
     twins = [records.hashes.sum(axis=1)] if len(job.tables) > 1 or job.rules else []
     for key in (*job.rules.split(matcher.rule_keys)[1].T, *twins):
         seeds |= np.isin(key, key[touched]) & (key != 0)
-    component = components(records.size, matcher.links.left, matcher.links.right)
+    left, right, _ = matcher.links
+    for _ in range(FEW_STEPS):
+        if not len(outward := np.flatnonzero(seeds.take(left) != seeds.take(right))):
+            return seeds
+        seeds[left[outward]] = seeds[right[outward]] = True
+    component = components(records.size, left, right)
     reached = np.zeros(records.size, np.bool_)
     reached[component[seeds]] = True
     return reached[component]
 
 
-def _moved(before: Resolution, came_from: Longs) -> Resolution:
-    """Renumber the results by the new rows. Those of new and changed rows are yet to be filled in."""
+def _moved(before: Resolution, came_from: Longs, fresh: Longs) -> tuple[Resolution, Ints]:
+    """Renumber the results by the new rows. Also return the records that the changed rows had.
+
+    The results of the `fresh` rows, which are new or changed, are yet to be filled in.
+    """
+    by_row = {name: getattr(before, name) for name in ("entity", "confidence", "record")}
+    if fresh[0] >= len(before.entity):  # they all come last
+        padded: dict[str, Any] = {name: np.pad(values, (0, len(fresh))) for name, values in by_row.items()}
+        return replace(before, **padded), before.record[:0]
     moved_to = np.full(len(before.entity), GONE, np.int32)
     moved_to[came_from[came_from != GONE]] = np.flatnonzero(came_from != GONE)
     ends = {side: moved_to[before.pairs[side].to_numpy()] for side in ("left", "right")}
     pairs = before.pairs.with_columns(**ends).filter(np.minimum(*ends.values()) != GONE)
-    return replace(
-        before, entity=before.entity[came_from], confidence=before.confidence[came_from], pairs=pairs
+    moved = {name: values[came_from] for name, values in by_row.items()}
+    return replace(before, pairs=pairs, **moved), before.record[moved_to == GONE]
+
+
+def _scoring(matcher: Matcher, candidates: Ints) -> Scoring:
+    (left, right, odds), packed = matcher.links, np.sort(pack(*candidates.T))
+    return Scoring(
+        matcher.context, matcher.search, packed, Evidence.bare(left, right), odds, list(matcher.passes)
     )
 
 
-def _conclude_all(job: Job, matcher: Matcher, record: Ints, candidates: Longs) -> Resolution:
-    evidence, odds = Evidence.bare(matcher.links.left, matcher.links.right), matcher.links.odds
-    scoring = Scoring(matcher.context, matcher.search, candidates, evidence, odds, list(matcher.passes))
-    return conclude(job, scoring, *find_copies(job, record))
+def _conclude_touched(job: Job, matcher: Matcher, before: Resolution, touched: Flags) -> Resolution:
+    """Cluster the touched records again, with all that they reach. It overwrites the results by row."""
+    reached = _reached(job, matcher, before.record, touched)
+    if np.count_nonzero(reached) > MOST_RECLUSTERED * len(reached) or not _states_its_thresholds(job):
+        return _conclude_all(job, matcher, before)
+    return _conclude_part(job, matcher, before, reached)
+
+
+def _conclude_all(job: Job, matcher: Matcher, before: Resolution) -> Resolution:
+    found = conclude(job, _scoring(matcher, before.candidates), *find_copies(job, before.record))
+    matcher = replace(matcher, links=(found.matcher or matcher).links)
+    return replace(found, matcher=matcher, examples=before.examples)
 
 
 @dataclass
@@ -227,16 +327,15 @@ class _PartScoring(Scoring):
         self.odds = np.concatenate((self.odds, self.peek(pairs >> 32, pairs & 0xFFFFFFFF)))
 
 
-def _conclude_part(
-    job: Job, matcher: Matcher, rest: Resolution, candidates: Longs, reached: Flags
-) -> Resolution:
+def _conclude_part(job: Job, matcher: Matcher, rest: Resolution, reached: Flags) -> Resolution:
     """Cluster the reached records by themselves, and put their results in the place of those in `rest`."""
-    records, number = np.flatnonzero(reached).astype(np.int32), np.cumsum(reached, dtype=np.int32) - 1
-    inside, whole = reached[rest.record], matcher.context.corpus
+    records, number = np.flatnonzero(reached).astype(np.int32), np.empty(len(reached), np.int32)
+    number[records] = np.arange(len(records))
+    inside, whole = reached.take(rest.record), matcher.context.corpus
     rows = np.flatnonzero(inside).astype(np.int32)
     corpus = whole.of(whole.records.take(records), whole.frequencies[records])
     vars(corpus)["sample_frequencies"] = whole.sample_frequencies  # the part is no random sample
-    left, right, odds = matcher.links.take(reached[matcher.links.left])
+    left, right, odds = matcher.links.take(np.flatnonzero(reached.take(matcher.links.left)))
     evidence, context = Evidence.bare(number[left], number[right]), replace(matcher.context, corpus=corpus)
     scoring = _PartScoring(
         context, matcher.search, union(), evidence, odds, list(matcher.passes), whole=matcher, records=records
@@ -245,22 +344,36 @@ def _conclude_part(
     part = conclude(job, scoring, *find_copies(job, number[rest.record[rows]]))
 
     # The part's entities take the numbers that are free, so that no other row's number changes.
-    taken = np.zeros(int(rest.entity.max()) + 1 + len(rows), np.bool_)
-    taken[rest.entity[~inside]] = True
+    taken = np.zeros(int(rest.entity.max()) + 2 + len(rows), np.bool_)
+    rest.entity[rows] = len(taken) - 1
+    taken[rest.entity] = True
     rest.entity[rows], rest.confidence[rows] = np.flatnonzero(~taken)[part.entity], part.confidence
     ends = {side: rows[part.pairs[side].to_numpy()] for side in ("left", "right")}
-    pairs = [rest.pairs.filter(~inside[rest.pairs["left"].to_numpy()]), part.pairs.with_columns(**ends)]
-    left, right, odds = (part.matcher or matcher).links
+    outdated = np.flatnonzero(inside.take(rest.pairs["left"].to_numpy()))
+    left, right, odds = (part.matcher or matcher).links.take(slice(len(left), None))
     return replace(
         rest,
-        pairs=pl.concat(pairs, how="vertical_relaxed", rechunk=True),
-        candidates=np.stack(unpack(union(candidates, pack(*records[part.candidates].T))), axis=1),
+        pairs=_in_place_of(rest.pairs, outdated, part.pairs.with_columns(**ends)),
+        candidates=_with_pairs(rest.candidates, pack(*records[part.candidates].T)),
         matcher=replace(
-            matcher, links=_followed_by(matcher.links, ScoredLinks(records[left], records[right], odds))
+            matcher, links=matcher.links.followed_by(ScoredLinks(records[left], records[right], odds))
         ),
         contradictions=part.contradictions,
         overruling=part.overruling,
     )
+
+
+def _in_place_of(pairs: pl.DataFrame, outdated: Longs, new: pl.DataFrame) -> pl.DataFrame:
+    """Replace some pairs with new ones. Few of the others move, so that a small patch saves the result."""
+    both, height = (
+        pl.concat([pairs, new], how="vertical_relaxed", rechunk=True),
+        pairs.height - len(outdated) + new.height,
+    )
+    is_kept = np.ones(both.height, np.bool_)
+    is_kept[outdated] = False
+    order = np.arange(height, dtype=np.uint32)
+    order[outdated[outdated < height]] = height + np.flatnonzero(is_kept[height:])
+    return both[order] if len(outdated) else both
 
 
 def _job_of(job: Job, rows: Ints, whole: Resolution) -> Job:
@@ -286,7 +399,7 @@ class Finder:
 
     def __init__(self, matcher: Matcher) -> None:
         self._matcher = matcher
-        self._index = Index(matcher.context.corpus, matcher.search, matcher.context.link)
+        matcher.index.build()
 
     def score(self, values: pl.DataFrame, source: Ints, demanded: Longs) -> tuple[Scoring, Ints]:
         """Score cleaned rows, each as if it were the only new one. Also return their candidates' numbers.
@@ -297,7 +410,7 @@ class Finder:
         matcher, known = self._matcher, self._matcher.context.corpus
         records = encode(values, known.layout, source)
         frequencies = frequencies_of(records, known.counts) + (records.hashes != 0)
-        left, right = unpack(union(self._index.near(known.of(records, frequencies)), demanded))
+        left, right = unpack(union(matcher.index.near(known.of(records, frequencies)), demanded))
         near = union(left.astype(np.int64)).astype(np.int32)
         shown = np.append(near, 0)
         corpus = known.of(
@@ -310,7 +423,7 @@ class Finder:
             passes=[fitted.with_graphs(lambda graphs: graphs.around(near)) for fitted in matcher.passes],
         )
         pairs = pack(near.searchsorted(left), right - known.records.size + len(shown))
-        scoring = small.extended(replace(matcher.context, corpus=corpus), pairs)
+        scoring, _ = small.extended(replace(matcher.context, corpus=corpus), pairs)
         if len(demanded):
             scoring.require(pairs[among(pack(left, right), demanded)])
         return scoring, near

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
+from samewise.blocking.index import Index
 from samewise.blocking.pairs import pack, union, unpack
 from samewise.blocking.search import Search
 from samewise.compare.evidence import Evidence
@@ -19,19 +20,24 @@ from samewise.learning.protocol import FittedLearner, Learner, ModelCorrection, 
 from samewise.model.default import StatisticsPass
 from samewise.model.graph import GraphChange
 from samewise.model.named import model_named
-from samewise.model.protocol import Pass, ScoringContext
+from samewise.model.protocol import Pass, ScoringContext, trust_of
 from samewise.pipeline.job import Examples
 from samewise.pipeline.scoring import Scoring
+from samewise.tables.arrays import appended
 from samewise.tables.disk import Arrays
 
 DOUBTFUL, OTHERS = 3000, 500  # the sizes of the two parts of `doubtful_pairs`
 LEARNER_BATCH = 4096  # pairs whose features are held in memory at once
 RECORDS = "context.corpus.records"  # among the saved arrays
+APART = ("passes", "index")  # the attributes of a Matcher that are not saved as they are
+# From so many records on, answers are taken in without any work on the pairs that they leave in no doubt.
+LARGE_TABLE = 100_000
 
 
 def doubtful_pairs(evidence: Evidence, odds: Floats) -> Longs:
     """Return the pairs nearest to even odds and a sample of the rest, packed and sorted."""
-    by_doubt = np.argsort(np.abs(odds), kind="stable")
+    # The bits of a positive float sort as it does, and sorting them is far quicker than argsort.
+    by_doubt = np.sort(np.abs(odds).view(np.int32).astype(np.int64) << 32 | np.arange(len(odds))) & 0xFFFFFFFF
     rest = by_doubt[DOUBTFUL:]
     chosen = np.concatenate((by_doubt[:DOUBTFUL], rest[:: len(rest) // OTHERS + 1]))
     return union(pack(evidence.left[chosen], evidence.right[chosen]))
@@ -53,15 +59,25 @@ class LearnerPass:
     trust = 1.0
 
     def score(self, context: ScoringContext, evidence: Evidence, before: Floats) -> Floats:
-        fitted_learner, pairs = self.fitted_learner, Pairs(context, evidence, before, self.passes)
-        if fitted_learner is None or not len(before):
-            return before.copy()
+        """The evidence may be bare. The pairs that are to be corrected are then compared here."""
+        fitted_learner, odds, chosen = self.fitted_learner, before.copy(), np.arange(len(before))
         if isinstance(fitted_learner, ModelCorrection):
-            fitted_learner = fitted_learner.cautious()
-        parts = in_batches(
-            lambda at: fitted_learner.odds(self.learner.features(pairs.take(at))), len(before), LEARNER_BATCH
-        )
-        return np.concatenate(parts)
+            fitted_learner = cautious = fitted_learner.cautious()
+            if context.corpus.counts.records >= LARGE_TABLE:
+                odds, chosen = cautious.prior(before), np.flatnonzero(cautious.may_unsettle(before))
+        if fitted_learner is None or not len(chosen):
+            return odds
+
+        def correct(batch: slice) -> None:
+            at = chosen[batch]
+            own = evidence.take(at)
+            own = own if own.level.size else context.corpus.compare(own.left, own.right)
+            odds[at] = fitted_learner.odds(
+                self.learner.features(Pairs(context, own, before[at], self.passes))
+            )
+
+        in_batches(correct, len(chosen), LEARNER_BATCH)
+        return odds
 
     def untaught(self) -> "LearnerPass":
         return self
@@ -78,8 +94,15 @@ class ScoredLinks(NamedTuple):
     right: Ints = np.empty(0, np.int32)
     odds: Floats = np.empty(0, np.float32)
 
-    def take(self, which: Flags) -> "ScoredLinks":
+    def take(self, which: Flags | Longs | slice) -> "ScoredLinks":
         return ScoredLinks(self.left[which], self.right[which], self.odds[which])
+
+    def followed_by(self, more: "ScoredLinks") -> "ScoredLinks":
+        return ScoredLinks._make(map(appended, self, more))
+
+    @classmethod
+    def of(cls, scoring: Scoring) -> "ScoredLinks":
+        return cls(scoring.evidence.left, scoring.evidence.right, scoring.odds)
 
 
 @dataclass(frozen=True)
@@ -89,21 +112,35 @@ class Matcher:
     model: str
     context: ScoringContext
     search: Search
-    passes: Sequence[Pass]  # the model's, and with answers a StatisticsPass and a LearnerPass
+    passes: Sequence[Pass]  # the model's, and with answers perhaps a StatisticsPass and then a LearnerPass
     links: ScoredLinks = field(default_factory=ScoredLinks)
     rule_keys: Hashes = field(default_factory=lambda: np.empty((0, 0), np.uint64))  # by record and rule
-    links_before_learner: int = 0  # the first so many were scored before the learner was; 0 if not known
+    # The links with the model's full log-odds, before a learner or clustering added any. None if not known.
+    model_links: ScoredLinks | None = None
+    index: Index = field(default=cast(Index, None))  # by default, one that is yet to be built
 
-    def extended(self, context: ScoringContext, pairs: Longs) -> Scoring:
-        """Score pairs in a context that has new records. The result's passes cover those records too."""
+    def __post_init__(self) -> None:
+        if self.index is None or self.index.corpus is not self.context.corpus:
+            object.__setattr__(self, "index", Index(self.context.corpus, self.search, self.context.link))
+
+    def extended(self, context: ScoringContext, pairs: Longs) -> tuple[Scoring, ScoredLinks]:
+        """Score pairs in a context that has new records. Also return them as `model_links` holds them.
+
+        The scoring's passes cover the new records too.
+        """
         evidence = context.corpus.compare(*unpack(pairs))
         scoring = Scoring(context, self.search, pairs, evidence, np.zeros(len(pairs), np.float32))
-        scoring.replay(self.passes)
-        return scoring
+        scoring.replay([fitted for fitted in self.passes if not fitted.taught])
+        model_links = ScoredLinks.of(scoring)._replace(
+            odds=scoring.odds / np.float32(trust_of(scoring.passes))
+        )
+        if isinstance(taught := self.passes[-1], LearnerPass):
+            scoring.advance(replace(taught, passes=tuple(scoring.passes)))
+        return scoring, model_links
 
     def to_arrays(self) -> Arrays:
         """Return everything but the fitted learner, which `from_arrays` fits again."""
-        parts = {name: getattr(self, name) for name in get_type_hints(Matcher) if name != "passes"}
+        parts = {name: getattr(self, name) for name in get_type_hints(Matcher) if name not in APART}
         parts |= {f"pass{at}": each for at, each in enumerate(self.passes) if not each.taught}
         parts["frequencies"] = self.context.corpus.frequencies
         arrays = {name: array for prefix, part in parts.items() for name, array in _flatten(prefix, part)}
@@ -117,12 +154,12 @@ class Matcher:
         hints, fields = get_type_hints(cls), arrays["frequencies"].shape[1]
         hashes = hash_rows(arrays[f"{RECORDS}.text"], arrays[f"{RECORDS}.start"], fields)
         arrays = {**arrays, f"{RECORDS}.hashes": hashes}
-        parts = {name: _rebuild(name, hint, arrays) for name, hint in hints.items() if name != "passes"}
+        parts = {name: _rebuild(name, hint, arrays) for name, hint in hints.items() if name not in APART}
         model, corpus = model_named(parts["model"]), parts["context"].corpus
         parts["context"] = replace(parts["context"], corpus=corpus.of(corpus.records, arrays["frequencies"]))
         passes = [_rebuild(f"pass{at}", model.pass_type, arrays) for at in range(model.passes)]
         if examples and len(examples.labels):
-            passes.append(_rebuild(f"pass{model.passes}", StatisticsPass, arrays))
+            passes += filter(None, [_rebuild(f"pass{model.passes}", StatisticsPass | None, arrays)])
             learning = learner_named(learner)
             passes.append(LearnerPass(learning, one_blas_thread(learning.fit)(*examples), tuple(passes)))
         return cls(passes=passes, **parts)

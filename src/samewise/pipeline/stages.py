@@ -39,7 +39,7 @@ def score_without_answers(job: Job, progress: Callable[[str], None]) -> tuple[Sc
 
 def conclude(job: Job, scoring: Scoring, copies: Copies, keys: Hashes) -> Resolution:
     """Cluster the scored records under the answers and rules, and decide every pair worth listing."""
-    passes = untaught(scoring.passes)
+    passes, model_links = untaught(scoring.passes), ScoredLinks.of(scoring)
     odds = scoring.odds * np.float32(trust_of(passes) / trust_of(scoring.passes))
     evidence = Evidence.bare(scoring.evidence.left, scoring.evidence.right)
     scoring = replace(scoring, passes=passes, evidence=evidence, odds=odds)
@@ -84,7 +84,9 @@ def conclude(job: Job, scoring: Scoring, copies: Copies, keys: Hashes) -> Resolu
         duplicate_free={
             table.name: bool(free) for table, free in zip(job.tables, groups.freedom, strict=True)
         },
-        matcher=Matcher(job.model, scoring.context, scoring.search, fitted, links, groups.rule_keys),
+        matcher=Matcher(
+            job.model, scoring.context, scoring.search, fitted, links, groups.rule_keys, model_links
+        ),
         contradictions=constraints.contradictions,
         overruling=rows.overruling(job, constraints),
         policy=policy,

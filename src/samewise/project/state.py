@@ -358,32 +358,19 @@ class ProjectState:
     def _learn(self, progress: Progress) -> None:
         destination, config = self._plan()
         progress("Learning from the answers")
-        has_learner = (
-            self._background_learner
-            and self._background_learner[0] == config
-            and self._background_learner[1].is_started
-        )
-        # Whoever holds back answers will update again, and a learner that is kept spares most of a run.
-        if has_learner or (self.held and fits_whole(self.run.sources, config.settings.memory_limit)):
-            background_learner = self.background_learner()
-            run = Run(
-                self.run.sources,
-                self.run.link,
-                background_learner.schema,
-                background_learner.active_learner().conclude(),
-            )
-        else:
-            sources, link = self.run.sources, self.run.link
-            run = self._relearned(config) or whole_run(
-                sources, link, config, self.label_store.standing(), progress
-            )
+        sources, link, learner = self.run.sources, self.run.link, self._background_learner
+        is_started = learner and learner[0] == config and learner[1].is_started
+        if (run := self._relearned(config)) is None and is_started:
+            started = self.background_learner()
+            run = Run(sources, link, started.schema, started.active_learner().conclude())
+        run = run or whole_run(sources, link, config, self.label_store.standing(), progress)
         before = self.run
         self._keep(run, config, self.label_store, destination, progress, patching=True)
         save_side_effects(before, self.run, self.label_store)
 
     def _relearned(self, config: RunConfig) -> Run | None:
-        """Once a run has learned from answers, further ones need only its learner to be fitted again."""
-        if not self.run.resolution.examples or self.run.metadata.unfitted or not self.can_resume(config):
+        """Return the run that the answers give, or None if the model itself must score the pairs again."""
+        if self._learner_changed or not self.can_resume(config):
             return None
         from samewise.pipeline.incremental import relearn
 

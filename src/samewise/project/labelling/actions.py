@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from samewise.clustering.constraints import Answer, Constraints
+from samewise.clustering.ids import GONE, heirs
 from samewise.errors import SamewiseError
 from samewise.learning.answer_log import Entry, Verdict
 from samewise.learning.label_store import LabelStore, Rows
@@ -135,9 +136,8 @@ def save_side_effects(before: Run, after: Run, label_store: LabelStore) -> None:
     log, first = label_store.log, before.metadata.last_answer
     if after.metadata.last_answer <= first:  # only the learner changed, or the log was started afresh
         return
-    old, new = before.resolution.entity.astype(np.int64), after.resolution.entity
-    _, part, shared = np.unique(old << 32 | new, return_inverse=True, return_counts=True)
-    has_changed = (shared[part] != np.bincount(old)[old]) | (shared[part] != np.bincount(new)[new])
+    old, new = before.resolution.entity, after.resolution.entity
+    has_changed = (heirs(old, new, np.bincount(new)) == GONE)[old]
     is_named = np.isin(old, old[list(rows_named(label_store, log.since(first).entries))])
     entities = np.unique(after.entity_ids[has_changed & ~is_named])
     log.save_update(first, after.metadata.last_answer, entities.tolist())
