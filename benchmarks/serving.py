@@ -36,7 +36,10 @@ class Client:
     def __init__(self, address: str) -> None:
         parts = urlsplit(address)
         self.connection, self._root = http.client.HTTPConnection(parts.netloc), parts.path
-        self.reply = ""
+        self.address, self.reply = address, ""
+
+    def close(self) -> None:
+        self.connection.close()
 
     def milliseconds(self, path: str, body: object = None, form: dict[str, str] | None = None) -> float:
         kind, text = (
@@ -58,7 +61,7 @@ def serving(folder: Path) -> Iterator[Client]:
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             client = Client(next(line.strip() for line in process.stdout if "http://" in line))
-            with closing(client.connection):
+            with closing(client):
                 yield client
         finally:
             process.send_signal(signal.SIGINT)

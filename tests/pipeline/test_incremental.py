@@ -5,14 +5,18 @@ import polars as pl
 import pytest
 
 import samewise
+from samewise.blocking import search
+from samewise.compare.counts import count
 from samewise.evaluation.synthetic.people import make_people
-from samewise.pipeline import incremental
+from samewise.pipeline import active_learning, incremental, matcher
 from samewise.project.folder import destination
 from samewise.project.state import ProjectState
+from samewise.tables import disk
 
 pytestmark = pytest.mark.slow
 
-PEOPLE = make_people(1200, duplicate_rate=0.4, seed=4).records
+MADE = make_people(1200, duplicate_rate=0.4, seed=4)
+PEOPLE = MADE.records
 
 
 def outcome(project):
@@ -21,10 +25,10 @@ def outcome(project):
     return {frozenset(ids) for ids in groups}, pairs, project.entities["_confidence"].to_list()
 
 
-def start(link, **options):
+def start(link, people=PEOPLE, **options):
     if link:
-        return samewise.link(PEOPLE[:500], PEOPLE[500:1150], id="id", **options)
-    return samewise.dedupe(PEOPLE[:1150], id="id", **options)
+        return samewise.link(people[:500], people[500:1150], id="id", **options)
+    return samewise.dedupe(people[:1150], id="id", **options)
 
 
 @pytest.mark.parametrize(
@@ -100,15 +104,107 @@ def test_additions_are_saved_as_patches_that_are_compacted_and_read_back_exactly
         assert samewise.open(tmp_path).pairs.equals(project.pairs)
         for name, array in reopened.matcher().to_arrays().items():
             np.testing.assert_array_equal(array, ours[name], strict=True, err_msg=name)
-    assert parts == [2, 3, 4, 1, 2, 3]
+        counts = (each.matcher().context.corpus.counts for each in (reopened, project._state))
+        np.testing.assert_equal(*counts)
+    assert parts == [2, 3, 4, 2, 3, 4]
     assert len(list(tmp_path.glob("*/cache-matcher.*text*"))) > 1
+    monkeypatch.setattr(disk, "MOST_PATCHED", 0.01)
+    project.add(PEOPLE[1160])
+    assert len(list(tmp_path.glob("*/rows-0.*"))) == 1
+
+
+def test_after_additions_and_corrections_the_values_are_counted_as_in_a_run():
+    project = start(link=False)
+    for rows in (PEOPLE[1150:1170], PEOPLE[600:606].with_columns(id=PEOPLE["id"][10:16]), PEOPLE[1170:]):
+        project.add(rows)
+    corpus = project._state.matcher().context.corpus
+    np.testing.assert_equal(corpus.counts[:4], count(corpus.records, corpus.layout)[:4])
+
+
+@pytest.mark.parametrize("link", [False, True])
+def test_an_addition_finds_with_the_lookups_index_what_it_finds_without(monkeypatch, link):
+    monkeypatch.setattr(search, "KEYS_SUFFICE", (0, 0))
+    crowded = PEOPLE.with_columns(last_name=pl.col("last_name").str.head(1) + "ay")  # blocks beyond a window
+
+    def grown(project):
+        for rows in (crowded[1150:1151], crowded[1151:1180], crowded[1180:]):
+            assert not project.add(rows, "left" if link else None).whole_run
+        return outcome(project), project._state.run.resolution.candidates.tolist()
+
+    plain, indexed = (start(link, crowded) for _ in range(2))
+    expected = grown(plain)
+    indexed.lookup("Ann Lee")
+    monkeypatch.delattr("samewise.blocking.index.find_candidates")
+    assert grown(indexed) == expected
+    records = crowded[1140:].drop("id")
+    assert indexed.lookup_many(records) == plain.lookup_many(records)
+
+
+@pytest.fixture
+def large(monkeypatch):
+    """Has every table treated as a large one."""
+    for module in (matcher, active_learning, incremental):
+        monkeypatch.setattr(module, "LARGE_TABLE", 0)
+
+
+def doubtful_labels(project):
+    doubtful = project.pairs.sort((pl.col("score") - 0.5).abs(), "left_id")["left_id", "right_id"].head(30)
+    return doubtful.with_columns(label=pl.int_range(30) % 2)
+
+
+@pytest.mark.parametrize("link", [False, True])
+def test_no_answer_about_a_large_table_needs_a_run_and_each_gives_what_one_does(
+    tmp_path, monkeypatch, large, link
+):
+    monkeypatch.setattr(incremental, "MOST_RECLUSTERED", 1)
+    project = start(link, folder=tmp_path)
+    labels, sure = doubtful_labels(project), project.pairs.filter(decision="match")["left_id", "right_id"]
+    steps = [
+        lambda opened: opened.import_labels(labels[:1]),
+        lambda opened: opened.undo(),
+        lambda opened: opened.import_labels(labels[:25]),
+        lambda opened: opened.tell(sure.row(0), False),
+        lambda opened: opened.undo(),
+        lambda opened: opened.split(sure["left_id"][5]),
+    ]
+    for step in steps:
+        with monkeypatch.context() as patch:
+            patch.delattr("samewise.project.state.whole_run")
+            step(samewise.open(tmp_path))
+            taken_in = outcome(project)
+        assert taken_in == outcome(project.run(saved_rows=True))
+
+
+def test_the_pairs_that_a_learner_passes_over_in_a_large_table_are_decided_the_same(monkeypatch, large):
+    def taught():
+        project = start(link=False)
+        project.label(project.oracle(MADE.truth[:1150]), budget=40)
+        return project.pairs.filter(pl.col("decision") != "distinct").sort("left_id", "right_id")
+
+    passed_over = taught()
+    monkeypatch.setattr(matcher, "LARGE_TABLE", np.inf)
+    corrected = taught()
+    assert passed_over.drop("score").equals(corrected.drop("score"))
+    assert not passed_over["score"].equals(corrected["score"])
+
+
+def test_answers_after_an_addition_need_no_run_and_can_be_undone(monkeypatch):
+    project = start(link=False)
+    labels = doubtful_labels(project)
+    project.import_labels(labels[:20])
+    monkeypatch.delattr("samewise.project.state.whole_run")
+    project.add(PEOPLE[1150:])
+    before = outcome(project)
+    project.import_labels(labels[20:])
+    assert outcome(project) != before
+    project.undo()
+    assert outcome(project)[0] == before[0]
 
 
 @pytest.mark.parametrize("link", [False, True])
 def test_further_answers_fit_only_the_learner_and_give_what_a_run_does(tmp_path, monkeypatch, link):
     project = start(link, folder=tmp_path)
-    doubtful = project.pairs.sort((pl.col("score") - 0.5).abs(), "left_id")["left_id", "right_id"].head(30)
-    labels = doubtful.with_columns(label=pl.int_range(30) % 2)
+    labels = doubtful_labels(project)
     project.import_labels(labels[:10])
     with monkeypatch.context() as patch:
         patch.delattr("samewise.project.state.whole_run")

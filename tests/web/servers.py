@@ -22,6 +22,7 @@ class Server:
     origin: str
     token: str
     client: httpx.Client  # its addresses start with the token
+    process: subprocess.Popen
     said: str = ""  # everything but the opening lines, once it has stopped
     status: int | None = None
 
@@ -48,7 +49,7 @@ def serving(folder: Path, *options: str, first: str = "", **environment: str) ->
             errors.seek(0)
             assert found, errors.read()
             with httpx.Client(base_url=found[0], timeout=PATIENCE, trust_env=False) as client:
-                server = Server(folder, found[1], found[2], client)
+                server = Server(folder, found[1], found[2], client, process)
                 yield server
         finally:
             process.send_signal(signal.SIGINT)

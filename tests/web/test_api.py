@@ -1,4 +1,7 @@
+import os
 import re
+import signal
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
@@ -12,6 +15,7 @@ from samewise.evaluation.synthetic.people import make_people
 from tests.web.servers import PATIENCE, serving
 
 CLIENTS = 16
+STRANGER = {"first_name": "Quenby", "last_name": "Zwolinska"}
 
 pytestmark = pytest.mark.slow
 
@@ -94,7 +98,10 @@ def test_sixteen_clients_that_look_up_and_add_at_once_lose_nothing(folder, known
                 assert client.post("add", json={"records": [row]}).json()["added"] == 1
                 assert best(row)["id"] == row["id"]
 
-    with serving(folder) as server, ThreadPoolExecutor(CLIENTS) as pool:
+    with (
+        serving(folder, first=OUTPUTS_WAIT.format(seconds=0.2)) as server,
+        ThreadPoolExecutor(CLIENTS) as pool,
+    ):
         list(pool.map(work, [new[at::CLIENTS] for at in range(CLIENTS)]))
     saved = samewise.open(folder).entities.select(people.records.columns)
     assert sorted(saved.rows(), key=str) == sorted(
@@ -129,7 +136,7 @@ Project.add = held_up
 
 
 def test_lookups_do_not_wait_for_an_addition_and_find_its_row_once_it_returns(folder, known):
-    row = {"first_name": "Quenby", "last_name": "Zwolinska"}
+    row = STRANGER
     with serving(folder, first=HELD_UP_AFTER_SAVING) as server, ThreadPoolExecutor() as pool:
 
         def found(record):
@@ -147,6 +154,57 @@ def test_lookups_do_not_wait_for_an_addition_and_find_its_row_once_it_returns(fo
             (folder.parent / "go").touch()
         assert adding.result().status_code == 200
         assert found(row)[0] == "new"
+
+
+OUTPUTS_WAIT = """
+from samewise.project import state
+from samewise.web import workspace
+state.ROWS_FOR_LATER_OUTPUTS, workspace.OUTPUTS_DELAY_SECONDS = 0, {seconds}
+"""
+
+
+def add_stranger(server, id):
+    return server.client.post("add", json={"records": [STRANGER | {"id": id}]})
+
+
+def is_in_the_csv(folder, id):
+    return f",people,{id}," in (folder / "entities.csv").read_text(encoding="utf-8")
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs signals")
+@pytest.mark.parametrize("ending", ["SIGKILL", "SIGTERM", "SIGINT"])
+def test_the_csv_files_follow_an_addition_however_the_server_ends(folder, ending):
+    with serving(folder, first=OUTPUTS_WAIT.format(seconds=PATIENCE)) as server:
+        [entity] = add_stranger(server, "new").json()["entities"]
+        assert not is_in_the_csv(folder, "new")
+        server.process.send_signal(getattr(signal, ending))
+        server.process.wait(PATIENCE)
+    assert is_in_the_csv(folder, "new") == (ending != "SIGKILL")
+    project = samewise.open(folder)
+    assert project.entities.write_csv() == (folder / "entities.csv").read_text(encoding="utf-8")
+    assert project.changes.write_csv() == (folder / "changes.csv").read_text(encoding="utf-8")
+    assert project.lookup(STRANGER)[0].entity == entity
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can limit another process's files")
+def test_a_full_disk_refuses_an_addition_or_delays_its_csv_files_but_loses_none(folder):
+    import resource
+
+    def allow(size):
+        resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+
+    with serving(folder, first=OUTPUTS_WAIT.format(seconds=0.1)) as server:
+        assert add_stranger(server, "first").status_code == 200
+        while not is_in_the_csv(folder, "first"):
+            time.sleep(0.05)
+        allow(100)
+        assert add_stranger(server, "refused").json()["detail"].startswith("cannot write to")
+        allow(resource.RLIM_INFINITY)
+        assert add_stranger(server, "last").status_code == 200
+        allow(100)
+    assert server.status == 0
+    assert samewise.open(folder).entities["_id"][-2:].to_list() == ["first", "last"]
+    assert is_in_the_csv(folder, "last")
 
 
 def first_form(reply):

@@ -34,13 +34,13 @@ def carry_over(
     `before` and `moved_to` give each old row's entity and its new row or GONE; `after` gives each new row's
     entity. `returning` pairs an id with a new row that had it before that row left the input.
     """
-    size, now = np.bincount(after), np.where(moved_to == GONE, GONE, after[moved_to])
-    heir = heirs(before, now, size, len(ids.of_entity))
-    intact = heir != GONE
-    of_entity = np.full(len(size), GONE, np.int64)
-    of_entity[heir[intact]] = ids.of_entity[intact]
-
-    rows = np.flatnonzero(~intact[before])
+    now = after.take(moved_to)
+    now[moved_to == GONE] = GONE
+    rows, size, (old, heir) = changed_rows(before, now, after[new_rows(moved_to, len(after))])
+    of_entity = np.pad(ids.of_entity, (0, len(size)), constant_values=GONE)
+    of_entity[old] = of_entity[before[rows]] = GONE
+    of_entity[heir] = ids.of_entity[old]
+    of_entity = of_entity[: len(size)]
     parts = _parts(ids.of_entity[before[rows]], now[rows], moved_to[rows])
     largest = parts.unique("id", keep="first", maintain_order=True)
     keeping = largest.filter(pl.col("now") != GONE).unique("now", keep="first", maintain_order=True)
@@ -70,17 +70,37 @@ def carry_over(
     return carried, _changes(of_entity, size, parts, keeping, retiring, begun)
 
 
-def heirs(before: Numbers, now: Numbers, size: Numbers, entities: int = 0) -> Numbers:
-    """Return, by old entity, the new one that has just its rows, or GONE.
+def new_rows(moved_to: Numbers, rows: int) -> NDArray[np.int64]:
+    """Return those of so many rows that no old row has moved to."""
+    is_new = np.ones(rows + 1, np.bool_)
+    is_new[moved_to] = False  # GONE is the spare one at the end
+    return np.flatnonzero(is_new[:-1])
 
-    `before` and `now` give each old row's entities, and `size` counts each new entity's rows.
+
+def changed_rows(
+    before: Numbers, now: Numbers, joined: Numbers
+) -> tuple[Numbers, Numbers, tuple[Numbers, Numbers]]:
+    """Compare each old row's two entities, given also those that new rows have `joined`.
+
+    Return the rows whose entity has gained or lost any, the new entities' sizes, and the old and new numbers
+    of the entities that are only renumbered. An entity that keeps its rows and its number, as nearly all do
+    after an addition, costs little work and is given no size.
     """
-    old_size = np.bincount(before, minlength=entities)
-    heir = np.full(len(old_size), GONE, np.int32)
+    entities = max(int(now.max()), int(joined.max(initial=0))) + 1
+    is_affected, differs = (
+        np.zeros(max(entities, int(before.max()) + 1) + 1, np.bool_),
+        np.flatnonzero(before != now),
+    )
+    is_affected[before[differs]] = is_affected[now[differs]] = is_affected[joined] = True
+    rows = np.flatnonzero(is_affected.take(before))
+    before, now, heir = before[rows], now[rows], np.empty(len(is_affected), now.dtype)
+    old_size, size = np.bincount(before), np.bincount(np.append(now[now != GONE], joined), minlength=entities)
     heir[before] = now
     heir[before[now != heir[before]]] = GONE
-    heir[size[heir] != old_size] = GONE
-    return heir
+    old = np.flatnonzero(old_size > 0)
+    heir[old[size[heir[old]] != old_size[old]]] = GONE
+    old = old[heir[old] != GONE]
+    return rows[heir[before] == GONE], size, (old, heir[old])
 
 
 def _parts(old_id: Numbers, now: Numbers, row: Numbers) -> pl.DataFrame:

@@ -44,26 +44,46 @@ def count(records: Records, layout: Layout, thinning: int = 1) -> Counts:
     return _assemble(in_threads(count_values, range(len(layout.style))), text, records.size)
 
 
-def with_values(counts: Counts, more: Hashes, fewer: Hashes) -> Counts:
-    """Return the counts after the hashes in `more` are added and those in `fewer` are taken away.
+def with_records(counts: Counts, new: Records, layout: Layout) -> Counts:
+    """Return the counts with the values, words and trigrams of further records. `records` stays as it was."""
+    if not new.size:
+        return counts
+    more = count(new, layout)
+    return _adjusted(counts, more, 1)._replace(
+        words=counts.words + more.words, trigrams=counts.trigrams + more.trigrams
+    )
 
-    The counts of words and of records stay as they were.
-    """
 
-    def changed(field: int) -> tuple[Hashes, Longs]:
-        values, frequencies = counts.of_field(field)
-        unseen = np.unique(more[more[:, field] != 0, field])
-        at = values.searchsorted(unseen)
-        absent = np.append(values, np.uint64(0))[at] != unseen
-        values = np.insert(values, at[absent], unseen[absent])
-        total = np.insert(frequencies, at[absent], 0).astype(np.int64)
-        for hashes, step in ((more[:, field], 1), (fewer[:, field], -1)):
-            at = values.searchsorted(hashes)
-            np.add.at(total, at[(hashes != 0) & (np.append(values, np.uint64(0))[at] == hashes)], step)
-        return values[total > 0], total[total > 0]
+def without_records(counts: Counts, gone: Records, layout: Layout) -> Counts:
+    """Return the counts without the values of some counted records. Their words may not have been counted."""
+    left = _adjusted(counts, count(gone, layout), -1)
+    held = left.frequencies > 0
+    field_start = np.cumsum([0, *left.spread[:, 0]])
+    return left._replace(
+        values=left.values[held], frequencies=left.frequencies[held], field_start=field_start
+    )
 
-    fields = [changed(field) for field in range(more.shape[1])]
-    return _assemble(fields, [(counts.words, counts.trigrams)], counts.records)
+
+def _adjusted(counts: Counts, other: Counts, sign: int) -> Counts:
+    """Add or subtract the frequencies of a few values."""
+    spread, changes = counts.spread.copy(), []
+    for field in range(len(spread)):
+        (values, frequencies), (wanted, change) = counts.of_field(field), other.of_field(field)
+        at, end = values.searchsorted(wanted), values.searchsorted(wanted, "right")
+        old = np.zeros(len(at), np.int64)
+        old[at < end] = frequencies[at[at < end]]
+        new = np.maximum(old + sign * change, 0)
+        spread[field] += spread_of(new[new > 0]) - spread_of(old[old > 0])
+        changes.append((counts.field_start[field] + at, at == end, new))
+    at, is_new, new = map(np.concatenate, zip(*changes, strict=True))
+    frequencies, inserted = np.insert(counts.frequencies, at[is_new], 0), np.append(0, is_new.cumsum())
+    frequencies[at + inserted[:-1]] = new
+    return counts._replace(
+        values=np.insert(counts.values, at[is_new], other.values[is_new]),
+        frequencies=frequencies,
+        field_start=counts.field_start + inserted[other.field_start],
+        spread=spread,
+    )
 
 
 def frequencies_of(records: Records, counts: Counts) -> Ints:

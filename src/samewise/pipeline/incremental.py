@@ -10,9 +10,8 @@ from samewise.blocking.pairs import among, components, pack, union, unpack
 from samewise.clustering.constraints import Answer
 from samewise.clustering.decisions import OPEN
 from samewise.clustering.identical import with_rule_keys
-from samewise.clustering.ids import GONE
 from samewise.clustering.policy import HOPELESS, Targets
-from samewise.compare.counts import count, frequencies_of, with_values
+from samewise.compare.counts import frequencies_of, with_records, without_records
 from samewise.compare.evidence import Evidence
 from samewise.compare.records import Records, encode, fingerprints
 from samewise.compiled import Flags, Floats, Hashes, Ints, Longs, in_threads, take_rows
@@ -20,7 +19,7 @@ from samewise.learning.label_store import teaching
 from samewise.model.default import NetworkPass
 from samewise.model.protocol import Pass, probability, score, trust_of, untaught
 from samewise.pipeline.job import Job
-from samewise.pipeline.matcher import LARGE_TABLE, Matcher, ScoredLinks, one_blas_thread
+from samewise.pipeline.matcher import LARGE_TABLE, EarlierCounts, Matcher, ScoredLinks, one_blas_thread
 from samewise.pipeline.results.run import Resolution
 from samewise.pipeline.scoring import Scoring, find_copies
 from samewise.pipeline.stages import conclude
@@ -98,18 +97,25 @@ def _trusted(fitted: Pass) -> Pass:
 
 
 def amend(
-    job: Job, matcher: Matcher, before: Resolution, came_from: Longs, values: pl.DataFrame, unfitted: int
+    job: Job,
+    matcher: Matcher,
+    before: Resolution,
+    moved_to: Longs,
+    fresh: Longs,
+    values: pl.DataFrame,
+    unfitted: int,
 ) -> Resolution | None:
     """Score new and changed rows, and cluster the records that they touch. Old pairs keep their scores.
 
-    `came_from` gives each row's old number, or GONE for the rows whose cleaned `values` are given. `unfitted`
-    counts all rows that came after the model was fitted. Return None if it must be fitted again.
+    `moved_to` gives each old row's new number, and `fresh` the sorted numbers of the rows whose cleaned
+    `values` are given. `unfitted` counts all rows that came after the model was fitted. Return None if it
+    must be fitted again.
     """
-    fresh, corpus = np.flatnonzero(came_from == GONE), matcher.context.corpus
+    corpus = matcher.context.corpus
     starts = np.cumsum([len(table.ids) for table in job.tables])
     rows = encode(values, corpus.layout, starts.searchsorted(fresh, "right").astype(np.int32))
     own, novel = _records_of(rows, None if job.rule_keys is None else job.rule_keys[fresh], matcher)
-    moved, lost = _moved(before, came_from, fresh)
+    moved, lost = _moved(before, moved_to, fresh, starts[-1])
     moved.record[fresh] = own
     touched = np.zeros(corpus.records.size + len(novel), np.bool_)
     touched[own] = touched[lost] = True
@@ -186,7 +192,7 @@ def _records_of(rows: Records, rule_keys: Hashes | None, matcher: Matcher) -> tu
 def _keeping(matcher: Matcher, kept: Flags, number: Ints) -> Matcher:
     """Drop the records that are not kept. `number` gives the others' new numbers."""
     corpus, places = matcher.context.corpus, np.flatnonzero(kept)
-    counts = with_values(corpus.counts, corpus.records.hashes[:0], corpus.records.hashes[~kept])
+    counts = without_records(corpus.counts, corpus.records.take(np.flatnonzero(~kept)), corpus.layout)
     corpus = replace(corpus, counts=counts).of(
         corpus.records.take(places), take_rows(corpus.frequencies, places)
     )
@@ -203,19 +209,23 @@ def _keeping(matcher: Matcher, kept: Flags, number: Ints) -> Matcher:
         ),
         links=renumbered(matcher.links),
         model_links=matcher.model_links and renumbered(matcher.model_links),
+        earlier_counts=None,
     )
 
 
 def _with_records(matcher: Matcher, new: Records) -> Matcher:
     """Append records, and bring the counts of values and words up to date with them."""
     corpus = matcher.context.corpus
-    counts, more = with_values(corpus.counts, new.hashes, new.hashes[:0]), count(new, corpus.layout)
-    counts = counts._replace(words=counts.words + more.words, trigrams=counts.trigrams + more.trigrams)
+    earlier = matcher.earlier_counts or EarlierCounts(corpus.counts, corpus.records.size)
+    counts = with_records(corpus.counts, new, corpus.layout)
     corpus = replace(corpus, counts=counts).of(
         corpus.records.followed_by(new), appended(corpus.frequencies, frequencies_of(new, counts))
     )
     return replace(
-        matcher, context=replace(matcher.context, corpus=corpus), index=matcher.index.extended(corpus)
+        matcher,
+        context=replace(matcher.context, corpus=corpus),
+        earlier_counts=earlier,
+        index=matcher.index.extended(corpus),
     )
 
 
@@ -272,21 +282,25 @@ def _reached(job: Job, matcher: Matcher, record: Ints, touched: Flags) -> Flags:
     return reached[component]
 
 
-def _moved(before: Resolution, came_from: Longs, fresh: Longs) -> tuple[Resolution, Ints]:
+def _moved(before: Resolution, moved_to: Longs, fresh: Longs, rows: int) -> tuple[Resolution, Ints]:
     """Renumber the results by the new rows. Also return the records that the changed rows had.
 
     The results of the `fresh` rows, which are new or changed, are yet to be filled in.
     """
-    by_row = {name: getattr(before, name) for name in ("entity", "confidence", "record")}
-    if fresh[0] >= len(before.entity):  # they all come last
-        padded: dict[str, Any] = {name: np.pad(values, (0, len(fresh))) for name, values in by_row.items()}
-        return replace(before, **padded), before.record[:0]
-    moved_to = np.full(len(before.entity), GONE, np.int32)
-    moved_to[came_from[came_from != GONE]] = np.flatnonzero(came_from != GONE)
-    ends = {side: moved_to[before.pairs[side].to_numpy()] for side in ("left", "right")}
-    pairs = before.pairs.with_columns(**ends).filter(np.minimum(*ends.values()) != GONE)
-    moved = {name: values[came_from] for name, values in by_row.items()}
-    return replace(before, pairs=pairs, **moved), before.record[moved_to == GONE]
+    are_last = fresh[0] >= len(moved_to)
+    by_row: dict[str, Any] = {}
+    for name in ("entity", "confidence", "record"):
+        by_row[name] = np.zeros(rows, getattr(before, name).dtype)
+        by_row[name][slice(len(moved_to)) if are_last else moved_to] = getattr(before, name)
+    if are_last:
+        return replace(before, **by_row), before.record[:0]
+    is_changed = among(moved_to, fresh)
+    left, right = (before.pairs[side].to_numpy() for side in ("left", "right"))
+    pairs = before.pairs.with_columns(
+        left=moved_to[left].astype(np.int32), right=moved_to[right].astype(np.int32)
+    )
+    pairs = _in_place_of(pairs, np.flatnonzero(is_changed[left] | is_changed[right]), pairs.clear())
+    return replace(before, pairs=pairs, **by_row), before.record[is_changed]
 
 
 def _scoring(matcher: Matcher, candidates: Ints) -> Scoring:
@@ -365,15 +379,15 @@ def _conclude_part(job: Job, matcher: Matcher, rest: Resolution, reached: Flags)
 
 def _in_place_of(pairs: pl.DataFrame, outdated: Longs, new: pl.DataFrame) -> pl.DataFrame:
     """Replace some pairs with new ones. Few of the others move, so that a small patch saves the result."""
-    both, height = (
-        pl.concat([pairs, new], how="vertical_relaxed", rechunk=True),
-        pairs.height - len(outdated) + new.height,
-    )
+    both = pl.concat([pairs, new], how="vertical_relaxed")
+    if not len(outdated):
+        return both
+    height = both.height - len(outdated)
     is_kept = np.ones(both.height, np.bool_)
     is_kept[outdated] = False
     order = np.arange(height, dtype=np.uint32)
     order[outdated[outdated < height]] = height + np.flatnonzero(is_kept[height:])
-    return both[order] if len(outdated) else both
+    return both[order]
 
 
 def _job_of(job: Job, rows: Ints, whole: Resolution) -> Job:

@@ -152,23 +152,26 @@ class _NewPairs:
         self._ids = [at for at, kind in enumerate(self._corpus.kinds) if kind is Kind.NATIONAL_ID]
         self._refused, self._known_keys = _refused_entities(run), matcher.rule_keys
         record, entity = run.resolution.record, run.resolution.entity
-        self._entity = np.empty(self._corpus.records.size, np.int32)  # one for each record
-        self._entity[record] = entity
-        is_further = self._entity[record] != entity
-        self._further = unpack(union(record[is_further].astype(np.int64) << 32 | entity[is_further]))
+        rows = np.arange(len(record), dtype=np.int32)
+        self._row = np.empty(self._corpus.records.size, np.int32)  # each record's first
+        self._row[record[::-1]] = rows[::-1]
+        copies = np.flatnonzero(self._row.take(record) != rows)
+        apart = copies[entity[copies] != entity[self._row[record[copies]]]]
+        pairs, first = np.unique(record[apart].astype(np.int64) << 32 | entity[apart], return_index=True)
+        self._further = unpack(pairs)[0], apart[first].astype(np.int32)
         if self.rules:
             never, always = self.rules.split(matcher.rule_keys)
             self._entity_keys = held_by(entity, never[record])
             self._always = [(np.sort(keys), np.argsort(keys, kind="stable")) for keys in always.T]
 
-    def entities(self, record: Ints, most: int) -> tuple[Longs, Ints]:
-        """Return places in `record`, each with an entity. A record has several if its rows stay apart."""
-        records, entities = self._further
+    def rows(self, record: Ints, most: int) -> tuple[Longs, Ints]:
+        """Return places in `record`, each with a row. A record has one for each of its entities."""
+        records, rows = self._further
         begin = records.searchsorted(record)
         count = np.minimum(records.searchsorted(record, "right") - begin, most)
         further = (begin - count.cumsum() + count).repeat(count) + np.arange(count.sum())
         places = np.arange(len(record))
-        return np.append(places, places.repeat(count)), np.append(self._entity[record], entities[further])
+        return np.append(places, places.repeat(count)), np.append(self._row[record], rows[further])
 
     def demanded(self, rule_keys: RuleKeys, source: Ints) -> Longs:
         """Return packed pairs that always-merge rules ask for. New records are numbered after the known."""
@@ -235,7 +238,7 @@ class Match:
 
 
 class _Candidate(NamedTuple):
-    record: int
+    row: int
     entity: int
     score: float
     decision: int
@@ -276,7 +279,8 @@ class Lookups:
             values, rule_keys = pl.concat([values, values]), np.concatenate([rule_keys, rule_keys])
         source = np.array(sides, np.int32).repeat(len(queries))
         scoring, near = self._finder.score(values, source, self._pairs.demanded(rule_keys, source))
-        places, entity = self._pairs.entities(near[scoring.evidence.left], limit)
+        places, row = self._pairs.rows(near[scoring.evidence.left], limit)
+        entity = self._run.resolution.entity[row]
         evidence, scores = scoring.evidence.take(places), probability(scoring.odds[places])
         record, new, hashes = (
             near[evidence.left],
@@ -300,7 +304,7 @@ class Lookups:
         found: list[list[_Candidate]] = [[] for _ in queries]
         for at in shown[best_first]:
             one = _Candidate(
-                record[at], entity[at], float(scores[at]), decision[at], evidence.level[at], weight[at]
+                row[at], entity[at], float(scores[at]), decision[at], evidence.level[at], weight[at]
             )
             found[new[at] % len(queries)].append(one)
         return found
@@ -314,9 +318,7 @@ class Lookups:
         at_best = REVIEW if sum(candidate.decision == MATCH for candidate in best.values()) > 1 else MATCH
         matches = []
         for entity, candidate in list(best.items())[:limit]:
-            rows = self._directory.rows_of_record(candidate.record)
-            row = int(rows[np.argmax(self._run.resolution.entity[rows] == entity)])
-            source, id, values = self._directory.row(row)
+            source, id, values = self._directory.row(candidate.row)
             matches.append(
                 Match(
                     entity=int(self._run.ids.of_entity[entity]),

@@ -1,7 +1,8 @@
 """The fitted model of one run, which scores further records and is saved as plain arrays."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, is_dataclass, replace
+from functools import cache
 from types import NoneType
 from typing import Any, NamedTuple, cast, get_args, get_origin, get_type_hints
 
@@ -12,6 +13,7 @@ from threadpoolctl import ThreadpoolController
 from samewise.blocking.index import Index
 from samewise.blocking.pairs import pack, union, unpack
 from samewise.blocking.search import Search
+from samewise.compare.counts import Counts, with_records
 from samewise.compare.evidence import Evidence
 from samewise.compare.records import hash_rows
 from samewise.compiled import Flags, Floats, Function, Hashes, Ints, Longs, in_batches
@@ -29,7 +31,7 @@ from samewise.tables.disk import Arrays
 DOUBTFUL, OTHERS = 3000, 500  # the sizes of the two parts of `doubtful_pairs`
 LEARNER_BATCH = 4096  # pairs whose features are held in memory at once
 RECORDS = "context.corpus.records"  # among the saved arrays
-APART = ("passes", "index")  # the attributes of a Matcher that are not saved as they are
+APART = ("passes", "earlier_counts", "index")  # the attributes of a Matcher that are not saved as they are
 # From so many records on, answers are taken in without any work on the pairs that they leave in no doubt.
 LARGE_TABLE = 100_000
 
@@ -105,6 +107,13 @@ class ScoredLinks(NamedTuple):
         return cls(scoring.evidence.left, scoring.evidence.right, scoring.odds)
 
 
+class EarlierCounts(NamedTuple):
+    """The counts from before any records were appended. Saving these spares an addition from writing any."""
+
+    counts: Counts
+    records: int  # how many they cover
+
+
 @dataclass(frozen=True)
 class Matcher:
     """All that a run has computed besides its results: what lookups, explanations and additions need."""
@@ -117,6 +126,7 @@ class Matcher:
     rule_keys: Hashes = field(default_factory=lambda: np.empty((0, 0), np.uint64))  # by record and rule
     # The links with the model's full log-odds, before a learner or clustering added any. None if not known.
     model_links: ScoredLinks | None = None
+    earlier_counts: EarlierCounts | None = None
     index: Index = field(default=cast(Index, None))  # by default, one that is yet to be built
 
     def __post_init__(self) -> None:
@@ -140,9 +150,12 @@ class Matcher:
 
     def to_arrays(self) -> Arrays:
         """Return everything but the fitted learner, which `from_arrays` fits again."""
-        parts = {name: getattr(self, name) for name in get_type_hints(Matcher) if name not in APART}
+        parts = {name: getattr(self, name) for name in _attributes(Matcher) if name not in APART}
         parts |= {f"pass{at}": each for at, each in enumerate(self.passes) if not each.taught}
-        parts["frequencies"] = self.context.corpus.frequencies
+        corpus = self.context.corpus
+        counts, parts["counted"] = self.earlier_counts or (corpus.counts, corpus.records.size)
+        parts["context"] = replace(self.context, corpus=replace(corpus, counts=counts))
+        parts["frequencies"] = corpus.frequencies
         arrays = {name: array for prefix, part in parts.items() for name, array in _flatten(prefix, part)}
         del arrays[f"{RECORDS}.hashes"]  # working them out again is as quick as reading them
         return arrays
@@ -151,11 +164,16 @@ class Matcher:
     def from_arrays(
         cls, arrays: Arrays, learner: object = "default", examples: Examples | None = None
     ) -> "Matcher":
-        hints, fields = get_type_hints(cls), arrays["frequencies"].shape[1]
+        hints, fields = _attributes(Matcher), arrays["frequencies"].shape[1]
         hashes = hash_rows(arrays[f"{RECORDS}.text"], arrays[f"{RECORDS}.start"], fields)
         arrays = {**arrays, f"{RECORDS}.hashes": hashes}
         parts = {name: _rebuild(name, hint, arrays) for name, hint in hints.items() if name not in APART}
         model, corpus = model_named(parts["model"]), parts["context"].corpus
+        earlier = parts["earlier_counts"] = EarlierCounts(
+            corpus.counts, int(arrays.get("counted", len(hashes)))
+        )
+        since = corpus.records.take(slice(earlier.records, None))
+        corpus = replace(corpus, counts=with_records(corpus.counts, since, corpus.layout))
         parts["context"] = replace(parts["context"], corpus=corpus.of(corpus.records, arrays["frequencies"]))
         passes = [_rebuild(f"pass{at}", model.pass_type, arrays) for at in range(model.passes)]
         if examples and len(examples.labels):
@@ -165,6 +183,9 @@ class Matcher:
         return cls(passes=passes, **parts)
 
 
+_attributes: Callable[[Any], dict[str, Any]] = cache(get_type_hints)
+
+
 def _is_compound(kind: Any) -> bool:
     return hasattr(kind, "_fields") or is_dataclass(kind)
 
@@ -172,7 +193,7 @@ def _is_compound(kind: Any) -> bool:
 def _flatten(name: str, part: Any) -> Iterator[tuple[str, NDArray[Any]]]:
     """Yield the arrays and numbers in nested named tuples and dataclasses, under dotted names."""
     if _is_compound(type(part)):
-        for attribute in get_type_hints(type(part)):
+        for attribute in _attributes(type(part)):
             yield from _flatten(f"{name}.{attribute}", getattr(part, attribute))
     elif part is not None:
         yield name, np.asarray(part)
@@ -184,7 +205,7 @@ def _rebuild(name: str, kind: Any, arrays: Arrays) -> Any:
         is_saved = any(f"{key}.".startswith(f"{name}.") for key in arrays)
         return _rebuild(name, get_args(kind)[0], arrays) if is_saved else None
     if _is_compound(kind):
-        hints = get_type_hints(kind)
+        hints = _attributes(kind)
         return kind(**{each: _rebuild(f"{name}.{each}", hint, arrays) for each, hint in hints.items()})
     if get_origin(kind) in (Sequence, tuple):
         return tuple(map(get_args(kind)[0], arrays[name].tolist()))

@@ -31,6 +31,7 @@ HOPELESS = -8.0  # log-odds below which a pair gets no further pass
 WORDS_SAMPLE = 150_000  # records that words are counted in, where whole values matter more than words
 # After so many passes the scores are good enough to follow, and passes remain to use what they find.
 WIDEN_AFTER = 2
+FEW_PAIRS = 50  # with so many records to a pair, as in an addition, the others are best left out of a graph
 UNMATCHED = 2000  # records with no match for which a run with answers searches again, more widely
 
 
@@ -98,9 +99,18 @@ class Scoring(Scorer):
             hopeful = np.flatnonzero(self.odds > HOPELESS)
             self.evidence, self.odds = self.evidence.take(hopeful), self.odds[hopeful]
         if widen and not self.context.link and (room := self.search.budget - len(self.candidates)) > 0:
-            left, right = self.evidence.left, self.evidence.right
-            graph = build_graph(self.context.corpus.records.size, left, right, self.odds)
-            self.include(partners_of_partners(*graph, self._in_hand(), room))
+            self.include(self._introductions(room))
+
+    def _introductions(self, room: int) -> Longs:
+        """Return new pairs of records that have a likely match in common."""
+        left, right, size = self.evidence.left, self.evidence.right, self.context.corpus.records.size
+        if FEW_PAIRS * len(left) > size:
+            return partners_of_partners(*build_graph(size, left, right, self.odds), self._in_hand(), room)
+        records, ends = np.unique(np.stack((left, right)), return_inverse=True)
+        left, right = ends.reshape(2, -1).astype(np.int32)
+        graph = build_graph(len(records), left, right, self.odds)
+        left, right = unpack(partners_of_partners(*graph, union(pack(left, right)), room))
+        return pack(records[left], records[right])
 
     def require(self, pairs: Longs) -> None:
         """Score and keep those of these packed pairs that have no score yet."""

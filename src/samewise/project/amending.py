@@ -100,15 +100,14 @@ def add(
         old, first = run.sources[at], first_rows(run.sources)[at]
         edit = put_in(old, table, options, may_replace)
         sources = (*run.sources[:at], edit.source, *run.sources[at + 1 :])
-        moved_to = np.arange(len(run.source_of_row))
+        moved_to = np.arange(len(run.resolution.entity))
         moved_to[first + old.rows.height :] += edit.added
         fresh = np.append(edit.changed, old.rows.height + np.arange(edit.added))
         fresh_rows, unfitted = edit.source.rows[fresh], run.metadata.unfitted + len(fresh)
         with_habits_of(fresh_rows, old.rows, old.name, run.schema)  # refuses dates in a contrary order
 
         def score_the_rows(config: RunConfig, label_store: LabelStore) -> Run | None:
-            came_from = np.full(len(moved_to) + edit.added, GONE)
-            if unfitted > MOST_UNFITTED * len(came_from) or not state.can_resume(config):
+            if unfitted > MOST_UNFITTED * (len(moved_to) + edit.added) or not state.can_resume(config):
                 return None
             from samewise.pipeline.incremental import amend
 
@@ -116,12 +115,9 @@ def add(
             with state.holding():
                 matcher = state.matcher()
             schema = with_habits_of(fresh_rows, old.rows, old.name, state.run.schema)
-            came_from[moved_to] = np.arange(len(moved_to))
-            came_from[first + fresh] = GONE
             job = replace(job_for(sources, run.link, config, schema), answers=label_store.standing())
-            resolution = amend(
-                job, matcher, state.run.resolution, came_from, clean(fresh_rows, old.name, schema), unfitted
-            )
+            values = clean(fresh_rows, old.name, schema)
+            resolution = amend(job, matcher, state.run.resolution, moved_to, first + fresh, values, unfitted)
             metadata = replace(run.metadata, unfitted=unfitted)
             return None if resolution is None else Run(sources, run.link, schema, resolution, metadata)
 
@@ -154,7 +150,8 @@ def put_in(source: Source, table: object, options: ReadOptions, may_replace: boo
         if name in given.rows.columns:
             said = column(given.rows, name)
             now = was.zip_with(said.eq_missing(NOT_GIVEN), said)
-            differs |= now.fill_null("") != was.fill_null("")
+            if not is_new.all():
+                differs |= now.fill_null("") != was.fill_null("")
         columns.append(now.alias(name))
     rows, is_changed = replace(given, rows=pl.DataFrame(columns)), ~is_new & differs.to_numpy()
     if not source.origin.id:

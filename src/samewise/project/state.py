@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
@@ -18,7 +18,7 @@ from samewise.pipeline.prepare import Progress, RunConfig, job_for, prepare, sch
 from samewise.pipeline.results.run import Moves, Resolution, Run, Transfer, succeeding
 from samewise.pipeline.settings import Settings
 from samewise.project.amendments import continued
-from samewise.project.folder.destination import Destination
+from samewise.project.folder.destination import Destination, write_outputs
 from samewise.project.folder.manifest import Manifest, SavedRun
 from samewise.project.folder.settings_file import SettingsFile
 from samewise.project.folder.transaction import BusyError, locked, undisturbed
@@ -29,6 +29,8 @@ from samewise.tables.source import Source
 
 if TYPE_CHECKING:
     from samewise.pipeline.matcher import Matcher
+
+ROWS_FOR_LATER_OUTPUTS = 50_000  # the CSV files of fewer take no time to write
 
 T = TypeVar("T")
 Work = Callable[[RunConfig, LabelStore], Run | None]
@@ -62,17 +64,26 @@ def whole_run(
     return Run(tuple(sources), link, schema, resolve_spilling(job, schema, rows, progress, scale))
 
 
+@dataclass
+class LatestRun:
+    """The run that one of a folder's states last read or saved, so that the others need not read it."""
+
+    found: tuple[SavedRun, Run] | None = None
+
+
 class ProjectState:
     """The run, the settings and the answers of one project. Without a folder they live only in memory."""
 
     run: Run  # as last worked out; `current` also takes in the answers given since
     label_store: LabelStore
 
-    def __init__(self, folder: Path | None) -> None:
+    def __init__(self, folder: Path | None, latest: LatestRun | None = None) -> None:
         self.folder = folder.absolute() if folder else None
         self.remarks: list[str] = []  # about the last save
         self.held = False  # whether new answers wait for `update`
         self.pinned = False  # whether another writer's runs are ignored
+        self.outputs_wait = False  # whether an addition leaves the CSV files for `write_outputs`
+        self._latest = latest or LatestRun()
         self._log = AnswerLog(folder)
         self._has_run = False
         self._saved: SavedRun | None = None
@@ -84,24 +95,41 @@ class ProjectState:
         self._views: dict[object, Any] = {}
 
     @classmethod
-    def opening(cls, folder: Path) -> Self:
-        state = cls(folder)
+    def opening(cls, folder: Path, latest: LatestRun | None = None) -> Self:
+        state = cls(folder, latest)
         state.reload()
+        if latest is None:  # a server was killed, or has yet to write them; a reader must not wait or fail
+            with suppress(SamewiseError):
+                state.write_outputs(wait=0)
         return state
 
     def twin(self) -> "ProjectState":
         """Return a state for another thread, which shares this one's run and so has nothing to read."""
-        other = ProjectState(self.folder)
+        other = ProjectState(self.folder, self._latest)
         other.held, other._saved = self.held, self._saved
         other._take(self.run, LabelStore(other._log, self.run.sources))
         return other
 
     def reload(self) -> None:
         """Read the folder's run, unless it is the one in hand."""
-        if self.folder and not self.pinned and not self._is_as_saved(Manifest.of_project(self.folder)):
-            self._saved, run = undisturbed(self.folder / MANIFEST, partial(_read_run, self.folder))
+        if (
+            self.folder
+            and not self.pinned
+            and not self._is_as_saved(manifest := Manifest.of_project(self.folder))
+        ):
+            if not ((found := self._latest.found) and found[0].manifest.has_the_run_of(manifest)):
+                found = undisturbed(self.folder / MANIFEST, partial(_read_run, self.folder))
+            self._saved, run = found
             self.remarks, self._background_learner = [], None
             self._take(run, LabelStore(self._log, run.sources))
+
+    def write_outputs(self, wait: float | None = None) -> None:
+        """Bring the CSV files up to date, if an addition has left them behind."""
+        if self.folder and Manifest.of_project(self.folder).outputs_are_behind:
+            with locked(self.folder, wait):
+                self.reload()
+                if self._saved and Manifest.of_project(self.folder).outputs_are_behind:
+                    write_outputs(self._saved, self.run)
 
     def writing(self) -> AbstractContextManager[None]:
         """Lock the folder. Hold this from reading the saved run until it is replaced."""
@@ -281,7 +309,10 @@ class ProjectState:
     def can_resume(self, config: RunConfig) -> bool:
         """Whether the run was made with these settings, and its matcher can be worked on in memory."""
         has_learner = self.run.metadata.learner is not None or self._classifier is not None
-        return has_learner and config.digest == self.run.metadata.settings and not self.spills
+        is_as_set = has_learner and config.digest == self.run.metadata.settings
+        return is_as_set and (
+            self.run.metadata.unfitted > 0 or not self.spills
+        )  # an addition shows that it fits
 
     def _job(self, config: RunConfig) -> Job:
         """Return the job of the run's own rows, without their cleaned values."""
@@ -388,14 +419,15 @@ class ProjectState:
     def _load_matcher(self, run: Run) -> "Matcher":
         from samewise.pipeline.matcher import Matcher
 
-        if run.resolution.matcher:
-            return run.resolution.matcher
+        if matcher := run.resolution.matcher or (self._saved and self._saved.matcher):
+            return matcher
         learner = run.metadata.learner or self._classifier
         if learner is None:
             raise SamewiseError("the scores come from a classifier object, which is not saved; run again")
         if self._saved and (arrays := self._saved.matcher_arrays()):
             with suppress(KeyError):  # the cache is of a Matcher that had other attributes
-                return Matcher.from_arrays(arrays, learner, run.resolution.examples)
+                self._saved.matcher = Matcher.from_arrays(arrays, learner, run.resolution.examples)
+                return self._saved.matcher
         if self.folder and (self.folder / MANIFEST).exists():
             self.reload()
             if self.run is not run:  # another process has just replaced the files
@@ -440,7 +472,7 @@ class ProjectState:
         )
 
     def _is_as_saved(self, manifest: Manifest | None) -> bool:
-        return self._saved is not None and self._saved.manifest == manifest
+        return self._saved is not None and self._saved.manifest.has_the_run_of(manifest)
 
     def _reload_or_salvage(self) -> list[str]:
         """Take up the run that a new one will replace. If it is damaged, return a note on what is lost."""
@@ -480,9 +512,9 @@ class ProjectState:
         self.remarks = []
         if destination:
             progress("Writing the results")
-            self._saved, self.remarks = destination.save(
-                run, config.settings, self._saved if patching else None
-            )
+            later = self.outputs_wait and moves is not None and len(moves.moved_to) >= ROWS_FOR_LATER_OUTPUTS
+            base = self._saved if patching else None
+            self._saved, self.remarks = destination.save(run, config.settings, base, later)
         self._unsaved = Settings() if self.folder else config.settings
         self._classifier, self._learner_changed = config.classifier, False
         self._take(run, label_store)
@@ -490,6 +522,8 @@ class ProjectState:
     def _take(self, run: Run, label_store: LabelStore) -> None:
         self.run, self.label_store, self._views, self._has_run = run, label_store, {}, True
         self._taught = run.taught
+        if self._saved:
+            self._latest.found = self._saved, run
 
 
 def _renaming(config: RunConfig, names: dict[str, str]) -> RunConfig:

@@ -11,8 +11,9 @@ import sys
 import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import reduce
 from pathlib import Path
-from typing import Any, BinaryIO, TypeAlias
+from typing import Any, BinaryIO, TypeAlias, cast
 
 import numpy as np
 import polars as pl
@@ -22,6 +23,7 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from samewise.errors import SamewiseError
+from samewise.tables.arrays import is_start_of
 from samewise.tables.columns import column, distinct_names
 from samewise.tables.places import check_is_no_url
 
@@ -60,10 +62,16 @@ class Part(Struct, frozen=True):
     crc32: int
 
 
-def write_to(path: Path, write: Callable[[BinaryIO], object]) -> None:
-    """Call `write` with the open file, since polars takes no path that is not UTF-8."""
+def write_to(path: Path, write: Callable[[BinaryIO], object], about: int) -> None:
+    """Write a file of about this many bytes, by calling `write` with it open.
+
+    Unless the space is reserved, ext4 stops to put it all on the disk when it is renamed over another file.
+    """
     with path.open("wb") as file:
+        with suppress(AttributeError, OSError):  # only the speed depends on it
+            os.posix_fallocate(file.fileno(), 0, about)
         write(file)
+        file.truncate()
 
 
 def flush(path: Path) -> None:
@@ -160,26 +168,40 @@ def load(folder: Path, parts: Sequence[Part]) -> Content:
     return base
 
 
-def patch_between(old: Content, new: Content) -> Content | None:
-    """Return what turns `old` into `new`, or None if `new` is better stored whole."""
+def joined_patches(folder: Path, parts: Sequence[Part], last: Content) -> Content:
+    """Return one patch that does what these stored ones do, and then the last."""
+    stored = [verified(folder, part) for part in parts]
+    if isinstance(last, pl.DataFrame):
+        return pl.concat([*map(pl.read_parquet, stored), last])
+    patches = [*map(_read_arrays, stored), cast(Arrays, last)]
+    return {name: np.concatenate([each[name] for each in patches]) for name in patches[-1]}
+
+
+def patch_between(old: Content, new: Content, only_grown: bool = False) -> Content | None:
+    """Return what turns `old` into `new`, or None if `new` is better stored whole.
+
+    With `only_grown` the caller vouches that a table's old rows are as they were, so they are not compared.
+    """
     if isinstance(old, pl.DataFrame) and isinstance(new, pl.DataFrame):
-        return _frame_patch(old, new)
+        return _frame_patch(old, new, only_grown or old is new)
     if isinstance(old, Mapping) and isinstance(new, Mapping) and len(old) == len(new) == 1:
         return _array_patch(*old.values(), *new.values())
     return b"" if isinstance(new, bytes) and isinstance(old, bytes) and old == new else None
 
 
-def _frame_patch(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame | None:
+def _frame_patch(old: pl.DataFrame, new: pl.DataFrame, only_grown: bool) -> pl.DataFrame | None:
     """The changed and the appended rows, after a column of their positions."""
     if old.schema != new.schema or new.height < old.height or not new.width:
         return None
-    differs = np.arange(new.height) >= old.height
-    for name in new.columns if old is not new else ():
-        differs[: old.height] |= column(new, name).head(old.height).ne_missing(column(old, name)).to_numpy()
-    if len(positions := np.flatnonzero(differs)) > MOST_PATCHED * new.height:
+    positions = np.arange(old.height, new.height)
+    if not only_grown:
+        differs = (column(new, name).head(old.height).ne_missing(column(old, name)) for name in new.columns)
+        positions = np.append(reduce(pl.Series.__or__, differs).arg_true().to_numpy(), positions)
+    if len(positions) > MOST_PATCHED * new.height:
         return None
+    changed, more = new.head(old.height)[positions[positions < old.height]], new.slice(old.height)
     [name] = distinct_names(["position"], reserved=new.columns)
-    return pl.DataFrame({name: positions}).hstack(new[positions])
+    return pl.DataFrame({name: positions}).hstack(pl.concat([changed, more]))
 
 
 def _patched_frame(base: pl.DataFrame, patches: Sequence[pl.DataFrame]) -> pl.DataFrame:
@@ -198,13 +220,16 @@ def _array_patch(old: NDArray[Any], new: NDArray[Any]) -> Arrays | None:
         return {}
     if (old.dtype, old.shape[1:]) != (new.dtype, new.shape[1:]) or len(new) < len(old):
         return None
-    bits, kept = f"u{new.itemsize}", new[: len(old)].ravel()  # compared as bits, so that NaN equals itself
-    differs = old.ravel().view(bits) != kept.view(bits)
-    if not (changes := np.count_nonzero(differs) + new.size - old.size):
+    kept, positions = new[: len(old)].ravel(), np.empty(0, np.int64)
+    if not is_start_of(old, new):
+        bits = f"u{new.itemsize}"  # compared as bits, so that NaN equals itself
+        differs = old.ravel().view(bits) != kept.view(bits)
+        if np.count_nonzero(differs) > MOST_PATCHED * new.size:
+            return None
+        positions = np.flatnonzero(differs)
+    if not len(positions) and len(new) == len(old):
         return {}
-    if changes > MOST_PATCHED * new.size:
-        return None
-    return {"positions": np.flatnonzero(differs), "values": kept[differs], "appended": new[len(old) :]}
+    return {"positions": positions, "values": kept[positions], "appended": new[len(old) :]}
 
 
 def _patched_arrays(base: Arrays, patches: Sequence[Arrays]) -> Arrays:

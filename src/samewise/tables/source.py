@@ -68,10 +68,10 @@ def check_not_rounded(ids: pl.Series, what: str) -> None:
 def check_are_new(ids: pl.Series, known: pl.Series, remedy: str = "export the ids as text") -> None:
     """Refuse an id that is not among the known ones only because it is spelled as another number."""
     numbers = as_numbers(ids)
-    may_be_twin = known.str.starts_with("0") | known.str.ends_with(".0")
+    may_be_twin = pl.first().str.starts_with("0") | pl.first().str.ends_with(".0")
     if (numbers != ids).any():
-        may_be_twin |= known.is_in(numbers.implode())
-    known = known.filter(may_be_twin)
+        may_be_twin |= pl.first().is_in(numbers.implode())
+    known = known.to_frame().filter(may_be_twin).to_series()
     twins = numbers.to_frame("number").with_columns(given=ids)
     twins = twins.join(as_numbers(known).to_frame("number").with_columns(meant=known), "number")
     for _, given, meant in twins.sort("given", "meant").head(1).rows():

@@ -31,7 +31,8 @@ def serve(folder: Path, host: str, port: int, names: Sequence[str], say: Callabl
         from samewise.web.app import make_app
         from samewise.web.workspace import Workspace
 
-        app = Guard(make_app(Workspace(folder.expanduser())), token, [host, *names])
+        workspace = Workspace(folder.expanduser())
+        app = Guard(make_app(workspace), token, [host, *names])
         bound, port = ip_address(listener.getsockname()[0]), listener.getsockname()[1]
         shown = [*names, "localhost"][0] if bound.is_unspecified else host
         say(
@@ -54,7 +55,19 @@ def serve(folder: Path, host: str, port: int, names: Sequence[str], say: Callabl
             timeout_graceful_shutdown=SECONDS_TO_FINISH,
         )
         with suppress(KeyboardInterrupt):
-            uvicorn.Server(config).run([listener])
+            _Server(config, lambda: workspace.write_outputs(SECONDS_TO_FINISH)).run([listener])
+
+
+class _Server(uvicorn.Server):
+    """Calls `finish` at shutdown. After SIGTERM uvicorn ends the process, so `run` never returns."""
+
+    def __init__(self, config: uvicorn.Config, finish: Callable[[], None]) -> None:
+        super().__init__(config)
+        self._finish = finish
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().shutdown(sockets)
+        self._finish()
 
 
 def _listen(host: str, port: int) -> socket.socket:

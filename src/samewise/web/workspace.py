@@ -1,29 +1,31 @@
 """One project folder, shared by many requests, and the checks that keep a stale page from changing it.
 
-A Project serves one thread at a time, and some of its calls take seconds. So the folder is opened several
-times, once for each kind of work, and none of those takes in new answers. One more does that in the
-background, while the others go on showing the results as they were.
+A Project serves one thread at a time, and some of its calls take seconds. So there is one for each kind of
+work, all sharing one run, and none of those takes in new answers. One more does that in the background, while
+the others go on showing the results as they were.
 """
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from hashlib import blake2b
 from pathlib import Path
-from threading import Lock
+from threading import Lock, Timer
 from typing import Annotated
 
 from fastapi import Depends, Request
 from starlette.datastructures import FormData
 
-import samewise
 from samewise.errors import SamewiseError
 from samewise.pipeline.prepare import Progress
 from samewise.project.catalogue import Catalogue
 from samewise.project.project import Project, handing_over
 from samewise.project.starting import Draft, holds_project
+from samewise.project.state import LatestRun, ProjectState
 from samewise.web.guard import UNEXPECTED, log_fault
+
+OUTPUTS_DELAY_SECONDS = 3  # from an addition to its CSV files; the additions meanwhile share one writing
 
 
 class ConflictError(SamewiseError):
@@ -43,8 +45,8 @@ def check_version(sent: object, current: str, what: str) -> None:
 class SharedProject:
     """A Project that is opened on first use, and lent to one thread at a time."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, folder: Path, latest: LatestRun) -> None:
+        self._folder, self._latest = folder, latest
         self._lock = Lock()
         self._project: Project | None = None
 
@@ -54,7 +56,9 @@ class SharedProject:
             if self._project is None:
                 if not holds_project(self._folder):
                     raise ConflictError("there are no results yet; upload a file and run it first")
-                self._project = samewise.open(self._folder, update="manual")
+                state = ProjectState.opening(self._folder, self._latest)
+                state.held = state.outputs_wait = True
+                self._project = Project(state)
             yield self._project
 
     def unhindered_by(self, writer: Project) -> AbstractContextManager[None]:
@@ -84,18 +88,22 @@ class Workspace:
         self.unapplied: FormData | None = None  # corrections to the columns, until a run with them succeeds
         self.tasks: list[Task] = []  # in the order that they run
         self.finished = 0  # of those; a page that was made when this was lower is out of date
-        self.live = SharedProject(self.folder)  # lookups
-        self.quick = SharedProject(self.folder)  # most pages
-        self.asking = SharedProject(self.folder)  # questions and answers
-        self.slow = SharedProject(self.folder)  # descriptions, suspicious entities and downloads
+        self._latest = LatestRun()
+        self.live = SharedProject(self.folder, self._latest)  # lookups
+        self.quick = SharedProject(self.folder, self._latest)  # most pages
+        self.asking = SharedProject(self.folder, self._latest)  # questions and answers
+        self.slow = SharedProject(
+            self.folder, self._latest
+        )  # descriptions, suspicious entities and downloads
         self.writing = Lock()  # held by whatever saves new results
-        self._changing = SharedProject(self.folder)  # additions, and the background's work
+        self._changing = SharedProject(self.folder, self._latest)  # additions, and the background's work
         self._queueing = Lock()
+        self._outputs_timer: Timer | None = None
         self._background = ThreadPoolExecutor(1)
         self.has_results = holds_project(self.folder)
         if self.has_results:
             with self.live.held():  # a damaged folder is refused before the address is printed
-                pass
+                self.write_outputs()
 
     @property
     def task(self) -> Task | None:
@@ -131,6 +139,20 @@ class Workspace:
         """Lend the project that saves new results. Hold `writing`."""
         with self._changing.held() as project, self.live.unhindered_by(project):
             yield project
+        if self._outputs_timer is None:
+            self._outputs_timer = Timer(OUTPUTS_DELAY_SECONDS, self._write_outputs_in_turn)
+            self._outputs_timer.daemon = True
+            self._outputs_timer.start()
+
+    def write_outputs(self, wait: float = 0) -> None:
+        """Write any CSV files that additions have left behind. If that fails, the folder's next user does."""
+        with suppress(SamewiseError):
+            ProjectState.opening(self.folder, self._latest).write_outputs(wait)
+
+    def _write_outputs_in_turn(self) -> None:
+        with self.writing:
+            self._outputs_timer = None
+            self.write_outputs(OUTPUTS_DELAY_SECONDS)
 
     def update(self) -> "Future[Task]":
         return self.change("Updating the results", lambda project, progress: project.update(progress))

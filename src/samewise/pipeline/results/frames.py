@@ -1,7 +1,6 @@
 """Build a run's result tables, which name rows by the user's own sources, ids and columns."""
 
 import re
-from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -147,20 +146,8 @@ class Directory:
             raise SamewiseError(f"there is no entity {id!r}")
         return rows
 
-    def rows_of_record(self, record: int) -> NDArray[np.uint32]:
-        rows, start = self._by_record
-        return rows[start[record] : start[record + 1]]
-
     def row(self, row: int) -> tuple[str, str, dict[str, str | None]]:
         """Return a row's source, id and values."""
         at = int(self._starts.searchsorted(row, "right")) - 1
         source, place = self._run.sources[at], int(row - self._starts[at])
         return source.name, source.ids[place], source.rows.row(place, named=True)
-
-    @cached_property
-    def _by_record(self) -> tuple[NDArray[np.uint32], NDArray[np.intp]]:
-        """Return the rows in the order of their records, and where each record's rows begin."""
-        record = self._run.resolution.record
-        packed = record.astype(np.int64) << 32 | np.arange(len(record))  # sorts far faster than argsort
-        packed.sort()
-        return packed.astype(np.uint32), np.concatenate(([0], np.cumsum(np.bincount(record))))

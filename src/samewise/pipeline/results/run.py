@@ -13,7 +13,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from samewise.clustering.constraints import Answer
-from samewise.clustering.ids import CHANGES, GONE, Ids, carry_over
+from samewise.clustering.ids import CHANGES, GONE, Ids, carry_over, new_rows
 from samewise.clustering.policy import DecisionPolicy
 from samewise.errors import SamewiseError
 from samewise.fields.schema import Field, Overrides, Schema, column_kinds
@@ -310,11 +310,11 @@ def succeeding(before: Run, run: Run, moves: Moves | None = None) -> Run:
         departed = pl.concat(
             [departed, _hashed(before.sources, left).with_columns(id=before.entity_ids[left])]
         )
-    moved_to, is_new = moves.moved_to, np.ones(len(run.resolution.entity), np.bool_)
-    is_new[moved_to[moved_to != GONE]] = False
+    moved_to, rows = moves.moved_to, len(run.resolution.entity)
+    removed_rows = int(np.count_nonzero(moved_to == GONE))
     returning = np.empty((0, 2), np.int64)
     if departed.height:
-        arrived = _hashed(run.sources, new := np.flatnonzero(is_new)).with_columns(row=new)
+        arrived = _hashed(run.sources, new := new_rows(moved_to, rows)).with_columns(row=new)
         returning = departed.join(arrived, ("source", "key"), maintain_order="left")["id", "row"].to_numpy()
         removed = [key for source in run.sources for key in source.amendments.removed]
         departed = departed.join(arrived, ("source", "key"), "anti").filter(~pl.col("key").is_in(removed))
@@ -328,9 +328,9 @@ def succeeding(before: Run, run: Run, moves: Moves | None = None) -> Run:
     )
     metadata = replace(
         run.metadata,
-        rows_added=int(is_new.sum()),
+        rows_added=rows - len(moved_to) + removed_rows,
         rows_changed=moves.changed,
-        rows_removed=int((moved_to == GONE).sum()),
+        rows_removed=removed_rows,
         earlier_changes=before.changes.height,
     )
     return replace(

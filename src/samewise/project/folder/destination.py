@@ -3,11 +3,13 @@
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from operator import attrgetter
 from pathlib import Path
 
 import polars as pl
+from msgspec import structs
 
 from samewise.errors import SamewiseError
 from samewise.model.named import MODEL_VERSION
@@ -20,10 +22,11 @@ from samewise.project.folder.manifest import CACHE, FORMAT, Manifest, SavedRun, 
 from samewise.project.folder.settings_file import SettingsFile, inferred_text
 from samewise.project.folder.transaction import changing
 from samewise.tables import disk
-from samewise.tables.disk import LOCK, MANIFEST, SETTINGS, STATE_PREFIX, Content, Part
+from samewise.tables.disk import LOCK, MANIFEST, SETTINGS, STATE_PREFIX, Content, DamagedError, Part
 
 CONCURRENT_WRITES = 3  # lets formatting one file overlap with the disk's work on others
-MOST_PATCHES = 16  # a file is then written whole again; more would slow the opening of a project
+MOST_PATCHES = 12  # they are then joined into one; more would slow the opening of a project
+BYTES_A_VALUE = 8  # in a CSV file, besides any text; a rough guess, by which space is reserved
 ENTITIES = "entities.csv"
 
 Outputs = dict[str, Callable[[Run], pl.DataFrame]]
@@ -51,28 +54,33 @@ class Destination:
         self.settings_file = SettingsFile.read(folder, self.previous.inferred if self.previous else "")
 
     def save(
-        self, run: Run, settings: Settings | None, base: SavedRun | None = None
+        self, run: Run, settings: Settings | None, base: SavedRun | None = None, outputs_later: bool = False
     ) -> tuple[SavedRun, list[str]]:
         """Save the run, and return it as saved with any notes for the user.
 
         With a `base`, only what differs from that run is written. Without `settings`, the results are the
-        base's, so settings.toml and the CSV files are left alone.
+        base's, so settings.toml and the CSV files are left alone. With `outputs_later` they are left alone
+        too, but the CSV files are then behind until `write_outputs`.
         """
         with changing(self.folder) as change:
             previous, state = Manifest.read(self.folder), _next_state(self.folder)
-            if not (base and base.manifest == previous and previous.samewise_format == FORMAT):
+            if not (
+                base and base.manifest.has_the_run_of(previous) and base.manifest.samewise_format == FORMAT
+            ):
                 base = None
             (change.staging / state).mkdir()
             inferred, entities_csv = (previous.inferred, previous.entities_csv) if previous else ("", None)
+            if base and outputs_later:
+                settings = entities_csv = None
             notes: list[str] = []
             with ThreadPoolExecutor(CONCURRENT_WRITES) as pool:
                 tables = [
-                    pool.submit(self._write_csv, run, change.staging, name)
-                    for name in self.outputs
-                    if settings
+                    pool.submit(_write_csv, run, change.staging, name) for name in self.outputs if settings
                 ]
                 contents = dict(contents_of(run))
-                files = pool.map(partial(_store, change.staging, state, base), contents, contents.values())
+                files = pool.map(
+                    partial(_store, change.staging, state, base, run), contents, contents.values()
+                )
                 if settings:
                     inferred = self._stage_settings(run, settings, change.staging, notes) or inferred
                     entities_csv, *_ = [table.result() for table in tables]
@@ -94,10 +102,6 @@ class Destination:
             if previous:
                 change.remove(_obsolete(previous, manifest))
         return SavedRun(self.folder, manifest, contents), notes
-
-    def _write_csv(self, run: Run, staging: Path, name: str) -> Part:
-        disk.write_to(staging / name, self.outputs[name](run).write_csv)
-        return disk.part_of(staging, name)
 
     def _stage_settings(self, run: Run, settings: Settings, staging: Path, notes: list[str]) -> str | None:
         """Write settings.toml and return its [inferred] part, unless the user has edited it meanwhile."""
@@ -130,26 +134,51 @@ class Destination:
                 raise SamewiseError(f"{path} is not Samewise's and would be overwritten; move it")
 
 
-def _store(staging: Path, state: str, base: SavedRun | None, name: str, content: Content) -> list[Part]:
+def write_outputs(saved: SavedRun, run: Run) -> None:
+    """Write the CSV files of a run that was saved without them. Hold the folder's lock."""
+    with changing(saved.folder) as change, ThreadPoolExecutor(CONCURRENT_WRITES) as pool:
+        entities_csv, *_ = pool.map(partial(_write_csv, run, change.staging), saved.manifest.outputs)
+        structs.replace(saved.manifest, entities_csv=entities_csv).write(change.staging)
+
+
+def _write_csv(run: Run, staging: Path, name: str) -> Part:
+    table = LINK_OUTPUTS[name](run)
+    about = int(table.estimated_size()) + BYTES_A_VALUE * table.height * table.width
+    disk.write_to(staging / name, table.write_csv, about)
+    return disk.part_of(staging, name)
+
+
+def _store(
+    staging: Path, state: str, base: SavedRun | None, run: Run, name: str, content: Content
+) -> list[Part]:
     """Write one file, a patch for it or nothing at all, and return the parts that it now has."""
     kept: list[Part] = []
+    only_grown = name.startswith(("rows-", "row-ids-")) and not run.metadata.rows_changed
     if (
         base
         and name in base.contents
-        and (patch := disk.patch_between(base.contents[name], content)) is not None
+        and (patch := disk.patch_between(base.contents[name], content, only_grown)) is not None
     ):
         parts = base.manifest.files[name]
         if not len(patch):
             return parts
-        if (
-            len(parts) <= MOST_PATCHES
-            and sum(each.size for each in parts[1:]) <= disk.MOST_PATCHED * parts[0].size
-        ):
-            kept, content = parts, patch
+        with suppress(DamagedError):  # the file is then written whole
+            kept, content = _with_patch(base.folder, parts, patch) or (kept, content)
     part = disk.store(content, staging, f"{state}/{name}")
     if not name.startswith(CACHE):  # a cache that a power cut has spoiled fails its checksum, and is rebuilt
         disk.flush(staging / part.path)
     return [*kept, part]
+
+
+def _with_patch(folder: Path, parts: list[Part], patch: Content) -> tuple[list[Part], Content] | None:
+    """Return the parts to keep and the patch to write after them, or None if the file is better rewritten."""
+    whole, *patches = (part.size for part in parts)
+    if sum(patches) > disk.MOST_PATCHED * whole:
+        return None
+    if len(patches) < MOST_PATCHES:
+        return parts, patch
+    kept = 2 if 2 * patches[0] > sum(patches) else 1  # a large first patch is not copied time and again
+    return parts[:kept], disk.joined_patches(folder, parts[kept:], patch)
 
 
 def _obsolete(previous: Manifest, manifest: Manifest) -> set[str]:

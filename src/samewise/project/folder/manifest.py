@@ -15,12 +15,12 @@ from dataclasses import replace
 from functools import lru_cache
 from hashlib import blake2b
 from pathlib import Path
-from typing import Any, Self, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 import msgspec
 import numpy as np
 import polars as pl
-from msgspec import Struct
+from msgspec import Struct, structs
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
@@ -39,6 +39,9 @@ from samewise.tables.columns import renamed
 from samewise.tables.disk import FORMAT_KEY, LOCK, MANIFEST, Arrays, Content, DamagedError, Part
 from samewise.tables.places import DatabaseTable, Origin, check_is_no_url
 from samewise.tables.source import Amendments, Source, ids_of
+
+if TYPE_CHECKING:
+    from samewise.pipeline.matcher import Matcher
 
 FORMAT = 2
 CHECKSUM_KEY = "checksum"
@@ -120,13 +123,25 @@ class Manifest(Struct, frozen=True):
     outputs: list[str]  # the CSV files
     inferred: str  # that part of settings.toml as we wrote it, by which an edit is noticed
     cache_version: int = 0
-    entities_csv: Part | None = None  # it repeats the rows and their entity ids, so it can rescue them
+    # It repeats the rows and their entity ids, so it can rescue them. None while the CSV files are behind.
+    entities_csv: Part | None = None
     samewise_format: int = FORMAT
+
+    @property
+    def outputs_are_behind(self) -> bool:
+        return self.entities_csv is None and self.samewise_format == FORMAT
+
+    def has_the_run_of(self, other: "Manifest | None") -> bool:
+        """Return whether the two differ at most in that the CSV files have caught up."""
+        return other is not None and self == structs.replace(other, entities_csv=self.entities_csv)
 
     def write(self, folder: Path) -> None:
         saved = _builtins(self)
-        text = json.dumps({FORMAT_KEY: FORMAT} | saved | {CHECKSUM_KEY: _checksum(saved)}, indent=1)
-        (folder / MANIFEST).write_text(text, encoding="utf-8")
+        saved = {FORMAT_KEY: FORMAT} | saved | {CHECKSUM_KEY: _checksum(saved)}
+        lines = ",\n".join(
+            f' "{key}": {json.dumps(value)}' for key, value in saved.items()
+        )  # `indent` is slow
+        (folder / MANIFEST).write_text(f"{{\n{lines}\n}}", encoding="utf-8")
 
     @classmethod
     def of_project(cls, folder: Path) -> "Manifest":
@@ -203,7 +218,7 @@ def contents_of(run: Run) -> Iterator[tuple[str, Content]]:
         ),
     )
     yield "pairs", resolution.pairs
-    yield "candidates", pl.DataFrame(resolution.candidates, ("left", "right"), orient="row")
+    yield "candidates", pl.DataFrame(dict(zip(("left", "right"), resolution.candidates.T, strict=True)))
     yield "schema", _json(run.schema)
     yield "policy", _json(resolution.policy)
     if taught := run.taught:
@@ -223,6 +238,7 @@ class SavedRun:
 
     def __init__(self, folder: Path, manifest: Manifest, contents: dict[str, Content] | None = None) -> None:
         self.folder, self.manifest, self.contents = folder, manifest, contents or {}
+        self.matcher: Matcher | None = None  # once it has been read from the cache
 
     @staticmethod
     def of_project(folder: Path) -> "SavedRun":

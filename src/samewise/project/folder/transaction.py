@@ -141,8 +141,12 @@ def _move_into_place(folder: Path) -> None:
             if path.name != OBSOLETE:
                 _finish(partial(path.replace, folder / path.name), folder / path.name)
         flush(folder)  # the new files' names
-        present = (*folder.iterdir(), *folder.glob(f"{STATE_PREFIX}*/*"))
-        old = [path for path in present if path.relative_to(folder).as_posix() in obsolete]
+        places = {folder, *folder.glob(f"{STATE_PREFIX}*")}  # so that a damaged list can name nothing else
+        old = [
+            path
+            for name in obsolete
+            if (path := folder / name).parent in places and path.name != ".." and path.exists()
+        ]
         for path in old:
             _finish(partial(shutil.rmtree if path.is_dir() else Path.unlink, path), path)
     shutil.rmtree(committed)

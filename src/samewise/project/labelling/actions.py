@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from samewise.clustering.constraints import Answer, Constraints
-from samewise.clustering.ids import GONE, heirs
+from samewise.clustering.ids import changed_rows
 from samewise.errors import SamewiseError
 from samewise.learning.answer_log import Entry, Verdict
 from samewise.learning.label_store import LabelStore, Rows
@@ -137,9 +137,9 @@ def save_side_effects(before: Run, after: Run, label_store: LabelStore) -> None:
     if after.metadata.last_answer <= first:  # only the learner changed, or the log was started afresh
         return
     old, new = before.resolution.entity, after.resolution.entity
-    has_changed = (heirs(old, new, np.bincount(new)) == GONE)[old]
-    is_named = np.isin(old, old[list(rows_named(label_store, log.since(first).entries))])
-    entities = np.unique(after.entity_ids[has_changed & ~is_named])
+    rows = changed_rows(old, new, new[:0])[0]
+    is_named = np.isin(old[rows], old[list(rows_named(label_store, log.since(first).entries))])
+    entities = np.unique(after.entity_ids[rows[~is_named]])
     log.save_update(first, after.metadata.last_answer, entities.tolist())
 
 

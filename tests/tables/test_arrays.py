@@ -1,0 +1,27 @@
+import numpy as np
+
+from samewise.tables.arrays import appended, is_start_of
+
+LARGE = np.arange(60_000).reshape(-1, 2)
+
+
+def test_a_large_array_is_copied_once_and_then_grows_in_place():
+    once = appended(LARGE, [[1, 2]])
+    twice = appended(once, [[3, 4]])
+    assert (is_start_of(LARGE, once), is_start_of(once, twice), is_start_of(twice, once)) == (
+        False,
+        True,
+        False,
+    )
+    np.testing.assert_array_equal(twice, np.vstack((LARGE, [[1, 2], [3, 4]])))
+
+
+def test_appending_twice_to_one_array_gives_two_that_differ():
+    start = appended(LARGE, [[1, 2]])
+    one, other = appended(start, [[3, 4]]), appended(start, [[5, 6]])
+    assert [each[-1].tolist() for each in (start, one, other)] == [[1, 2], [3, 4], [5, 6]]
+
+
+def test_a_reordered_view_of_a_grown_array_keeps_its_order():
+    backwards = appended(LARGE, [[1, 2]])[::-1]
+    np.testing.assert_array_equal(appended(backwards, [[3, 4]])[:-1], backwards)
