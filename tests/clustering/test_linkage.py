@@ -44,11 +44,18 @@ def test_a_chain_of_look_alikes_does_not_become_one_entity():
     assert max(np.bincount(groups({(at, at + 1): 0.9 for at in range(50)}))) <= 2
 
 
+def test_many_close_neighbours_do_not_stand_for_the_pairs_that_were_never_scored():
+    # The search finds the closest pairs, so the scored ones are no fair sample of two large groups.
+    bridges = {(at, 40 + (at + step) % 40): 0.8 for at in range(40) for step in range(10)}
+    assert groups(clique(range(40)) | clique(range(40, 80)) | bridges) == [0] * 40 + [40] * 40
+
+
 def test_the_pairs_missing_between_two_groups_are_asked_for():
     links, source = links_of(clique(range(3)) | clique(range(3, 5)) | {(2, 3): 0.9}), np.zeros(5, np.int32)
     root = average_linkage(links, source, False, np.zeros(1, np.uint8), np.empty((5, 0), np.uint64)).root
-    assert unscored_between(links, root, source, False, room=4) is None
-    missing = unscored_between(links, root, source, False, room=5)
+    assert list(map(len, unscored_between(links, root, source, False, room=4))) == [0, 1]
+    missing, to_sample = unscored_between(links, root, source, False, room=5)
+    assert not len(to_sample)
     assert set(zip(*unpack(missing), strict=True)) == {(0, 3), (0, 4), (1, 3), (1, 4), (2, 4)}
 
 

@@ -10,7 +10,7 @@ from samewise.blocking.pairs import among, components, pack, union, unpack
 from samewise.compiled import AHEAD, Bytes, Flags, Floats, Hashes, Ints, Longs, kernel, mix, prefetch
 
 JOIN_ABOVE = 0.5  # the mean score between two groups
-ENOUGH = 8  # scored pairs, for each record of the smaller group, that can stand for all pairs of two groups
+MOST_COMPLETED = 24  # records of a group whose pairs with another are all scored; a larger one's are sampled
 # A pair this sure overrides the inference, but not the user's word, that a source has no duplicates.
 CERTAIN = 0.99
 MAY_REPEAT, INFERRED_FREE, DECLARED_FREE = range(3)
@@ -19,7 +19,7 @@ NO, RULED, YES = -1, 1, 2  # what an answer or an always-merge rule says of a pa
 STRAYS = 0.04  # so few entities with two records of a source are likelier our mistakes than its duplicates
 ENOUGH_ENTITIES = 20  # with fewer shared entities, a source seems duplicate-free only if it has no repeat
 
-MOST_DRAWS = 64  # sampled pairs that stand for two groups of any size; their mean is within about 0.06
+LEAST_DRAWS, MOST_DRAWS = 12, 64  # sampled pairs that stand for two groups; the most give a mean within 0.06
 DRAWS_A_RECORD = 16  # in all rounds of sampling together, which bounds the work where most samples say no
 MOST_ROUNDS = 60  # each round joins about half of the groups that could join another
 STRIDE = 2_147_483_647  # a prime, so stepping by it visits no pair twice
@@ -162,11 +162,11 @@ def _join(
         if forbidden:
             continue
         groups.refused[slot] = attempt
-        total, scored, record = 0.0, 0, small
+        total, record = 0.0, small
         for _ in range(ours):
             for edge in edges[start[record] : start[record + 1]]:
                 if root[links.left[edge] + links.right[edge] - record] == large:
-                    total, scored = total + links.score[edge], scored + 1
+                    total += links.score[edge]
                     forbidden |= links.said[edge] < 0
             record = groups.following[record]
         possible = ours * theirs
@@ -174,7 +174,7 @@ def _join(
             possible = members[small, 1] * (theirs - members[large, 1]) + members[large, 1] * (
                 ours - members[small, 1]
             )
-        mean = means[place] if len(means) else total / max(scored, min(possible, ENOUGH * ours))
+        mean = means[place] if len(means) else total / max(possible, 1)
         mean = 1.0 if ordered else mean
         if not forbidden and mean > JOIN_ABOVE:
             groups.join_score[pair] = mean
@@ -208,20 +208,24 @@ def seem_duplicate_free(root: Ints, source: Ints, rows: Longs, sources: int) -> 
     return free
 
 
-def unscored_between(links: Links, root: Ints, source: Ints, link: bool, room: int) -> Longs | None:
-    """Return unscored pairs between groups whose scored pairs are likely, or None if they exceed `room`."""
+def unscored_between(links: Links, root: Ints, source: Ints, link: bool, room: int) -> tuple[Longs, Ints]:
+    """Return the unscored pairs between groups whose scored pairs are likely.
+
+    Also return a record of each such group whose pairs are too many, or do not fit in `room`.
+    """
     apart = np.flatnonzero(root[links.left] != root[links.right])
     a, b = unpack(_likely_groups(links, apart, root)[0])
     if not len(a):
-        return union()
-    size = np.bincount(root, minlength=len(root))
-    draws = np.minimum(size[a] * size[b], 2 * ENOUGH * np.minimum(size[a], size[b]))
+        return union(), a
+    members = _Members(root, len(root))
+    small = np.maximum(members.size[a], members.size[b]) <= MOST_COMPLETED
+    draws = members.size[a] * members.size[b] * small
     if draws.sum() > (1 + link) * (room + len(apart)):  # too many even to list; in a link half are unwanted
-        return None
-    left, right = _Members(root, len(root)).draw(a, b, draws)
+        return union(), a
+    left, right = members.draw(a, b, draws)
     pairs = union(pack(left, right)[~np.bool_(link) | (source[left] != source[right])])
     pairs = pairs[~among(pairs, union(pack(links.left[apart], links.right[apart])))]
-    return pairs if len(pairs) <= room else None
+    return (pairs, a[~small]) if len(pairs) <= room else (union(), a)
 
 
 def sampled_joins(
@@ -278,7 +282,7 @@ def _sample(
         a, b = np.append(2 * a, 2 * a + 1), np.append(2 * b + 1, 2 * b)
     members = _Members(root, 2 * len(root))
     ours, theirs = members.size[a], members.size[b]
-    draws = np.minimum(ours * theirs, np.clip(np.minimum(ours, theirs), ENOUGH, MOST_DRAWS))
+    draws = np.minimum(ours * theirs, np.clip(np.minimum(ours, theirs), LEAST_DRAWS, MOST_DRAWS))
     join, weight = join.repeat(draws), (ours * theirs / np.maximum(draws, 1)).repeat(draws)
     total = np.bincount(join, weight * score(*members.draw(a, b, draws)), len(a) >> link)
     possible = np.bincount(join, weight, len(a) >> link)

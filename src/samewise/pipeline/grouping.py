@@ -93,20 +93,22 @@ def group_records(job: Job, scoring: Scoring, copies: Copies, constraints: Const
 
     everyone = np.arange(len(source))
     root, join_score = average_linkage(links, source, job.link, freedom, never)
-    for _ in range(MOST_FILLS):
-        room = max(scoring.search.budget - len(scoring.candidates), 0)
-        missing = unscored_between(links, root, source, job.link, room)
-        if missing is None or not len(missing):
+    for fill in range(MOST_FILLS + 1):
+        room = max(scoring.search.budget - len(scoring.candidates), 0) if fill < MOST_FILLS else 0
+        missing, large = unscored_between(links, root, source, job.link, room)
+        if len(missing):
+            scoring.include(missing)
+            links = current_links(scoring.odds / trust)
+        elif len(large):
+            by_samples = True
+        else:
             break
-        scoring.include(missing)
-        links = current_links(scoring.odds / trust)
-        records, inside = within_reach(links, len(source), unpack(missing)[0])
+        records, inside = within_reach(links, len(source), large if by_samples else unpack(missing)[0])
         part = join(links.among(records, inside), records, freedom, never)
         root[records], join_score = records[part.root], np.pad(join_score, (0, len(missing)))
         join_score[inside] = part.join_score
-    if missing is None or len(missing):  # the budget or the rounds ran out, so some entities are very large
-        by_samples = True
-        root, join_score = join(links, everyone, freedom, never)
+        if by_samples:
+            break
     seem_free = job.seem_free or seem_duplicate_free(
         root, source, np.where(empty, 1, copies.rows), len(declared)
     )
