@@ -57,6 +57,7 @@ $(VENV)/pyvenv.cfg:
 
 $(VENV)/.runtime $(VENV)/.dev: $(VENV)/.%: requirements/%.txt pyproject.toml | $(VENV)/pyvenv.cfg
 	$(BIN)/python $(INSTALL) -r $< -e .
+	$(BIN)/python -m compileall -q src
 	touch $@
 
 $(VENV)/.torch: | $(VENV)/.dev

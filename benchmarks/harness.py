@@ -1,6 +1,7 @@
 """What both tables need: options, whole processes measured, the peers' scorer, and Markdown."""
 
 import argparse
+import os
 import runpy
 import subprocess
 import sys
@@ -71,7 +72,11 @@ def measure(command: Iterable[object]) -> Cost:
         report = Path(scratch, "cost")
         # A child's peak memory starts from its parent's, so a small process stands between.
         launcher = [sys.executable, Path(__file__).with_name("stopwatch.py"), report, *command]
-        done = subprocess.run(list(map(str, launcher)), capture_output=True, text=True, check=False)
+        # An installed package has its bytecode. A checkout gets it in the untimed first run.
+        environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+        done = subprocess.run(
+            list(map(str, launcher)), env=environment, capture_output=True, text=True, check=False
+        )
         if done.returncode:
             sys.exit(f"{' '.join(done.args[3:])} failed:\n{done.stdout}{done.stderr}")
         return Cost(*map(float, report.read_text().split()))

@@ -12,7 +12,7 @@ pytestmark = pytest.mark.slow
 
 PROGRAM = """
 from samewise.caller import answer
-from samewise.compiled import noting_compilation
+from samewise.compiler import noting_compilation
 
 with noting_compilation(print):
     print(answer())
@@ -24,7 +24,8 @@ def package(tmp_path):
     """A small installation, with a kernel that reads a constant two imports away."""
     folder = tmp_path / "samewise"
     (folder / "part").mkdir(parents=True)
-    shutil.copy(Path(samewise.__file__).with_name("compiled.py"), folder)
+    for name in ("compiled.py", "compiler.py"):
+        shutil.copy(Path(samewise.__file__).with_name(name), folder)
     (folder / "__init__.py").touch()
     (folder / "constant.py").write_text("VALUE = 1\n")
     (folder / "part/callee.py").write_text('"""."""\nfrom samewise.constant import VALUE\n')

@@ -1,24 +1,19 @@
-"""Compiling kernels, and running them on several threads with results that do not depend on how many."""
+"""Declaring kernels, and running them on several threads with results that do not depend on how many."""
 
-import os
-import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from functools import cache, wraps
-from hashlib import blake2b
-from importlib.resources import files
-from pathlib import Path
+from functools import wraps
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils, event
-from numba.core.caching import FunctionCache
-from numba.extending import intrinsic, overload
+from numba.core import cgutils
+from numba.extending import intrinsic
 from numpy.typing import NDArray
+
+from samewise.compiler import for_python, offer_to_kernels
 
 Bytes: TypeAlias = NDArray[np.uint8]
 Doubles: TypeAlias = NDArray[np.float64]
@@ -36,16 +31,8 @@ Result = TypeVar("Result")
 AHEAD = 8  # how many steps early a kernel asks for memory
 BATCH = 8192  # pairs or records a task: small enough to stay in cache, large enough to hide Python
 
-COMPILING = "Compiling for this machine, once: about a quarter of a minute"
-COMPILING_AGAIN = "Compiling, as on every run, unless NUMBA_CACHE_DIR names a folder to keep the result in"
-
 # Called before each task of `in_threads`. It may raise, and so stop a run that is outgrowing its memory.
 CHECKPOINT: ContextVar[Callable[[], None]] = ContextVar("checkpoint", default=lambda: None)
-
-_OPTIONS: Any = {"_nrt": False, "error_model": "numpy", "fastmath": {"contract"}}
-_ROOT = Path(__file__).parents[1]
-_IMPORT = re.compile(r"\nfrom (samewise[\w.]*) import (\([^)]*|.*)")
-_uncached: list[str] = []  # kernels that are kept only in memory
 
 
 def kernel(function: Function) -> Function:
@@ -57,91 +44,15 @@ def kernel(function: Function) -> Function:
 
     @wraps(function)
     def call(*arguments: Any) -> Any:
-        return _for_python(function)(*arguments)
+        return for_python(function)(*arguments)
 
-    # A kernel that another kernel calls needs no Python wrapper, which is slow to compile, and no cache file.
-    overload(call, jit_options=_OPTIONS, strict=False)(lambda *_: function)
+    offer_to_kernels(call, function)
     return cast(Function, call)
-
-
-class _Cache(FunctionCache):
-    """numba's cache, less its loading of the whole compiler, which takes longer than a small run does."""
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(sig, target_context)
-
-
-@cache
-def _for_python(function: Callable[..., Any]) -> Any:
-    options = _OPTIONS | {"nogil": True, "no_cfunc_wrapper": True}
-    # numba notices only changes to a kernel's own file, yet compiles in the kernels and constants of others.
-    # It names its files after the function, so with this name no stale one is ever opened.
-    function.__qualname__ = f"{function.__name__}_{_stamp(function.__module__)}"
-    if not _homeless():
-        with suppress(RuntimeError):  # numba found no folder that it may write to
-            dispatcher = numba.njit(**options)(function)
-            dispatcher._cache = _Cache(function)
-            return dispatcher
-    _uncached.append(function.__name__)
-    return numba.njit(**options)(function)
-
-
-def can_compile_in_parallel() -> bool:
-    """Whether there is a second core, and a cache through which another process can hand its work over."""
-    return numba.config.NUMBA_NUM_THREADS > 1 and not _uncached  # type: ignore[attr-defined]
-
-
-@cache
-def _homeless() -> bool:
-    """Whether numba, for want of a home, would keep its files in a folder named "~" in the working one."""
-    chosen = os.environ.get("NUMBA_CACHE_DIR") or os.environ.get("XDG_CACHE_HOME")
-    return not (chosen or os.access(_ROOT, os.W_OK)) and os.path.expanduser("~") == "~"  # noqa: PTH111
-
-
-@cache
-def _stamp(module: str) -> str:
-    """Hash the source of a module and of all of ours that it imports, directly or not."""
-    digest, modules = blake2b(digest_size=6), [module]
-    for each in modules:
-        text, imported = _source(each)
-        digest.update(text)
-        modules += [other for other in imported if other not in modules]
-    return digest.hexdigest()
-
-
-@cache
-def _source(module: str) -> tuple[bytes, list[str]]:
-    """Return a module's source, from a folder or a zip file, and the names that may be modules it imports."""
-    file = files("samewise").joinpath("/".join(module.split(".")[1:]) + ".py")
-    text, imported = file.read_bytes() if file.is_file() else b"", []
-    for name, members in _IMPORT.findall(text.decode()):
-        is_package = files("samewise").joinpath("/".join(name.split(".")[1:])).is_dir()
-        imported += [f"{name}.{member}" for member in re.findall(r"\w+", members)] if is_package else [name]
-    return text, imported
 
 
 def inlined(function: Function) -> Function:
     """Mark a helper of kernels to be pasted in where it is called, so it may return part of an array."""
     return cast(Function, numba.njit(inline="always")(function))
-
-
-@contextmanager
-def noting_compilation(progress: Callable[[str], None]) -> Iterator[Callable[[str], None]]:
-    """Tell `progress` when a kernel is first missing from the cache. Later steps then say the same."""
-    compiling: list[str] = []
-
-    class Listener(event.Listener):
-        def on_start(self, _: event.Event) -> None:
-            if not compiling:
-                compiling.append(COMPILING_AGAIN if _uncached else COMPILING)
-                progress(compiling[0])
-
-        def on_end(self, _: event.Event) -> None:
-            """Nothing is said between kernels."""
-
-    with event.install_listener("numba:compile", Listener()):
-        yield lambda step: progress(compiling[0] if compiling else step)
 
 
 def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:

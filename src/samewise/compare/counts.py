@@ -44,6 +44,12 @@ def count(records: Records, layout: Layout, thinning: int = 1) -> Counts:
     return _assemble(in_threads(count_values, range(len(layout.style))), text, records.size)
 
 
+def no_counts(fields: int) -> Counts:
+    """Return the counts of no records."""
+    values = np.empty(0, np.uint64), np.empty(0, np.int64)
+    return _assemble([values] * fields, [(np.zeros(WORD_SLOTS, np.int32), np.zeros(SLOTS, np.int32))], 0)
+
+
 def with_records(counts: Counts, new: Records, layout: Layout) -> Counts:
     """Return the counts with the values, words and trigrams of further records. `records` stays as it was."""
     if not new.size:

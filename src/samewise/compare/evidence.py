@@ -35,7 +35,7 @@ from samewise.compare.records import (
     lay_out,
 )
 from samewise.compare.tokens import LONGEST, Tokens, blank_tokens, letters_of, read
-from samewise.compare.vocabulary import Vocabulary, sound_alike, vocabulary
+from samewise.compare.vocabulary import Sound, Vocabulary, sound_of, vocabulary
 from samewise.compiled import (
     Bytes,
     Flags,
@@ -167,10 +167,22 @@ class Corpus:
         """Count names that sound alike as variants. This is slow, so only similar names are tried."""
         doubtful = (evidence.level == SIMILAR) & (self.layout.style == NAME) & ~evidence.swapped[:, None]
         doubtful &= evidence.differences & differences.OPPOSITE == 0
-        for pair, field in np.argwhere(doubtful).tolist():
-            a, b = (self.records.value(side[pair], field) for side in (evidence.left, evidence.right))
-            if sound_alike(a, b):
-                evidence.level[pair, field] = VARIANT
+        pairs, fields = np.nonzero(doubtful)
+        ours, theirs = (self._sounds_of(side[pairs], fields) for side in (evidence.left, evidence.right))
+        alike = np.array([a is not None and a == b for a, b in zip(ours, theirs, strict=True)], np.bool_)
+        evidence.level[pairs[alike], fields[alike]] = VARIANT
+
+    def _sounds_of(self, records: Ints, fields: Longs) -> list[Sound | None]:
+        hashes = self.records.hashes[records, fields].tolist()
+        for value, record, field in zip(hashes, records.tolist(), fields.tolist(), strict=True):
+            if value not in self._sounds:
+                self._sounds[value] = sound_of(self.records.value(record, field))
+        return [self._sounds[value] for value in hashes]
+
+    @cached_property
+    def _sounds(self) -> dict[int, Sound | None]:
+        """The sounds that have been worked out so far, by the name's hash."""
+        return {}
 
 
 @kernel

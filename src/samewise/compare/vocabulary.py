@@ -12,6 +12,8 @@ from samewise.compiled import Bytes, Hashes, kernel
 from samewise.fields.kinds import Kind
 from samewise.fields.lexicon import given_names
 
+Sound = tuple[str, str]
+
 MALE, FEMALE, EITHER_SEX = 1, 2, 3
 
 # Words that tell apart things of one name. Two words of one group exclude each other.
@@ -61,17 +63,12 @@ def look_up(table: WordTable, key: np.uint64) -> int:
     return int(table.values[low]) if low < len(table.hashes) and table.hashes[low] == key else 0
 
 
-def sound_alike(a: str, b: str) -> bool:
-    """Return whether Soundex and Metaphone both say so. Either alone joins too many different names."""
+def sound_of(name: str) -> Sound | None:
+    """Return a name's Soundex and Metaphone codes. Either alone joins too many different names."""
     from jellyfish import metaphone, soundex
 
     # Soundex keeps the first letter as written, and "c" may be "k", so that letter is left to Metaphone.
-    return (
-        a.isascii()
-        and b.isascii()
-        and soundex(a)[1:] == soundex(b)[1:]
-        and metaphone(a.replace("y", "i")) == metaphone(b.replace("y", "i"))
-    )
+    return (soundex(name)[1:], metaphone(name.replace("y", "i"))) if name.isascii() else None
 
 
 def _table(hashes: Hashes, values: list[int]) -> WordTable:
@@ -82,10 +79,9 @@ def _table(hashes: Hashes, values: list[int]) -> WordTable:
 def _nicknames() -> WordTable:
     import nicknames
 
-    pairs = [
-        (row.name1, row.name2) for row in nicknames.name_triplets() if row.relationship == "has_nickname"
-    ]
-    hashes = hash_cells(pl.DataFrame(pairs, schema=["name", "nickname"], orient="row"))[2]
+    with nicknames.with_names_csv_path() as path:
+        pairs = pl.read_csv(path.read_bytes()).filter(relationship="has_nickname")
+    hashes = hash_cells(pairs.select("name1", "name2"))[2]
     return _table(hashes[:, 0] + hashes[:, 1], [1] * len(pairs))
 
 

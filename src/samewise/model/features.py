@@ -166,6 +166,15 @@ class _Fields(NamedTuple):
     kind_weight: Floats  # of an agreement, judged by the field's kind and not by how common the value is
 
 
+class _Surroundings(NamedTuple):
+    """The parts of MatchStatistics that describe a pair's partners. Each array passed is slow to compile."""
+
+    odds: Graph
+    cosines: Graph
+    sources: Floats
+    standing: Floats
+
+
 def features(
     context: ScoringContext, statistics: MatchStatistics, evidence: Evidence, before: Floats | None
 ) -> Floats:
@@ -178,10 +187,13 @@ def features(
     if evidence.leftover.size:
         out[:, AT_LEFTOVER:AT_TABLE] = np.log1p(evidence.leftover.reshape(evidence.size, -1)) * 1.5
     out[:, AT_TABLE:AT_LOST_WORDS] = statistics.table
-    if before is not None:
+    if before is not None and corpus.layout.title >= 0:
         _describe_lost_words(evidence.words, before, statistics.words, out)
+    if before is not None:
         slots = np.zeros(PARTNER_SLOTS, np.uint8)
-        _describe_partners(evidence, before, corpus.records.source, context.link, statistics, slots, out)
+        around = _Surroundings(statistics.odds, statistics.cosines, statistics.sources, statistics.standing)
+        pairs = evidence.left, evidence.right, evidence.wording
+        _describe_partners(*pairs, before, corpus.records.source, context.link, around, slots, out)
     return out
 
 
@@ -318,11 +330,13 @@ def _describe_lost_words(words: Ints, before: Floats, seen: Floats, out: Floats)
 
 @kernel
 def _describe_partners(
-    evidence: Evidence,
+    left: Ints,
+    right: Ints,
+    wording: Floats,
     before: Floats,
     source: Ints,
     link: bool,
-    statistics: MatchStatistics,
+    statistics: _Surroundings,
     slots: Bytes,
     out: Floats,
 ) -> None:
@@ -331,16 +345,16 @@ def _describe_partners(
     for pair in range(len(out)):
         soon, later = min(pair + AHEAD // 2, len(out) - 1), min(pair + AHEAD, len(out) - 1)
         for each in (graph, cosines):
-            prefetch(each.start, evidence.right[later])
-            prefetch(each.partner, each.start[evidence.right[soon]])
-            prefetch(each.score, each.start[evidence.right[soon]])
-        prefetch(source, evidence.right[soon])
-        a, b, own = evidence.left[pair], evidence.right[pair], min(max(before[pair], -SURE), SURE)
+            prefetch(each.start, right[later])
+            prefetch(each.partner, each.start[right[soon]])
+            prefetch(each.score, each.start[right[soon]])
+        prefetch(source, right[soon])
+        a, b, own = left[pair], right[pair], min(max(before[pair], -SURE), SURE)
         if rivals(graph, a, b, -np.inf) < rivals(graph, b, a, -np.inf):
             a, b = b, a  # the record with the stronger rival comes first, so their order does not matter
         common, strongest, others_a, others_b = _count_partners(graph, a, b, slots)
         ours, theirs = out[pair, AT_SIDES:], out[pair, AT_SIDES + BY_SIDE :]
-        cosine = evidence.wording[pair, COSINE]
+        cosine = wording[pair, COSINE]
         _describe_side(a, b, own, cosine, common, others_a, source[a], statistics, ours)
         _describe_side(b, a, own, cosine, common, others_b, source[b], statistics, theirs)
         # If only one source's records have second partners, the other source repeats them. A copy then has
@@ -403,7 +417,7 @@ def _describe_side(
     common: float,
     others: float,
     source: int,
-    statistics: MatchStatistics,
+    statistics: _Surroundings,
     out: Floats,
 ) -> None:
     best, second = rivals(statistics.odds, record, partner, -SURE)

@@ -79,7 +79,8 @@ def fit_statistics(context: ScoringContext, evidence: Evidence, odds: Floats | N
     near = (1 - match) * probability(odds + np.float32(NEAR))
     near_levels = tally_levels(evidence, near) + BELIEF_PAIRS * np.exp(weighting.log_m)
     words = np.zeros((WORD_SLOTS if corpus.layout.title >= 0 else 1, 3), np.float32)
-    _tally_words(evidence.words, match, near, words)
+    if corpus.layout.title >= 0:
+        _tally_words(evidence.words, match, near, words)
 
     cosine = np.ascontiguousarray(evidence.wording[:, COSINE])
     ranked = ((odds, POSSIBLE), (cosine, math.inf))
@@ -126,7 +127,7 @@ def fit_statistics(context: ScoringContext, evidence: Evidence, odds: Floats | N
         match_rates=np.log((hits + 2) / (misses + 2), dtype=np.float32),
         words=words,
         table=np.array(table, np.float32),
-        sources=np.sqrt(sources, dtype=np.float32),
+        sources=np.sqrt(sources, dtype=np.float32, order="C"),
         standing=standing,
         odds=graph,
         cosines=cosines,

@@ -1,5 +1,6 @@
 """Run every stage on a table that fits in memory, having compiled the kernels if this is the first run."""
 
+import gc
 import os
 import subprocess
 import sys
@@ -10,11 +11,14 @@ from functools import cache
 import numpy as np
 import polars as pl
 
-from samewise.compiled import COMPILING, can_compile_in_parallel, mix, noting_compilation
+from samewise.compare.counts import no_counts
+from samewise.compare.evidence import Corpus
+from samewise.compare.records import encode, lay_out
+from samewise.compiled import mix
+from samewise.compiler import COMPILING, can_compile_in_parallel, noting_compilation
 from samewise.fields.kinds import Kind
 from samewise.pipeline.job import Job, Table
 from samewise.pipeline.results.run import Resolution
-from samewise.pipeline.scoring import gather
 from samewise.pipeline.stages import conclude, score_without_answers
 
 SAMPLE_RECORD = {Kind.GIVEN_NAME: "ada", Kind.FAMILY_NAME: "byron", Kind.POSTCODE: "w1j8aj"}
@@ -60,8 +64,11 @@ def _compile_in_parallel() -> None:
 
 
 def _compile_comparison() -> None:
-    first = np.zeros(1, np.int32)
-    gather(_one_record())[0].compare(first, first)
+    gc.disable()
+    job, first = _one_record(), np.zeros(1, np.int32)
+    kinds = list(job.kinds.values())
+    records = encode(job.tables[0].values, lay_out(kinds), first)
+    Corpus(kinds, records, no_counts(len(kinds))).compare(first, first)
 
 
 def _one_record() -> Job:

@@ -14,7 +14,8 @@ from samewise.clustering.constraints import Constraints, allowed_answers, part_c
 from samewise.clustering.decisions import ScoredPairs
 from samewise.clustering.identical import Copies
 from samewise.compare.evidence import Evidence
-from samewise.compiled import Hashes, noting_compilation
+from samewise.compiled import Hashes
+from samewise.compiler import noting_compilation
 from samewise.model.named import model_named
 from samewise.model.protocol import trust_of, untaught
 from samewise.pipeline import grouping, rows
