@@ -86,7 +86,9 @@ def group_records(job: Job, scoring: Scoring, copies: Copies, constraints: Const
 
         def score(*ends: Ints) -> Floats:
             left, right = (records[side] for side in ends)
-            return probability(scoring.peek(left, right) / trust) * ~(empty[left] | empty[right])
+            # Later passes look for partners in common, which most pairs of a large entity have none of.
+            odds = np.maximum(scoring.peek(left, right) / trust, scoring.peek(left, right, passes=1))
+            return probability(odds) * ~(empty[left] | empty[right])
 
         samples = partial(sampled_joins, links, source[records], job.link, score) if by_samples else None
         return average_linkage(links, source[records], job.link, freedom, never[records], samples)

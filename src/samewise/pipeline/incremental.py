@@ -331,9 +331,9 @@ class _PartScoring(Scoring):
     whole: Matcher = field(kw_only=True)
     records: Ints = field(kw_only=True)  # their numbers in the whole
 
-    def peek(self, left: Longs, right: Longs) -> Floats:
+    def peek(self, left: Longs, right: Longs, passes: int | None = None) -> Floats:
         context, pairs = self.whole.context, pack(self.records[left], self.records[right])
-        return score(self.passes, context, context.corpus.compare(*unpack(pairs)))
+        return score(self.passes[:passes], context, context.corpus.compare(*unpack(pairs)))
 
     def include(self, pairs: Longs, hopeful_only: bool = False) -> None:
         self.candidates = union(self.candidates, pairs)

@@ -119,9 +119,11 @@ class Scoring(Scorer):
     def _in_hand(self) -> Longs:
         return union(pack(self.evidence.left, self.evidence.right))
 
-    def peek(self, left: Longs, right: Longs) -> Floats:
-        """Return the log-odds of pairs without keeping them."""
-        return score(self.passes, self.context, self.context.corpus.compare(*unpack(pack(left, right))))
+    def peek(self, left: Longs, right: Longs, passes: int | None = None) -> Floats:
+        """Return the log-odds of pairs after so many passes, by default all, without keeping them."""
+        return score(
+            self.passes[:passes], self.context, self.context.corpus.compare(*unpack(pack(left, right)))
+        )
 
     def include(self, pairs: Longs, hopeful_only: bool = False) -> None:
         """Score further packed pairs with the passes so far, and keep them."""
