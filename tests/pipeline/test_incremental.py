@@ -62,8 +62,11 @@ def test_clustering_only_the_touched_records_gives_what_clustering_all_does(monk
 
 @pytest.mark.parametrize("link", [False, True])
 def test_a_moved_threshold_scores_nothing_and_gives_what_a_run_does(tmp_path, monkeypatch, link):
+    monkeypatch.setattr(incremental, "LARGE_TABLE", 0)
+    monkeypatch.setattr(incremental, "MOST_RECLUSTERED", 1)
     project = start(link, folder=tmp_path, never_merge="gender")
-    for targets in ({"match_from": 0.99}, {"recall": 0.999}, {}):
+    moves = [{"match_from": 0.999}, {"match_from": 0.8}, {"review_from": 0.3}, {"review_from": 0.05}]
+    for targets in (*moves, {"recall": 0.999}, {}):
         expected = start(link, never_merge="gender", **targets)
         with monkeypatch.context() as patch:
             patch.delattr("samewise.project.state.whole_run")

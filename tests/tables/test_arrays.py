@@ -8,11 +8,13 @@ LARGE = np.arange(60_000).reshape(-1, 2)
 def test_a_large_array_is_copied_once_and_then_grows_in_place():
     once = appended(LARGE, [[1, 2]])
     twice = appended(once, [[3, 4]])
-    assert (is_start_of(LARGE, once), is_start_of(once, twice), is_start_of(twice, once)) == (
-        False,
+    assert (np.shares_memory(LARGE, once), np.shares_memory(once, twice)) == (False, True)
+    assert [is_start_of(each, twice) for each in (LARGE, once, once[::-1], LARGE + 1)] == [
+        True,
         True,
         False,
-    )
+        False,
+    ]
     np.testing.assert_array_equal(twice, np.vstack((LARGE, [[1, 2], [3, 4]])))
 
 

@@ -7,8 +7,9 @@ import numpy as np
 import polars as pl
 
 from samewise.blocking.pairs import among, components, pack, union, unpack
+from samewise.clustering.choosing import decide_pairs, faintest_listed
 from samewise.clustering.constraints import Answer
-from samewise.clustering.decisions import OPEN
+from samewise.clustering.decisions import OPEN, ScoredPairs
 from samewise.clustering.identical import with_rule_keys
 from samewise.clustering.policy import HOPELESS, Targets
 from samewise.compare.counts import frequencies_of, with_records, without_records
@@ -36,7 +37,20 @@ SURE = 1e-6  # how near to 0 or 1 a saved score is taken to be, so that it has l
 
 def redecide(job: Job, matcher: Matcher, before: Resolution) -> Resolution:
     """Form the entities and decide the pairs again from the saved scores, for the job's targets."""
-    return _conclude_all(job, matcher, before)
+    policy, record = before.policy, before.record
+    lists_the_same = faintest_listed(job.targets) == faintest_listed(policy.targets) == HOPELESS
+    if len(record) < LARGE_TABLE or not (lists_the_same and _states_its_thresholds(job)):
+        return _conclude_all(job, matcher, before)
+    left_rows = len(job.tables[0].ids) if job.link else None
+    scored = ScoredPairs(before.pairs.drop("decision"), record, left_rows, policy.unlisted)
+    pairs, sure, policy = decide_pairs(scored, job.targets, job.rules)
+    (left, right), strict = scored.ends, policy.thresholds.strict
+    together = sure[left] == sure[right] if strict else scored.join_score > 0
+    touched = np.zeros(matcher.context.corpus.records.size, np.bool_)
+    touched[record[left[together != (before.entity[left] == before.entity[right])]]] = True
+    if job.link and strict != before.policy.thresholds.strict:
+        touched |= np.bincount(record) > 1  # there, no pair shows whether identical rows are together
+    return _conclude_touched(job, matcher, replace(before, pairs=pairs, policy=policy), touched)
 
 
 @one_blas_thread
@@ -64,13 +78,9 @@ def relearn(job: Job, matcher: Matcher, before: Resolution) -> Resolution | None
     # An answer that has been taken back leaves no trace but these.
     touched[before.record[before.pairs.filter(pl.col("settled") != OPEN)["left", "right"].to_numpy()]] = True
     unlisted = before.policy.unlisted + _unlisted(links) - _unlisted(old)
-    before = replace(
-        before,
-        entity=before.entity.copy(),
-        confidence=before.confidence.copy(),
-        policy=replace(before.policy, unlisted=unlisted),
+    return _conclude_touched(
+        job, matcher, replace(before, policy=replace(before.policy, unlisted=unlisted)), touched
     )
-    return _conclude_touched(job, matcher, before, touched)
 
 
 def _ends_of_changed(old: ScoredLinks, new: ScoredLinks) -> Ints:
@@ -311,8 +321,10 @@ def _scoring(matcher: Matcher, candidates: Ints) -> Scoring:
 
 
 def _conclude_touched(job: Job, matcher: Matcher, before: Resolution, touched: Flags) -> Resolution:
-    """Cluster the touched records again, with all that they reach. It overwrites the results by row."""
+    """Cluster the touched records again, with all that they reach."""
     reached = _reached(job, matcher, before.record, touched)
+    if not reached.any():  # then there is no answer either
+        return replace(before, matcher=matcher, contradictions=(), overruling=())
     if np.count_nonzero(reached) > MOST_RECLUSTERED * len(reached) or not _states_its_thresholds(job):
         return _conclude_all(job, matcher, before)
     return _conclude_part(job, matcher, before, reached)
@@ -358,15 +370,18 @@ def _conclude_part(job: Job, matcher: Matcher, rest: Resolution, reached: Flags)
     part = conclude(job, scoring, *find_copies(job, number[rest.record[rows]]))
 
     # The part's entities take the numbers that are free, so that no other row's number changes.
-    taken = np.zeros(int(rest.entity.max()) + 2 + len(rows), np.bool_)
-    rest.entity[rows] = len(taken) - 1
-    taken[rest.entity] = True
-    rest.entity[rows], rest.confidence[rows] = np.flatnonzero(~taken)[part.entity], part.confidence
+    entity, confidence = rest.entity.copy(), rest.confidence.copy()
+    taken = np.zeros(int(entity.max()) + 2 + len(rows), np.bool_)
+    entity[rows] = len(taken) - 1
+    taken[entity] = True
+    entity[rows], confidence[rows] = np.flatnonzero(~taken)[part.entity], part.confidence
     ends = {side: rows[part.pairs[side].to_numpy()] for side in ("left", "right")}
     outdated = np.flatnonzero(inside.take(rest.pairs["left"].to_numpy()))
     left, right, odds = (part.matcher or matcher).links.take(slice(len(left), None))
     return replace(
         rest,
+        entity=entity,
+        confidence=confidence,
         pairs=_in_place_of(rest.pairs, outdated, part.pairs.with_columns(**ends)),
         candidates=_with_pairs(rest.candidates, pack(*records[part.candidates].T)),
         matcher=replace(

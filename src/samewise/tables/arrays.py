@@ -1,5 +1,6 @@
 """Append to a large array without copying it. Whoever holds the shorter array sees no change."""
 
+import weakref
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ class _Buffer(np.ndarray):
     """The memory of several arrays, each of which begins with the shorter ones."""
 
     used: int  # the length of the longest
+    copied_from: "weakref.ref[NDArray[Any]]"
 
 
 def appended(array: Any, more: Any) -> NDArray[Any]:
@@ -22,16 +24,13 @@ def appended(array: Any, more: Any) -> NDArray[Any]:
     buffer, length = array.base, len(array) + len(more)
     if not (isinstance(buffer, _Buffer) and buffer.used == len(array) and length <= len(buffer)):
         buffer = _Buffer((int(length * (1 + SPARE)), *array.shape[1:]), array.dtype)
-        buffer[: len(array)] = array
+        buffer[: len(array)], buffer.copied_from = array, weakref.ref(array)
     buffer[len(array) : length], buffer.used = more, length
     return np.ndarray((length, *array.shape[1:]), array.dtype, buffer)
 
 
 def is_start_of(array: NDArray[Any], longer: NDArray[Any]) -> bool:
-    """Return whether an array is the very memory with which another begins."""
-    same_layout = (array.dtype, array.strides, array.shape[1:]) == (
-        longer.dtype,
-        longer.strides,
-        longer.shape[1:],
-    )
-    return same_layout and array.ctypes.data == longer.ctypes.data and len(array) <= len(longer)
+    """Return whether `appended` made the longer array from the other, so that they need not be compared."""
+    buffer = longer.base
+    is_in_it = isinstance(buffer, _Buffer) and (array.base is buffer or buffer.copied_from() is array)
+    return is_in_it and len(array) <= len(longer)

@@ -109,8 +109,15 @@ class Destination:
             notes.append(f"{SETTINGS} changed during the run and was left alone; run again to apply it")
             return None
         inferred = inferred_text(summarise(run), settings)
-        (staging / SETTINGS).write_text(self.settings_file.rewritten(inferred, settings), encoding="utf-8")
-        if self.settings_file.edits != Settings():
+        file, has_edits = self.settings_file, self.settings_file.edits != Settings()
+        if (
+            not has_edits
+            and (inferred, settings) == (file.last_inferred, file.user)
+            and inferred in file.text
+        ):
+            return inferred
+        (staging / SETTINGS).write_text(file.rewritten(inferred, settings), encoding="utf-8")
+        if has_edits:
             notes.append(f"your edits to [inferred] in {SETTINGS} were applied and moved to [user]")
         return inferred
 
