@@ -60,9 +60,10 @@ def changes(project: samewise.Project, new: list[Path], truth: Path | None) -> I
     for at, (left, right, score) in enumerate(queue["left_id", "right_id", "score"].rows()):
         if at in names:
             project.update()
-        project.tell((left, right), entity[left] == entity[right] if truth else score > 0.5)
+        same = entity[left] == entity[right] if truth else score > 0.5
+        taken = seconds(partial(project.tell, (left, right), same))
         if at in names:
-            yield names[at], timed(project.update)
+            yield names[at], taken + timed(project.update)
 
 
 def over_http(

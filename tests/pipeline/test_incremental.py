@@ -8,7 +8,7 @@ import samewise
 from samewise.blocking import search
 from samewise.compare.counts import count
 from samewise.evaluation.synthetic.people import make_people
-from samewise.pipeline import active_learning, incremental, matcher
+from samewise.pipeline import active_learning, incremental
 from samewise.project.folder import destination
 from samewise.project.state import ProjectState
 from samewise.tables import disk
@@ -146,7 +146,7 @@ def test_an_addition_finds_with_the_lookups_index_what_it_finds_without(monkeypa
 @pytest.fixture
 def large(monkeypatch):
     """Has every table treated as a large one."""
-    for module in (matcher, active_learning, incremental):
+    for module in (active_learning, incremental):
         monkeypatch.setattr(module, "LARGE_TABLE", 0)
 
 
@@ -178,6 +178,15 @@ def test_no_answer_about_a_large_table_needs_a_run_and_each_gives_what_one_does(
         assert taken_in == outcome(project.run(saved_rows=True))
 
 
+def test_one_answer_about_a_large_table_changes_no_other_score(large):
+    project = start(link=False)
+    answered, before = doubtful_labels(project)[:1], project.pairs
+    project.import_labels(answered)
+    both = before.join(project.pairs, ["left_id", "right_id"]).join(answered, ["left_id", "right_id"], "anti")
+    assert both.height > 0.99 * before.height
+    assert both["score"].equals(both["score_right"])
+
+
 def test_the_pairs_that_a_learner_passes_over_in_a_large_table_are_decided_the_same(monkeypatch, large):
     def taught():
         project = start(link=False)
@@ -185,7 +194,7 @@ def test_the_pairs_that_a_learner_passes_over_in_a_large_table_are_decided_the_s
         return project.pairs.filter(pl.col("decision") != "distinct").sort("left_id", "right_id")
 
     passed_over = taught()
-    monkeypatch.setattr(matcher, "LARGE_TABLE", np.inf)
+    monkeypatch.setattr("samewise.learning.default.NO_DOUBT", np.inf)
     corrected = taught()
     assert passed_over.drop("score").equals(corrected.drop("score"))
     assert not passed_over["score"].equals(corrected["score"])

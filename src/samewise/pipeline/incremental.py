@@ -67,11 +67,13 @@ def relearn(job: Job, matcher: Matcher, before: Resolution) -> Resolution | None
     known, unlabelled = len(scoring.odds), before.examples.unlabelled if before.examples else None
     scoring, examples = LearnerFit(job, scoring, before.record, unlabelled).corrected()
     passes = untaught(scoring.passes)
-    links = ScoredLinks.of(scoring)._replace(odds=scoring.odds * np.float32(trust_of(passes)))
+    links = ScoredLinks.of(scoring)._replace(
+        odds=scoring.odds * np.float32(trust_of(passes) / trust_of(scoring.passes))
+    )
     old, matcher = matcher.links, replace(matcher, passes=passes, links=links)
     candidates = _with_pairs(before.candidates, pack(links.left[known:], links.right[known:]))
     before = replace(before, examples=examples, candidates=candidates)
-    if starts_or_ends or len(before.record) < LARGE_TABLE:
+    if len(before.record) < LARGE_TABLE:
         return _conclude_all(job, matcher, before)
     touched = np.zeros(matcher.context.corpus.records.size, np.bool_)
     touched[_ends_of_changed(old, links)] = True

@@ -19,10 +19,10 @@ from samewise.compare.records import hash_rows
 from samewise.compiled import Flags, Floats, Function, Hashes, Ints, Longs, in_batches
 from samewise.learning.named import learner_named
 from samewise.learning.protocol import FittedLearner, Learner, ModelCorrection, Pairs
-from samewise.model.default import StatisticsPass
+from samewise.model.default import NetworkPass, StatisticsPass
 from samewise.model.graph import GraphChange
 from samewise.model.named import model_named
-from samewise.model.protocol import Pass, ScoringContext, trust_of
+from samewise.model.protocol import Pass, ScoringContext, trust_of, untaught
 from samewise.pipeline.job import Examples
 from samewise.pipeline.scoring import Scoring
 from samewise.tables.arrays import appended
@@ -58,27 +58,43 @@ class LearnerPass:
     fitted_learner: FittedLearner | None
     passes: Sequence[Pass]  # those before this one
     taught = True
-    trust = 1.0
+
+    @property
+    def is_sparing(self) -> bool:
+        """Whether it leaves the pairs that it cannot put in doubt just as a run with no answers scores them.
+
+        That is so in a large table, for which no StatisticsPass is fitted.
+        """
+        return isinstance(self.fitted_learner, ModelCorrection) and isinstance(self.passes[-1], NetworkPass)
+
+    @property
+    def trust(self) -> float:
+        return trust_of(untaught(self.passes)) if self.is_sparing else 1.0
 
     def score(self, context: ScoringContext, evidence: Evidence, before: Floats) -> Floats:
         """The evidence may be bare. The pairs that are to be corrected are then compared here."""
-        fitted_learner, odds, chosen = self.fitted_learner, before.copy(), np.arange(len(before))
+        fitted_learner, odds, chosen = self.fitted_learner, np.zeros_like(before), np.arange(len(before))
+        if fitted_learner is None or not len(before):
+            return before.copy()
         if isinstance(fitted_learner, ModelCorrection):
-            fitted_learner = cautious = fitted_learner.cautious()
-            if context.corpus.counts.records >= LARGE_TABLE:
-                odds, chosen = cautious.prior(before), np.flatnonzero(cautious.may_unsettle(before))
-        if fitted_learner is None or not len(chosen):
-            return odds
+            fitted_learner = fitted_learner.cautious()
+            if self.is_sparing:
+                odds, chosen = (
+                    before * np.float32(self.trust),
+                    np.flatnonzero(fitted_learner.may_unsettle(before)),
+                )
+                odds[chosen] -= fitted_learner.prior(before[chosen])
 
         def correct(batch: slice) -> None:
             at = chosen[batch]
             own = evidence.take(at)
             own = own if own.level.size else context.corpus.compare(own.left, own.right)
-            odds[at] = fitted_learner.odds(
+            odds[at] += fitted_learner.odds(
                 self.learner.features(Pairs(context, own, before[at], self.passes))
             )
 
-        in_batches(correct, len(chosen), LEARNER_BATCH)
+        if len(chosen):
+            in_batches(correct, len(chosen), LEARNER_BATCH)
         return odds
 
     def untaught(self) -> "LearnerPass":
