@@ -10,7 +10,7 @@ import numpy as np
 from samewise.blocking.pairs import Scope, best_for_each_record, union, unpack
 from samewise.compare.evidence import Corpus
 from samewise.compare.records import AMOUNT, CHOICE, EMAIL, NAME, NEWLINE, POINT, TAB, WORDS, Records
-from samewise.compare.tokens import QUALIFIER_SIGN
+from samewise.compare.tokens import AT_SIGN, QUALIFIER_SIGN
 from samewise.compiled import (
     AHEAD,
     Doubles,
@@ -28,7 +28,6 @@ from samewise.compiled import (
 )
 from samewise.fields.kinds import Kind
 
-AT_SIGN = ord("@")
 SIGNED_BYTES = 32  # a longer value would fill its signature
 DISAGREEMENT = 2.0  # the evidence, in nats, that the prefilter takes off for a field that looks different
 # For a small and a large table, the nats short of even odds at which a pair is still worth comparing in full.

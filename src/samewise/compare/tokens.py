@@ -19,7 +19,9 @@ SLOTS, WORD_MARKS = (
 HASH, FIELD, FIRST, END, SHAPE, LENGTH, BEGIN, STOP = range(8)
 # The columns of Tokens.at.
 LETTERS, TRIGRAMS, WORDS = range(3)
-QUALIFIER_SIGN = ord(QUALIFIER)
+QUALIFIER_SIGN, SPACE, AT_SIGN, HYPHEN = map(ord, (QUALIFIER, " ", "@", "-"))
+LAST_LETTER, LAST_TWO = (1 << 21) - 1, (1 << 42) - 1
+ONE = np.uint64(1)
 BARE_NUMBER = 1  # the shape of a word that is all digits
 
 
@@ -67,24 +69,25 @@ def read(text: Bytes, at: int, layout: Layout, tokens: Tokens) -> None:
         tokens.trigram_fields[tokens.trigrams[trigram]] = 0
     for word in range(tokens.at[fields, WORDS]):
         tokens.word_fields[tokens.words[word, HASH] % WORD_MARKS] = 0
+    place = np.uint64(at)  # an unsigned index needs no test for a count from the end
     for field in range(fields):
         end = tokens.at[field, LETTERS]
         full, qualifier = end + LONGEST, 0
-        while not TAB <= text[at] <= NEWLINE:
-            letter = np.int64(text[at])
-            at += 1
+        while not TAB <= text[place] <= NEWLINE:
+            letter = np.int64(text[place])
+            place += ONE
             if letter >= 0xC0:
                 more = 1 + (letter >= 0xE0) + (letter >= 0xF0)
                 letter &= 0x3F >> more
                 for _ in range(more):
-                    letter = letter << 6 | text[at] & 0x3F
-                    at += 1
+                    letter = letter << 6 | text[place] & 0x3F
+                    place += ONE
             if qualifier or letter == QUALIFIER_SIGN:
                 qualifier = int((qualifier * 131 + letter) % 1_000_000_007 + 1)
             elif end < full:
-                tokens.letters[end] = letter
+                tokens.letters[np.uint64(end)] = letter
                 end += 1
-        at += 1
+        place += ONE
         tokens.qualifiers[field] = qualifier
         tokens.at[field + 1, LETTERS] = end
         tokens.at[field + 1, TRIGRAMS] = tokens.at[field, TRIGRAMS]
@@ -110,40 +113,45 @@ def _stands_alone(letter: int) -> bool:
 
 
 @kernel
+def _has_digits(letters: Ints) -> bool:
+    """Return whether there is a digit before the first word of these letters ends."""
+    for letter in letters:
+        if letter in (SPACE, AT_SIGN) or _stands_alone(letter):
+            break
+        if 48 <= letter <= 57:
+            return True
+    return False
+
+
+@kernel
 def _split(tokens: Tokens, field: int) -> None:
     """List a field's words and trigrams. A hyphen splits a word unless it has digits, as "kdl-40v" does."""
     letters, bit = letters_of(tokens, field), field_bit(field)
     trigrams, words = tokens.at[field, TRIGRAMS], tokens.at[field, WORDS]
-    before = last = at = 0
+    recent = at = 0  # `recent` holds the last three letters, in 21 bits each
     while at < len(letters):
-        end, hyphen, digits = at, -1, False
-        while end < len(letters) and letters[end] != 32 and letters[end] != 64:
-            if _stands_alone(letters[end]):
-                end += end == at
+        first, state, shape, end, digits = trigrams, 0, BARE_NUMBER, at, False
+        while end < len(letters):
+            letter = int(np.int64(letters[np.uint64(end)]))
+            alone = _stands_alone(letter)
+            if letter in (SPACE, AT_SIGN) or (alone and end > at):
                 break
-            digits |= 48 <= letters[end] <= 57
-            if letters[end] == 45 and hyphen < 0:
-                hyphen = end
-            end += 1
-        if hyphen >= 0 and not digits:
-            end = hyphen
-        first, state, shape = trigrams, 0, BARE_NUMBER
-        for position in range(at, end):
-            letter = int(np.int64(letters[position]))
-            if letter == 45:
+            if letter == HYPHEN:
+                if not (digits or _has_digits(letters[end:])):
+                    break
+                end, digits = end + 1, True
                 continue
-            if _stands_alone(letter):
-                before = 0  # two such characters say as much as three letters
-            slot = np.uint64(before << 42 | last << 21 | letter) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(
-                48
-            )
-            tokens.trigrams[trigrams], tokens.earlier[trigrams] = slot, tokens.trigram_fields[slot]
+            # Two characters that stand alone say as much as three letters.
+            recent = (recent & (LAST_LETTER if alone else LAST_TWO)) << 21 | letter
+            slot = np.uint64(recent) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(48)
+            tokens.trigrams[np.uint64(trigrams)] = slot
+            tokens.earlier[np.uint64(trigrams)] = tokens.trigram_fields[slot]
             tokens.trigram_fields[slot] |= bit
-            trigrams += 1
-            before, last = last, letter
-            state = state * 1_000_003 + letter
-            if not 46 <= letter <= 57:
-                shape = (shape * 31 + letter) & 0xFFFFFF
+            trigrams, end, state = trigrams + 1, end + 1, state * 1_000_003 + letter
+            digits |= 48 <= letter <= 57
+            shape = shape if 46 <= letter <= 57 else (shape * 31 + letter) & 0xFFFFFF
+            if alone:
+                break
         if trigrams > first:
             word = tokens.words[words]
             word[HASH] = mix(np.uint64(state)) >> np.uint64(33)
