@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import Any
 
 import numba
+from llvmlite.binding import Linkage
 from numba.core import event
 from numba.core.caching import FunctionCache
 from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Flags, compile_extra
+from numba.core.compiler import Compiler, Flags, compile_extra
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin
@@ -34,7 +35,7 @@ def for_python(function: Callable[..., Any]) -> Any:
     # numba notices only changes to a kernel's own file, yet compiles in the kernels and constants of others.
     # It names its files after the function, so with this name no stale one is ever opened.
     function.__qualname__ = f"{function.__name__}_{_stamp(function.__module__)}"
-    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+    dispatcher = numba.njit(nogil=True, pipeline_class=_Compiler, **_OPTIONS)(function)
     if not _homeless():
         with suppress(RuntimeError):  # numba found no folder that it may write to
             dispatcher._cache = _Cache(function)
@@ -79,6 +80,23 @@ class _IntermediateCode(JITCodeLibrary):
 
     def _finalize_final_module(self) -> None:
         self._finalized = True
+
+
+class _WholeProgram(JITCodeLibrary):
+    """A kernel and its callees. If nothing else may call those, LLVM drops their idle arguments."""
+
+    def _optimize_final_module(self) -> None:
+        for function in self._final_module.functions:
+            if function.linkage == Linkage.linkonce_odr:
+                function.linkage = Linkage.internal
+        super()._optimize_final_module()
+
+
+class _Compiler(Compiler):
+    def __init__(self, typing: Any, target: Any, _: Any, *others: Any) -> None:
+        library = _WholeProgram(target.codegen(), "kernel")
+        library.enable_object_caching()
+        super().__init__(typing, target, library, *others)
 
 
 class _Cache(FunctionCache):
