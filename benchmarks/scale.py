@@ -12,7 +12,7 @@ from benchmarks import harness
 from benchmarks.catalogue import make_catalogue
 from benchmarks.data_sets import tables
 
-ROWS = {"100k": 100_000, "1m": 1_000_000, "10m": 10_000_000}
+ROWS = {"100k": 100_000, "1m": 1_000_000, "5m": 5_000_000, "10m": 10_000_000}
 JOBS = {f"{kind}{size}": (kind, ROWS[size]) for kind in ("people", "link", "titles") for size in ROWS}
 USUAL = ["people100k", "people1m", "people10m", "link100k", "link1m", "titles100k", "titles1m"]
 

@@ -31,7 +31,7 @@ from samewise.pipeline.results.run import Run
 from samewise.pipeline.settings import REVOCABLE, Settings
 from samewise.pipeline.spark import frames as result
 from samewise.pipeline.spark.frames import SparkResult, SparkSource, send_batches
-from samewise.pipeline.spark.shuffle import SparkShuffle, clear
+from samewise.pipeline.spark.shuffle import clear, shuffle_for
 from samewise.project.folder.transaction import OWNER_ONLY_FOLDER
 from samewise.project.state import ProjectState, silent
 from samewise.tables.columns import distinct_names
@@ -123,13 +123,16 @@ def _match(
     progress("Working out what the columns hold")
     spark, samples = sources[0].frame.sparkSession, [source.sample(INFERRED_FROM) for source in sources]
     config, schema, given = _prepare(sources, samples, link, settings)
-    shuffle = SparkShuffle(
-        spark, scratch, _partitions(spark, sum(source.rows for source in sources), samples)
-    )
+    shuffle = shuffle_for(spark, scratch, _partitions(spark, sum(source.rows for source in sources), samples))
     progress("Cleaning values")
-    rows = shuffle.write(
-        (source.readable, partial(send_batches, given.job, schema, shuffle.partitions, at, source.columns))
-        for at, source in enumerate(sources)
+    rows = shuffle.write_frames(
+        [
+            (
+                source.readable,
+                partial(send_batches, given.job, schema, shuffle.partitions, at, source.columns),
+            )
+            for at, source in enumerate(sources)
+        ]
     )
     outcome = resolve_in_partitions(shuffle, given, rows, progress)
     placed = result.placed_rows(shuffle, outcome.results)

@@ -99,9 +99,12 @@ class FolderShuffle:
         self.partitions = partitions
         self._folder, self._threads, self._numbers = folder, threads, count()
 
+    def new_output(self) -> StageOutput:
+        return StageOutput(str(self._folder / str(next(self._numbers))))
+
     def write(self, sender: Callable[[int], Iterable[ShuffleBlock]], senders: int) -> StageOutput:
         """Keep the blocks that each of so many senders yields."""
-        output = StageOutput(str(self._folder / str(next(self._numbers))))
+        output = self.new_output()
         with ThreadPoolExecutor(self._threads) as pool:
             list(pool.map(lambda at: write_blocks(output, at, sender(at)), range(senders)))
         return output

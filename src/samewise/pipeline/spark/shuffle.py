@@ -1,15 +1,28 @@
-"""The shuffle on Spark. Each block is a row of a DataFrame, so Spark moves, retries and spills it."""
+"""The two shuffles on Spark: through a shared folder, and through DataFrames to any other storage."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial, reduce
 from itertools import count
+from pathlib import Path
+from typing import cast
 
 import polars as pl
 import pyarrow as pa
+from pyspark import TaskContext
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sql
 
-from samewise.pipeline.partitioned.shuffle import Received, ShuffleBlock, Stage, StageOutput, joined
+from samewise.pipeline.partitioned.shuffle import (
+    FolderShuffle,
+    Received,
+    ShuffleBlock,
+    Stage,
+    StageOutput,
+    joined,
+    read_blocks,
+    write_blocks,
+)
+from samewise.tables.places import local_folder
 
 BLOCKS = "to int, kind string, frame binary"
 ARROW_BLOCKS = pa.schema([("to", pa.int32()), ("kind", pa.string()), ("frame", pa.binary())])
@@ -26,17 +39,71 @@ WRITING: dict[str, str | int] = {
 
 Batches = Iterable[pa.RecordBatch]
 BlockWriter = Callable[[Batches], Iterable[ShuffleBlock]]
+Columns = dict[str, tuple[pl.Expr, str]]  # each an expression, with its type in Spark
 
 
-class SparkShuffle:
-    """Writes each stage's blocks under a scratch path, so a lost executor costs only its own tasks."""
+def shuffle_for(spark: SparkSession, scratch: str, partitions: int) -> "SparkShuffle":
+    """Return the quicker shuffle if Python can open the scratch space just as Spark does."""
+    context, folder = getattr(spark, "_jsc", None), local_folder(scratch)  # Spark Connect has no context
+    if context and folder:
+        place = scratch if scratch.startswith("file:") else context.hadoopConfiguration().get("fs.defaultFS")
+        if place.startswith("file:") and folder.is_absolute():
+            return SharedFolderShuffle(spark, folder, partitions)
+    return DataFrameShuffle(spark, scratch, partitions)
+
+
+class SharedFolderShuffle(FolderShuffle):
+    """Spark only places and retries the tasks. They read and write the files, so no block enters the JVM."""
+
+    def __init__(self, spark: SparkSession, folder: Path, partitions: int) -> None:
+        super().__init__(folder, partitions, threads=1)
+        self._spark = spark
+
+    def write(self, sender: Callable[[int], Iterable[ShuffleBlock]], senders: int) -> StageOutput:
+        return self.write_frames([(self._tasks(senders), lambda batches: sender(_number_of(batches)))])
+
+    def write_frames(self, frames: Sequence[tuple[DataFrame, BlockWriter]]) -> StageOutput:
+        """Turn each frame's partitions into blocks."""
+        output = self.new_output()
+        union_of(
+            frame.mapInArrow(partial(_to_files, output, write), "to int") for frame, write in frames
+        ).collect()
+        return output
+
+    def table(self, output: StageOutput, columns: Columns) -> DataFrame:
+        """Return the rows within the blocks."""
+        return _table(
+            self._tasks(self.partitions),
+            lambda batches: read_blocks([output], _number_of(batches)).values(),
+            columns,
+        )
+
+    def clear_discarded(self) -> None:
+        """They are deleted at once."""
+
+    def _tasks(self, count: int) -> DataFrame:
+        return self._spark.range(count, numPartitions=count)
+
+
+def _number_of(batches: Batches) -> int:
+    [[number]] = (batch["id"].to_pylist() for batch in batches)
+    return int(number)
+
+
+def _to_files(output: StageOutput, write: BlockWriter, batches: Batches) -> Iterator[pa.RecordBatch]:
+    write_blocks(output, cast(TaskContext, TaskContext.get()).partitionId(), write(batches))
+    return iter(())
+
+
+class DataFrameShuffle:
+    """Each block is a row of a DataFrame. They are saved, so a lost executor costs only its own tasks."""
 
     def __init__(self, spark: SparkSession, scratch: str, partitions: int) -> None:
         self.partitions = partitions
         self._spark, self._scratch, self._numbers = spark, scratch, count()
         self._discarded: list[str] = []
 
-    def write(self, frames: Iterable[tuple[DataFrame, BlockWriter]]) -> StageOutput:
+    def write_frames(self, frames: Iterable[tuple[DataFrame, BlockWriter]]) -> StageOutput:
         """Turn each frame's partitions into blocks. They overwrite a discarded output, if there is one."""
         blocks = union_of(frame.mapInArrow(partial(_serialised, write), BLOCKS) for frame, write in frames)
         path = self._discarded.pop() if self._discarded else f"{self._scratch}/{next(self._numbers)}"
@@ -45,7 +112,7 @@ class SparkShuffle:
 
     def run(self, stage: Stage, *inputs: StageOutput) -> StageOutput:
         blocks = self._blocks(*inputs).repartitionById(self.partitions, sql.col("to"))
-        return self.write([(blocks, partial(_run, stage))])
+        return self.write_frames([(blocks, partial(_run, stage))])
 
     def collect(self, *inputs: StageOutput) -> Received:
         settings = self._spark.conf
@@ -65,17 +132,18 @@ class SparkShuffle:
         while self._discarded:
             clear(self._spark, self._discarded.pop())
 
-    def table(self, output: StageOutput, columns: dict[str, tuple[pl.Expr, str]]) -> DataFrame:
-        """Return the rows within the blocks. Each column is an expression, with its type in Spark."""
-        schema = ", ".join(f"{name} {kind}" for name, (_, kind) in columns.items())
-        expressions = {name: expression for name, (expression, _) in columns.items()}
-        return self._blocks(output).mapInArrow(partial(_rows, expressions), schema)
+    def table(self, output: StageOutput, columns: Columns) -> DataFrame:
+        """Return the rows within the blocks."""
+        return _table(self._blocks(output), _deserialised, columns)
 
     def _blocks(self, *inputs: StageOutput) -> DataFrame:
         return union_of(
             self._spark.read.schema(BLOCKS).parquet(path).filter(sql.col("kind").isin(*kinds))
             for path, kinds in inputs
         ).select("to", "kind", "frame")
+
+
+SparkShuffle = SharedFolderShuffle | DataFrameShuffle
 
 
 def union_of(frames: Iterable[DataFrame]) -> DataFrame:
@@ -110,12 +178,22 @@ def _serialised(write: BlockWriter, batches: Batches) -> Iterator[pa.RecordBatch
             yield pa.record_batch([[to], [kind], [data]], ARROW_BLOCKS)
 
 
-def _rows(columns: dict[str, pl.Expr], batches: Batches) -> Iterator[pa.RecordBatch]:
-    for batch in batches:
-        for data in batch["frame"].to_pylist():
-            table = pl.read_ipc_stream(data).select(**columns).to_arrow(compat_level=pl.CompatLevel.oldest())
+def _deserialised(batches: Batches) -> Iterator[pl.DataFrame]:
+    return (pl.read_ipc_stream(data) for batch in batches for data in batch["frame"].to_pylist())
+
+
+def _table(
+    tasks: DataFrame, read: Callable[[Batches], Iterable[pl.DataFrame]], columns: Columns
+) -> DataFrame:
+    expressions = {name: expression for name, (expression, _) in columns.items()}
+
+    def rows(batches: Batches) -> Iterator[pa.RecordBatch]:
+        for frame in read(batches):
+            table = frame.select(**expressions).to_arrow(compat_level=pl.CompatLevel.oldest())
             fields = (
                 each.with_type(pa.string()) if each.type == pa.large_string() else each
                 for each in table.schema
             )
             yield from table.cast(pa.schema(fields)).to_batches()
+
+    return tasks.mapInArrow(rows, ", ".join(f"{name} {kind}" for name, (_, kind) in columns.items()))
