@@ -1,5 +1,6 @@
-"""Keep a run within a memory limit: whole if the table fits, in partitions if its rows do, or not at all."""
+"""Keep a run within a memory limit: whole if the table fits, or else in partitions, or not at all."""
 
+import ctypes
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -8,20 +9,24 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import polars as pl
 import psutil
 from numpy.typing import NDArray
 
 from samewise.errors import SamewiseError
 from samewise.tables.disk import FileMap
 from samewise.tables.source import Source
+from samewise.tables.spooling import SPOOL_FROM
 
 GB = 10**9
 UNRETURNED = 0.5 * GB  # at most, of freed memory that the allocators keep
 PROSE_FROM = 30  # bytes of a column's usual value: e-mail addresses have fewer
 MOST_PROSE = 300  # bytes of a row that are indexed
-PARTITION_WORK = 0.3 * GB  # the memory that one partition, or the model's sample, takes at its usual size
+PARTITION_WORK = 0.5 * GB  # the memory that one partition, or the model's sample, takes at its usual size
 LEAST_SCALE = 0.2  # of that size: smaller partitions would be too many, and the sample too small to fit on
 NEARLY = 0.9  # of the limit, at which a run in memory stops: the rest is for what it takes between two checks
+TRIM_FROM = 0.7  # of the limit: to give freed memory back any sooner would only cost time
+SPOOLED_SHARE = 1 / 20  # of the limit: a table with less text leaves room for the work even if it is held
 CONTAINER_LIMITS = Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
@@ -57,7 +62,7 @@ class Need:
 WHOLE = Need(0.3 * GB, 380, 5, 15)
 # What a process holds once it has read the rows and loaded the kernels. Any more is its caller's.
 AT_START = Need(0.3 * GB, 130, 2)
-IN_PARTS = Need(0.42 * GB + LEAST_SCALE * PARTITION_WORK, 130, 2, 4)
+IN_PARTS = Need(0.42 * GB + LEAST_SCALE * PARTITION_WORK, 60, 0)
 
 
 def fits_whole(sources: Sequence[Source], limit: float | None) -> bool:
@@ -77,33 +82,67 @@ def fits_whole(sources: Sequence[Source], limit: float | None) -> bool:
 
 
 @contextmanager
-def unless_over(sources: Sequence[Source], limit: float | None) -> Iterator[None]:
-    """Abandon the block if the process nears the limit, so that the caller can go on to spill.
-
-    `fits_whole` only estimates, and cannot know how many candidate pairs a table will have.
-    """
-    from samewise.compiled import CHECKPOINT
-
-    process = psutil.Process()
-    callers = max(process.memory_info().rss - AT_START.of(Size.of(sources)), 0) if limit else 0
-    most = callers + NEARLY * _room(limit)
-
-    def check() -> None:
-        if process.memory_info().rss > most:
-            raise MemoryError
-
-    token = CHECKPOINT.set(check)
+def spooling_under(limit: float | None) -> Iterator[None]:
+    """Within this, a table that is large for the limit is kept on the disk as it is read."""
+    token = SPOOL_FROM.set(SPOOLED_SHARE * _room(limit))
     try:
-        with suppress(MemoryError):
-            yield
+        yield
     finally:
-        CHECKPOINT.reset(token)
+        SPOOL_FROM.reset(token)
 
 
-def partition_scale(sources: Sequence[Source], limit: float | None) -> float:
-    """Return the share of their usual size at which a spilled run's partitions and samples fit the limit."""
-    spare = _room(limit) - IN_PARTS.of(Size.of(sources))
-    return min(LEAST_SCALE + max(spare, 0) / PARTITION_WORK, 1)
+class MemoryGuard:
+    """Holds one run to its limit. The estimates cannot know how many candidate pairs a table will have."""
+
+    def __init__(self, sources: Sequence[Source], limit: float | None) -> None:
+        self._size, self._room, self._process = Size.of(sources), _room(limit), psutil.Process()
+        self._callers = max(self._process.memory_info().rss - AT_START.of(self._size), 0) if limit else 0
+
+    @contextmanager
+    def unless_over(self) -> Iterator[None]:
+        """Abandon the block if the process nears the limit, so that the caller can try with less."""
+        from samewise.compiled import CHECKPOINT
+
+        token = CHECKPOINT.set(self._check)
+        try:
+            with suppress(MemoryError):
+                yield
+        finally:
+            CHECKPOINT.reset(token)
+            if self._is_over(TRIM_FROM):
+                _trim()
+
+    def partition_sizes(self) -> Iterator[tuple[float, int]]:
+        """Yield ever smaller ways to spill, and then refuse.
+
+        Each is the share of their usual size that partitions and samples have, and how many fit at once.
+        """
+        spare = LEAST_SCALE + max(self._room - IN_PARTS.of(self._size), 0) / PARTITION_WORK
+        scale = min(spare, 1)
+        if (threads := min(int(spare), pl.thread_pool_size())) > 1:
+            yield scale, threads
+        yield scale, 1
+        while scale > LEAST_SCALE:
+            yield (scale := max(scale / 2, LEAST_SCALE)), 1
+        raise SamewiseError(
+            f"{self._size.rows:,} rows outgrew {self._room / GB:.1f} GB of memory even when spilled to the "
+            "disk; raise --memory-limit, or use --engine spark"
+        )
+
+    def _check(self) -> None:
+        if self._is_over(TRIM_FROM):
+            _trim()
+            if self._is_over(NEARLY):
+                raise MemoryError
+
+    def _is_over(self, share: float) -> bool:
+        return bool(self._process.memory_info().rss > self._callers + share * self._room)
+
+
+def _trim() -> None:
+    """Have the C library give freed memory back to the system. Only Linux's keeps much, or has the call."""
+    with suppress(AttributeError, OSError, TypeError):
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def check_fits_whole(sources: Sequence[Source], limit: float | None, work: str) -> None:

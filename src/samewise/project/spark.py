@@ -30,8 +30,8 @@ from samewise.pipeline.prepare import Progress, RunConfig, job_for, schema_for
 from samewise.pipeline.results.run import Run
 from samewise.pipeline.settings import REVOCABLE, Settings
 from samewise.pipeline.spark import frames as result
-from samewise.pipeline.spark.frames import SparkResult, SparkSource, send_batches
-from samewise.pipeline.spark.shuffle import clear, shuffle_for
+from samewise.pipeline.spark.frames import SparkResult, SparkSource, by_id, send_batches
+from samewise.pipeline.spark.shuffle import clear, shuffle_for, union_of
 from samewise.project.folder.transaction import OWNER_ONLY_FOLDER
 from samewise.project.state import ProjectState, silent
 from samewise.tables.columns import distinct_names
@@ -209,7 +209,8 @@ def _leave_doubtful(
     if len({source for source, _ in rows}) > link:
         named = sql.broadcast(placed.sparkSession.createDataFrame(rows, "source int, id string"))
         chosen = placed.join(placed.join(named, ["source", "id"]).select("entity"), "entity", "semi")
-        local = [each for each in _rows_of(sources, chosen, MOST_ROWS) if each.rows.height]
+        found = (chosen.filter(chosen.source == at).orderBy("id").limit(MOST_ROWS) for at in number.values())
+        local = [each for each in _rows_of(sources, union_of(found)) if each.rows.height]
         ProjectState(folder / DOUBTFUL).match(lambda: local, [], link, config.settings, silent)
 
 
@@ -227,18 +228,17 @@ def _leave_random(
     chosen = sources[0].frame.sparkSession.createDataFrame(sample.rows.select("source", "id").to_arrow())
     local = tuple(
         each.with_rows(places_of(sample.rows.filter(source=at)["id"], each.ids))
-        for at, each in enumerate(_rows_of(sources, sql.broadcast(chosen), sample.rows.height))
+        for at, each in enumerate(_rows_of(sources, chosen))
     )
     ProjectState(folder / RANDOM).adopt(Run(local, link, schema, resolution), config)
 
 
-def _rows_of(sources: Sequence[SparkSource], chosen: DataFrame, most: int) -> list[Source]:
-    frames = (
-        each.frame.join(chosen.filter(chosen.source == at), "id", "semi") for at, each in enumerate(sources)
-    )
+def _rows_of(sources: Sequence[SparkSource], chosen: DataFrame) -> list[Source]:
+    """Bring a few rows, named by `source` and `id`, to the driver."""
+    ids = (sql.broadcast(chosen.filter(chosen.source == at).select("id")) for at in range(len(sources)))
     return [
-        each.local(frame.orderBy("id").limit(most), "_id")
-        for each, frame in zip(sources, frames, strict=True)
+        by_id(each.local(each.frame.join(own, "id", "semi"), "_id"))
+        for each, own in zip(sources, ids, strict=True)
     ]
 
 

@@ -13,7 +13,7 @@ from samewise.learning.answer_log import AnswerLog
 from samewise.learning.label_store import LabelStore
 from samewise.learning.named import learner_named
 from samewise.pipeline.job import Job
-from samewise.pipeline.memory import check_fits_whole, fits_whole, partition_scale, unless_over
+from samewise.pipeline.memory import MemoryGuard, check_fits_whole, fits_whole, spooling_under
 from samewise.pipeline.prepare import Progress, RunConfig, job_for, prepare, schema_for
 from samewise.pipeline.results.run import Moves, Resolution, Run, Transfer, succeeding
 from samewise.pipeline.settings import Settings
@@ -45,13 +45,14 @@ def whole_run(
 ) -> Run:
     """Run every stage: in memory if the rows fit there, and otherwise in partitions."""
     limit = config.settings.memory_limit
+    guard = MemoryGuard(sources, limit)
     if fits_whole(sources, limit):
         schema, job = prepare(sources, link, config, progress)
         # Imported last, so that a mistake in the input is reported without waiting for the compiler to load.
         from samewise.pipeline.checking import checked
         from samewise.pipeline.run import resolve
 
-        with unless_over(sources, limit):
+        with guard.unless_over():
             run = Run(tuple(sources), link, schema, resolve(replace(job, answers=answers), progress))
             return run if answers or job.rules or config.settings.targets.strict else checked(run)
         progress("The memory is nearly full, so starting again on the disk")
@@ -60,8 +61,8 @@ def whole_run(
     from samewise.pipeline.partitioned.run import resolve_spilling
 
     job = replace(job_for(sources, link, config, schema), answers=answers)
-    rows, scale = [source.rows for source in sources], partition_scale(sources, limit)
-    return Run(tuple(sources), link, schema, resolve_spilling(job, schema, rows, progress, scale))
+    rows = [source.rows for source in sources]
+    return Run(tuple(sources), link, schema, resolve_spilling(job, schema, rows, progress, guard))
 
 
 @dataclass
@@ -246,7 +247,8 @@ class ProjectState:
             remembered = destination.settings_file.settings if destination and not afresh else Settings()
             config = self._config(remembered, given)
             progress("Reading")
-            filed = tuple(read())
+            with spooling_under(config.settings.memory_limit):
+                filed = tuple(read())
             sources = continued(filed, self.run, replace or afresh, afresh) if before else filed
             config = _renaming(config, {new.name: old.name for new, old in zip(filed, sources, strict=True)})
             label_store = LabelStore(self._log, sources)

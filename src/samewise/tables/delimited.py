@@ -14,6 +14,7 @@ from samewise.errors import SamewiseError
 from samewise.tables import limits
 from samewise.tables.header import HEAD_ROWS, find_header, under_header
 from samewise.tables.places import Origin
+from samewise.tables.spooling import PIECE_ROWS, is_large, spooled
 
 DELIMITERS = (",", ";", "\t", "|")
 DIALECT_SAMPLE_BYTES = 8_000  # detection takes about 2 ms a kilobyte
@@ -48,13 +49,18 @@ def read_delimited(data: bytes, origin: Origin, notes: list[str]) -> pl.DataFram
     # comes of taking text that starts with "x^" for a compressed file.
     with suppress(pl.exceptions.PolarsError, OSError):
         if _is_strict(data, delimiter):
-            grid = pl.read_csv(
+            table = pl.scan_csv(
                 data,
                 has_header=False,
                 separator=delimiter,
                 schema=schema,
                 missing_columns="insert",
                 null_values="",
+            )
+            grid = (
+                spooled(table.collect_batches(chunk_size=PIECE_ROWS))
+                if is_large(len(data))
+                else table.collect()
             )
     if grid is None:
         grid = pl.DataFrame(list(_fitted_rows(data, delimiter, len(schema))), schema=schema, orient="row")

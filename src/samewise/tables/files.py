@@ -9,6 +9,7 @@ import lzma
 import re
 import sys
 import zlib
+from collections import deque
 from pathlib import Path, PurePath
 from zipfile import BadZipFile, ZipFile
 
@@ -20,6 +21,7 @@ from samewise.tables import limits
 from samewise.tables.delimited import read_delimited
 from samewise.tables.frames import as_polars, as_text
 from samewise.tables.places import FORMS, STANDARD_INPUT, DatabaseTable, Origin
+from samewise.tables.spooling import PIECE_ROWS, is_large, spooled
 
 WORKBOOK_SUFFIXES = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 PARQUET_SUFFIXES = {".parquet", ".pq"}
@@ -37,6 +39,7 @@ OFFICE_PARTS = {"[Content_Types].xml", "mimetype"}  # a zip with one of these is
 
 OPENING_FENCE = re.compile(rb"\s*?```+ ?\w* *(?=[\r\n])")
 CLOSING_FENCE = re.compile(rb"(?<=[\r\n])```+\s*\Z")
+USUAL_CELL = 10  # bytes as text, for a file that does not say
 FENCE_REACH = 100  # bytes from the end
 ENOUGH_ASCII = 200_000  # bytes that tell as much of the encoding as any longer run of 7-bit text does
 
@@ -86,6 +89,10 @@ def as_utf8(data: bytes, encoding: str | None, notes: list[str]) -> bytes:
         if not encoding.lower().startswith("utf"):
             notes.append(f"read as {encoding} text (--encoding)")
     try:
+        if codecs.lookup(encoding).name in ("utf-8", "utf-8-sig"):  # checked in pieces, to spare two copies
+            pieces = (data[at : at + limits.MEGABYTE] for at in range(0, len(data), limits.MEGABYTE))
+            deque(codecs.iterdecode(pieces, "utf-8"), maxlen=0)
+            return data.removeprefix(codecs.BOM_UTF8)
         return data.decode(encoding).encode().removeprefix(codecs.BOM_UTF8)
     except LookupError:
         raise SamewiseError(f"there is no encoding called {encoding!r}; check --encoding") from None
@@ -149,6 +156,8 @@ def _read_columnar(data: bytes) -> pl.DataFrame:
             return as_polars(pa.ipc.open_file(data).read_all())
         file = pq.ParquetFile(pa.BufferReader(data), coerce_int96_timestamp_unit="us")
         limits.check_width(len(file.schema_arrow))
+        if is_large(file.metadata.num_rows * len(file.schema_arrow) * USUAL_CELL):
+            return spooled(as_polars(pa.table(batch)) for batch in file.iter_batches(PIECE_ROWS))
         return as_polars(file.read())
     except (pa.ArrowException, OSError, UnicodeError) as error:
         raise SamewiseError("it is not a Parquet file, or is damaged") from error

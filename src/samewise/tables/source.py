@@ -18,6 +18,7 @@ from samewise.tables.date_orders import Orders
 from samewise.tables.files import read_file
 from samewise.tables.frames import as_polars, as_text
 from samewise.tables.places import DatabaseTable, Origin
+from samewise.tables.spooling import is_large, spooled
 from samewise.tables.strings import ROUNDED
 
 ROWS_SAMPLED = 1_000  # in looking for spoilt columns; a rarer fault is seldom worth a note
@@ -180,7 +181,9 @@ def read_rows(
     else:
         rows = read_file(origin.path, origin, notes) if origin.path else as_polars(table)
         schema = rows.schema
-        if not origin.path or set(rows.dtypes) != {pl.String}:  # spares a text file a copy
+        if is_large(rows.estimated_size()):  # a column at a time, so that only one is ever in memory
+            rows = pl.DataFrame([spooled([as_text(each.to_frame())]).to_series() for each in rows])
+        elif not origin.path or set(rows.dtypes) != {pl.String}:  # spares a text file a copy
             rows = as_text(rows)
     limits.check_table(rows)
     return rows, {name: dtype for name, dtype in schema.items() if dtype != pl.String}, origin

@@ -1,5 +1,6 @@
 """Runs in parts, through the engine that spills to the disk."""
 
+import sys
 from random import Random
 from string import ascii_lowercase
 
@@ -8,6 +9,7 @@ import polars as pl
 import pytest
 
 import samewise
+from benchmarks import harness
 from samewise.blocking import terms
 from samewise.evaluation.synthetic.corruptions import typo
 from samewise.evaluation.synthetic.people import make_people
@@ -67,6 +69,15 @@ def test_a_model_fitted_on_a_sample_does_about_as_well(spilled, monkeypatch):
     assert parts > whole - 0.005
 
 
+def test_the_number_of_parts_changes_nothing_even_beyond_the_sample(spilled, monkeypatch):
+    monkeypatch.setattr(run, "SAMPLE", 300)
+    several = spilled(people())
+    monkeypatch.setattr(plan, "PARTITION_ROWS", 2000)
+    one = spilled(people())
+    assert several.entities.equals(one.entities)
+    assert several.pairs.equals(one.pairs)
+
+
 def test_components_that_span_several_tasks_are_found_in_rounds(spilled, monkeypatch):
     monkeypatch.setattr(plan, "PARTITION_ROWS", 300)
     monkeypatch.setattr(plan, "CONNECTED_AT_ONCE", 500)
@@ -100,6 +111,13 @@ def test_answers_and_rules_act_as_in_a_whole_run(spilled, monkeypatch, seed):
     assert members(parts.entities) == members(whole.entities)
     assert decisions(parts.pairs) == decisions(whole.pairs)
     assert parts.contradictions.height == whole.contradictions.height
+
+
+def test_rules_settle_the_faintest_pairs_under_review_as_in_a_whole_run(spilled, monkeypatch):
+    _, whole, _ = answered_under_rules(0, review_from=0.001)
+    monkeypatch.setattr(plan, "PARTITION_ROWS", 50)
+    _, parts, _ = answered_under_rules(0, review_from=0.001, memory_limit=1.5)
+    assert decisions(parts.pairs) == decisions(whole.pairs)
 
 
 @pytest.mark.parametrize("job", ["people", "two catalogues"])
@@ -138,17 +156,43 @@ def test_a_spilled_project_asks_questions_and_takes_answers_and_new_rows(spilled
         project.importance  # noqa: B018
 
 
-def test_a_run_that_outgrows_its_estimate_starts_again_on_the_disk():
+def outgrowing(times):
+    """Return the steps of a run, and a progress that fills the memory as far too many pairs would."""
     said, ballast = [], []
 
     def progress(step):
         said.append(step)
-        if step == "Finding candidates":  # the first time, as if there were far more pairs than is usual
-            ballast[:] = [np.ones(memory.GB, np.uint8)] if said.count(step) == 1 else []
+        ballast.clear()
+        if step == "Finding candidates" and said.count(step) <= times:
+            ballast.append(np.ones(memory.GB, np.uint8))
 
+    return said, progress
+
+
+def test_a_run_that_outgrows_its_estimate_starts_again_on_the_disk_and_then_with_less_at_a_time():
+    said, progress = outgrowing(times=2)
     project = match(people(), memory_limit=0.9, progress=progress)
-    assert said.count("Finding candidates") == 2
+    assert said.count("Finding candidates") == 3
     assert members(project.entities) == members(match(people()).entities)
+
+
+def test_a_run_that_outgrows_the_smallest_parts_is_refused():
+    with pytest.raises(samewise.SamewiseError, match=r"1,520 rows outgrew 0\.9 GB"):
+        match(people(), memory_limit=0.9, progress=outgrowing(times=99)[1])
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the peak is read with getrusage")
+def test_the_command_keeps_within_a_limit_that_a_run_in_memory_would_exceed(spilled, tmp_path):
+    spilled(people())  # so that the command has nothing to compile
+    rows, random = make_people(2000, seed=2).records, np.random.default_rng(0)
+    made = pl.DataFrame([rows[name].gather(random.integers(2000, size=500_000)) for name in rows.columns[1:]])
+    rows = pl.concat([made, made.head(500)]).with_row_index("id")
+    rows.write_csv(tmp_path / "people.csv")
+    command = [sys.executable, "-m", "samewise", "dedupe", tmp_path / "people.csv", "--id", "id"]
+    cost = harness.measure([*command, "-o", tmp_path / "out", "--memory-limit", 0.8])
+    assert cost.megabytes < 800
+    entity = pl.read_csv(tmp_path / "out/entities.csv", columns=["_entity"])["_entity"]
+    assert entity.head(500).equals(entity.tail(500))
 
 
 def test_a_table_that_cannot_fit_is_refused_with_the_numbers(tmp_path):

@@ -150,7 +150,7 @@ def _drop_copies(job: Job, partitions: int, at: int, received: Received) -> Bloc
     prints = rows["fingerprint"].to_numpy()[order]
     start = np.flatnonzero(np.concatenate(([True], prints[1:] != prints[:-1], [True])))
     records = rows.drop("fingerprint", "id", "key")[order[start[:-1]]].with_columns(
-        as_lists(start, rows[name].gather(order).to_arrow()).alias(name) for name in ("id", "key")
+        as_lists(start, rows[name].gather(order)).alias(name) for name in ("id", "key")
     )
     yield ShuffleBlock(at, "records", records)
     sizes = records.group_by("source").len().select(pl.lit(at), pl.all())

@@ -31,8 +31,8 @@ from samewise.pipeline.job import Job
 from samewise.pipeline.partitioned.shuffle import Blocks, Received, scatter
 
 SAMPLE = 100_000  # records of each source, and half the pairs, that the model is fitted on
-# A partition's memory is about 3 kB a row and 20 times its text. Larger ones would send fewer, larger blocks.
-PARTITION_ROWS, PARTITION_BYTES = 100_000, 10_000_000
+# A partition takes about 1.5 kB a row and 20 times its text. Larger ones would send fewer, larger blocks.
+PARTITION_ROWS, PARTITION_BYTES = 200_000, 20_000_000
 CONNECTED_AT_ONCE = 5_000_000  # records whose likely pairs one task can hold, as two numbers each
 RANGE_BITS = 7  # records are found by ranges of so many bits of their numbers: fewer would take more memory
 
@@ -154,15 +154,16 @@ def graph_columns(kind: str) -> list[str]:
     return [f"{kind}.{name}" for name in Graphs._fields]
 
 
-def as_lists(start: Longs, items: NDArray[Any] | pa.Array) -> pl.Series:
+def as_lists(start: Longs, items: NDArray[Any] | pl.Series) -> pl.Series:
     """Return a column whose row `r` lists the items from `start[r]` up to `start[r + 1]`."""
-    return pl.Series(pa.LargeListArray.from_arrays(start, items))
+    # Given NumPy's arrays, pyarrow would import pandas.
+    return pl.Series(pa.LargeListArray.from_arrays(*(pl.Series(each).to_arrow() for each in (start, items))))
 
 
 def of_lists(lists: pl.Series) -> tuple[Longs, NDArray[Any]]:
     """Undo `as_lists` for lists of numbers. A null is an empty list."""
     start = np.concatenate(([0], lists.list.len().fill_null(0).to_numpy())).cumsum(dtype=np.int64)
-    return start, lists.to_arrow().flatten().to_numpy(zero_copy_only=False, writable=True)
+    return start, pl.Series(lists.to_arrow().flatten()).to_numpy(writable=True)
 
 
 def as_columns(arrays: Mapping[str, NDArray[Any]]) -> list[pl.Series]:

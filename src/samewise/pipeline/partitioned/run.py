@@ -27,7 +27,7 @@ from samewise.model.named import model_named
 from samewise.model.protocol import Pass, ScoringContext, untaught
 from samewise.pipeline.job import Examples, Job
 from samewise.pipeline.matcher import Matcher, ScoredLinks
-from samewise.pipeline.memory import DiskArray
+from samewise.pipeline.memory import DiskArray, MemoryGuard
 from samewise.pipeline.partitioned.blocking import find_candidates
 from samewise.pipeline.partitioned.clustering import (
     COMPONENTS,
@@ -56,6 +56,7 @@ from samewise.pipeline.partitioned.scoring import PartitionedScoring
 from samewise.pipeline.partitioned.shuffle import Blocks, FolderShuffle, Shuffle, StageOutput
 from samewise.pipeline.results.run import Resolution
 from samewise.pipeline.rows import overruling
+from samewise.tables.spooling import spilling
 
 
 class Outcome(NamedTuple):
@@ -127,36 +128,50 @@ def resolve_spilling(
     schema: Schema,
     tables: Sequence[pl.DataFrame],
     progress: Callable[[str], None],
-    scale: float = 1,
-    threads: int = 1,
+    guard: MemoryGuard,
 ) -> Resolution:
-    """Match raw tables in partitions of `scale` times the usual size, `threads` of them at a time."""
+    """Match raw tables a few partitions at a time. If the memory fills up, start again with smaller ones."""
+    sizes = guard.partition_sizes()
+    while True:
+        scale, threads = next(sizes)
+        with spilling(), tempfile.TemporaryDirectory(prefix="samewise-") as folder:
+            shuffle, outcome = FolderShuffle(Path(folder), _partitions(tables, scale), threads), None
+            with guard.unless_over():
+                given, rows = _send_tables(job, schema, tables, shuffle, int(SAMPLE * scale))
+                outcome = resolve_in_partitions(shuffle, given, rows, progress)
+            if outcome:  # the results take the same room whatever the partitions' size
+                return _resolution(job, shuffle, outcome)
+        progress("The memory is nearly full, so starting again with less at a time")
+
+
+def _partitions(tables: Sequence[pl.DataFrame], scale: float) -> int:
     height = sum(table.height for table in tables)
-    partitions = partitions_for(height, sum(int(table.estimated_size()) for table in tables) // height, scale)
+    return partitions_for(height, sum(int(table.estimated_size()) for table in tables) // height, scale)
+
+
+def _send_tables(
+    job: Job, schema: Schema, tables: Sequence[pl.DataFrame], shuffle: FolderShuffle, sample: int
+) -> tuple[PartitionedJob, StageOutput]:
+    """Send the rows to their partitions, labelled by their numbers. Return also the job without them."""
     names = tuple(replace(table, ids=table.ids.clear()) for table in job.tables)
     bare = replace(job, tables=names, answers=(), rule_keys=None)
     sources = [(rows, table.ids) for rows, table in zip(tables, job.tables, strict=True)]
     answers, taught = (
         hashed_answers(bare, schema, sources, each) for each in (job.answers, teaching(job.answers))
     )
-    given = PartitionedJob(bare, answers, taught, int(SAMPLE * min(scale, 1)), keeps_index=True)
+    given = PartitionedJob(bare, answers, taught, sample, keeps_index=True)
 
-    step, firsts = height // partitions + 1, np.cumsum([0, *(rows.height for rows in tables)]).tolist()
+    firsts = np.cumsum([0, *(rows.height for rows in tables)]).tolist()
+    step = firsts[-1] // shuffle.partitions + 1
     pieces = [(at, first) for at, rows in enumerate(tables) for first in range(0, rows.height, step)]
 
     def send(piece: int) -> Blocks:
         at, first = pieces[piece]
         rows, ids = (part[first : first + step] for part in sources[at])
         numbers = pl.int_range(len(ids), dtype=pl.Int32, eager=True) + (firsts[at] + first)
-        return send_rows(bare, schema, partitions, at, rows, ids, labels=numbers)
+        return send_rows(bare, schema, shuffle.partitions, at, rows, ids, labels=numbers)
 
-    try:
-        with tempfile.TemporaryDirectory(prefix="samewise-") as folder:
-            shuffle = FolderShuffle(Path(folder), partitions, threads)
-            rows = shuffle.write(send, len(pieces))
-            return _resolution(job, shuffle, resolve_in_partitions(shuffle, given, rows, progress))
-    except OSError as error:
-        raise SamewiseError(f"cannot spill to {tempfile.gettempdir()}: {error.strerror or error}") from error
+    return given, shuffle.write(send, len(pieces))
 
 
 def _resolution(job: Job, shuffle: FolderShuffle, outcome: Outcome) -> Resolution:

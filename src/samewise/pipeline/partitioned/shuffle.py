@@ -9,6 +9,7 @@ import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from contextvars import copy_context
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -18,6 +19,8 @@ from uuid import uuid4
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+
+from samewise.compiled import CHECKPOINT
 
 FAN_IN = 64  # partitions whose summaries are combined at once: more take more memory, and fewer more stages
 INDEX_ENTRY = np.dtype([("to", "<i8"), ("begin", "<i8"), ("end", "<i8")])  # of a block within its file
@@ -105,8 +108,13 @@ class FolderShuffle:
     def write(self, sender: Callable[[int], Iterable[ShuffleBlock]], senders: int) -> StageOutput:
         """Keep the blocks that each of so many senders yields."""
         output = self.new_output()
+        context = copy_context()
+
+        def task(at: int) -> None:
+            context.copy().run(lambda: write_blocks(output, at, sender(at)))
+
         with ThreadPoolExecutor(self._threads) as pool:
-            list(pool.map(lambda at: write_blocks(output, at, sender(at)), range(senders)))
+            list(pool.map(task, range(senders)))
         return output
 
     def read(self, *inputs: StageOutput) -> Iterator[tuple[int, Received]]:
@@ -140,6 +148,7 @@ def write_blocks(output: StageOutput, sender: int, blocks: Iterable[ShuffleBlock
     files: dict[str, tuple[BinaryIO, list[tuple[int, int, int]]]] = {}
     with ExitStack() as stack:
         for to, kind, frame in blocks:
+            CHECKPOINT.get()()
             if kind not in files:
                 (folder := Path(output.path, kind)).mkdir(parents=True, exist_ok=True)
                 files[kind] = stack.enter_context((folder / uuid4().hex).open("wb", buffering=0)), []

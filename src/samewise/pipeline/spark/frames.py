@@ -68,7 +68,12 @@ class SparkSource:
     def sample(self, rows: int) -> Source:
         """Return about so many rows, chosen by id so that the choice does not depend on the partitions."""
         lot = sql.pmod(sql.xxhash64("id"), sql.lit(self.rows))
-        return self.local(self.frame.filter(lot < rows).orderBy("id"))
+        return by_id(self.local(self.frame.filter(lot < rows)))
+
+
+def by_id(source: Source) -> Source:
+    """Put collected rows in an order that does not depend on Spark's. Its own sort takes a shuffle."""
+    return source.with_rows(source.ids.arg_sort().cast(pl.Int64).to_numpy())
 
 
 def send_batches(
