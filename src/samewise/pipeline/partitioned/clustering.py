@@ -17,7 +17,7 @@ from samewise.blocking.search import budget_for
 from samewise.clustering.constraints import Answer
 from samewise.clustering.identical import copies_of
 from samewise.compare.evidence import Evidence
-from samewise.compiled import Ints
+from samewise.compiled import Hashes, Ints
 from samewise.pipeline.job import Job, Table
 from samewise.pipeline.partitioned.counting import row_hashes
 from samewise.pipeline.partitioned.plan import (
@@ -28,6 +28,7 @@ from samewise.pipeline.partitioned.plan import (
     Plan,
     as_edges,
     ends,
+    is_in,
 )
 from samewise.pipeline.partitioned.shuffle import (
     Blocks,
@@ -93,31 +94,36 @@ def _contract(partitioning: Partitioning, task: int, received: Received) -> Bloc
 
 def _send(plan: Plan, at: int, received: Received) -> Blocks:
     """Send each owned record, with its pairs, to the partition of its component."""
-    partition, partitioning = Partition.of(plan, received), plan.partitioning
-    stars, pairs = received.get("stars", NO_EDGES), received["pairs"]
+    partitioning, stars, pairs = plan.partitioning, received.get("stars", NO_EDGES), received["pairs"]
+    # Most records are one row with nothing to join it to, and so are entities as they stand.
+    is_single = (pl.col("id").list.len() == 1) & ~is_in(pl.concat((stars, pairs.drop("odds"))))
+    owned = received["owned"].with_columns(is_single=is_single)
+    singles = owned.select("source", pl.col("id").list.first(), "number").filter(owned["is_single"])
+    yield ShuffleBlock(at, "singles", singles)
+    sampled = plan.given.sample / partitioning.records * 2.0**64
+    owned = owned.filter(~owned["is_single"].to_numpy() | (_scrambled(owned["number"].to_numpy()) < sampled))
+
+    partition = Partition.of(plan, {**received, "owned": owned})
     component, (place, is_here) = partition.numbers.copy(), partition.find(stars["right"].to_numpy())
     component[place[is_here]] = stars["left"].to_numpy()[is_here]
-    hashes = (component.astype(np.uint64) + np.uint64(1)) * SCRAMBLE
-    is_owned = partitioning.owner(partition.numbers) == at
-    is_sampled = hashes < plan.given.sample / partitioning.records * 2.0**64
+    hashes, is_owned = _scrambled(component), partitioning.owner(partition.numbers) == at
+    is_member = ~partition.frame.drop_in_place("is_single").fill_null(True).to_numpy()
     left, right = partition.places(pairs)
     own, other, both = np.append(left, right), np.append(right, left), pl.concat((pairs, pairs))
     is_unlikely = both["odds"].to_numpy() < 0  # the ends of a likely pair are both members
-    # Most records are one row with nothing to join it to, and so are entities as they stand.
-    is_single = is_owned & (partition.frame["id"].list.len() == 1).to_numpy()
-    is_single &= ~np.isin(partition.numbers, np.concatenate(ends(stars)))
-    is_single[own] = False
-    singles = partition.frame.select("source", pl.col("id").list.first(), "number").filter(is_single)
-    yield ShuffleBlock(at, "singles", singles)
     for prefix, sent, to in (
-        ("", is_owned & ~is_single, by_hash(hashes, partitioning.partitions)),
-        (SAMPLED, is_owned & is_sampled, np.zeros(len(hashes), np.int64)),
+        ("", is_member, by_hash(hashes, partitioning.partitions)),
+        (SAMPLED, is_owned & (hashes < sampled), np.zeros(len(hashes), np.int64)),
     ):
         members = np.flatnonzero(sent)[order_of(to[sent])]
         yield from scatter(partition.frame[members], to[members], f"{prefix}members")
         yield from scatter(both.filter(sent[own]), to[own[sent[own]]], f"{prefix}links")
         outward = sent[own] & is_unlikely
         yield from partition.send(partition.numbers[other[outward]], to[own[outward]], f"{prefix}outsiders")
+
+
+def _scrambled(numbers: Ints) -> Hashes:
+    return (numbers.astype(np.uint64) + np.uint64(1)) * SCRAMBLE
 
 
 def conclude_components(plan: Plan, job: Job, received: Received) -> Concluded:

@@ -22,7 +22,7 @@ from samewise.blocking.search import Search
 from samewise.compare.counts import Counts
 from samewise.compare.evidence import Corpus, Evidence
 from samewise.compare.records import Records, hash_rows
-from samewise.compiled import Flags, Floats, Ints, Longs, kernel
+from samewise.compiled import Flags, Floats, Hashes, Ints, Longs, count_bits, kernel
 from samewise.model.graph import Graph, Graphs
 from samewise.model.named import model_named
 from samewise.model.probabilities import UProbabilities
@@ -34,7 +34,6 @@ SAMPLE = 100_000  # records of each source, and half the pairs, that the model i
 # A partition takes about 1.5 kB a row and 20 times its text. Larger ones would send fewer, larger blocks.
 PARTITION_ROWS, PARTITION_BYTES = 200_000, 20_000_000
 CONNECTED_AT_ONCE = 5_000_000  # records whose likely pairs one task can hold, as two numbers each
-RANGE_BITS = 7  # records are found by ranges of so many bits of their numbers: fewer would take more memory
 
 RECORDS = ("owned", "replicas")  # the kinds of block that hold whole records
 GRAPHS = "graphs"  # with a pass's number, the kind that holds the graphs that this pass reads
@@ -214,6 +213,11 @@ def ends(pairs: pl.DataFrame) -> tuple[Ints, Ints]:
     return pairs["left"].to_numpy(writable=True), pairs["right"].to_numpy(writable=True)
 
 
+def is_in(pairs: pl.DataFrame) -> pl.Expr:
+    """Select the records at either end of these pairs."""
+    return pl.col("number").is_in(pl.concat((pairs["left"], pairs["right"])).implode())
+
+
 def as_edges(left: Ints | Longs, right: Ints | Longs) -> pl.DataFrame:
     return pl.DataFrame({"left": left.astype(np.int32), "right": right.astype(np.int32)})
 
@@ -244,12 +248,11 @@ class Partition:
         self.numbers: Ints = frame["number"].to_numpy(writable=True)
 
     @classmethod
-    def of(cls, plan: Plan, received: Received) -> "Partition":
-        """Return the whole records with all their graphs or, if none came, the brief ones of one pass."""
-        graphs = [kind for kind in sorted(received) if kind.startswith(GRAPHS)]
-        whole = [kind for kind in RECORDS if kind in received]
-        partition = cls(plan, [received[kind] for kind in whole or graphs])
-        for kind in graphs if whole else ():
+    def of(cls, plan: Plan, received: Received, within: pl.DataFrame | None = None) -> "Partition":
+        """Return the whole records with the graphs that came for them: all, or those `within` some pairs."""
+        frames = [received[kind] for kind in RECORDS if kind in received]
+        partition = cls(plan, frames if within is None else [each.filter(is_in(within)) for each in frames])
+        for kind in sorted(kind for kind in received if kind.startswith(GRAPHS)):
             place, is_here = partition.find(received[kind]["number"].to_numpy())
             row = np.full(len(partition.numbers), -1)
             row[place[is_here]] = np.flatnonzero(is_here)
@@ -257,26 +260,23 @@ class Partition:
             partition.frame = partition.frame.hstack(received[kind].select(graph_columns(kind))[rows])
         return partition
 
-    def within(self, pairs: pl.DataFrame) -> "Partition":
-        """Return only the records in these pairs."""
-        return Partition(self.plan, [self.frame[union(*self.places(pairs))]])
-
     def place(self, numbers: Ints | Longs) -> Ints:
         return self.find(numbers)[0]
 
     def find(self, numbers: Ints | Longs) -> tuple[Ints, Flags]:
-        """Return where these records are or would be, and whether they are here."""
+        """Return the places of these records, and which of them are here and so have one."""
         place, is_here = np.empty(len(numbers), np.int32), np.empty(len(numbers), np.bool_)
-        _find(self.numbers, self._ranges, numbers.astype(np.int32), place, is_here)
+        _find(self._bitmap, numbers.astype(np.int32), place, is_here)
         return place, is_here
 
     @cached_property
-    def _ranges(self) -> Ints:
-        """Where the records of each range of numbers begin. A search of them all would wait on memory."""
-        counts = np.bincount(
-            self.numbers >> RANGE_BITS, minlength=(self.plan.partitioning.records >> RANGE_BITS) + 1
-        )
-        return np.concatenate(([0], counts)).cumsum(dtype=np.int32)
+    def _bitmap(self) -> Hashes:
+        """For every 64 numbers, a bit for each that is here, and the place of the first of those."""
+        bitmap = np.zeros((self.plan.partitioning.records // 64 + 1, 2), np.uint64)
+        first = np.flatnonzero(np.diff(self.numbers >> 6, prepend=-1))
+        bits = np.bitwise_or.reduceat(np.uint64(1) << (self.numbers & 63).astype(np.uint64), first)
+        bitmap[self.numbers[first] >> 6] = np.stack((bits, first.astype(np.uint64)), axis=1)
+        return bitmap
 
     def places(self, pairs: pl.DataFrame) -> tuple[Ints, Ints]:
         left, right = ends(pairs)
@@ -335,10 +335,8 @@ class Partition:
 
 
 @kernel
-def _find(known: Ints, ranges: Ints, numbers: Ints, place: Ints, is_here: Flags) -> None:
-    for at, number in enumerate(numbers):
-        low, high = ranges[number >> RANGE_BITS], ranges[(number >> RANGE_BITS) + 1]
-        while low < high:
-            middle = (low + high) >> 1
-            low, high = (middle + 1, high) if known[middle] < number else (low, middle)
-        place[at], is_here[at] = low, low < len(known) and known[low] == number
+def _find(bitmap: Hashes, numbers: Ints, place: Ints, is_here: Flags) -> None:
+    for at in range(len(numbers)):
+        word, bit = numbers[at] >> 6, np.uint64(1) << np.uint64(numbers[at] & 63)
+        place[at] = np.int64(bitmap[word, 1]) + count_bits(bitmap[word, 0] & (bit - np.uint64(1)))
+        is_here[at] = bitmap[word, 0] & bit != 0

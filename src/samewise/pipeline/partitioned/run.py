@@ -91,8 +91,9 @@ def resolve_in_partitions(
         examples = scoring.learn()
     progress("Forming entities")
     plan, records = scoring.plan, plan.partitioning.records
+    shuffle.discard(*scoring.evidence)
     gathered = gather_components(shuffle, plan, numbered, scoring.output, scoring.kept)
-    earlier = totals, numbered, candidates, *(each.of() for each in (*scoring.kept, scoring.output))
+    earlier = totals, numbered, candidates, *(each.of() for each in scoring.kept)
     shuffle.discard(*([scoring.kept[0]] if given.keeps_index else earlier))
 
     # A sample shows which sources are duplicate-free, and which thresholds meet the targets.

@@ -1,8 +1,8 @@
 """Score the candidates of a partitioned run, one stage a pass. The driver fits each pass to a sample.
 
 Both owners of a pair score it, so each can build its own records' graphs with no further exchange. Records
-are replicated once and pairs are compared once. Each pass then sends its `pairs`, with their comparison
-vectors, to itself, and the new rows of the graphs to the other owners.
+are replicated once, and a pair's `evidence` is computed once. Each pass then sends the scores of its `pairs`
+to itself, and the new rows of the graphs to the other owners.
 """
 
 import math
@@ -39,6 +39,7 @@ from samewise.model.statistics import fit_statistics, measure_crowding
 from samewise.pipeline.job import Examples
 from samewise.pipeline.matcher import LearnerPass, doubtful_pairs, one_blas_thread
 from samewise.pipeline.partitioned.plan import (
+    BRIEF,
     NO_EDGES,
     RECORDS,
     Partition,
@@ -48,11 +49,12 @@ from samewise.pipeline.partitioned.plan import (
     ends,
     graph_as_column,
     graph_columns,
+    is_in,
 )
 from samewise.pipeline.partitioned.shuffle import Blocks, Received, Shuffle, ShuffleBlock, Stage, StageOutput
 from samewise.pipeline.scoring import HOPELESS, Scorer, further_candidates
 
-PAIR = ["left", "right"]
+PAIR, SCORES = ["left", "right"], ["odds", "cosine"]
 
 
 class PartitionedScoring(Scorer):
@@ -72,6 +74,7 @@ class PartitionedScoring(Scorer):
             partial(_replicate, plan), numbered.of("owned"), candidates.of("candidates", "probes")
         )
         self.kept = [self.output.of(*RECORDS)]
+        self.evidence: list[StageOutput] = []
 
     def fit_next(self, model: Model) -> Pass:
         self._progress(f"Scoring the pairs, pass {len(self.passes) + 1} of {model.passes}")
@@ -81,14 +84,15 @@ class PartitionedScoring(Scorer):
         self._plan_passes()
         widen &= not self.plan.job.link
         plan, step = self.plan, len(self.passes) - 1
-        stage = partial(_score, plan, prune, widen)
+        self._run(
+            partial(_score, plan, prune, widen),
+            # Other passes need no values, and find all that they read of the records beside the last graphs.
+            self.kept if step == 0 or widen or plan.given.learns else [self.output.of(plan.graph_kind(step))],
+            keep=_forwarded(plan, step + 1) if widen else [plan.graph_kind(step + 1)],
+            compares=step == 0,
+        )
         if widen:
-            self._run(stage, self.kept, keep=_forwarded(plan, step + 1))
-            stage = partial(_score_introduced, plan)
-        # Other passes need no values, and find all that they read of the records beside the last graphs.
-        is_whole = step == 0 or widen or plan.given.learns
-        inputs = self.kept if is_whole else [self.output.of(plan.graph_kind(step))]
-        self._run(stage, inputs, keep=[] if plan.is_last_pass else [plan.graph_kind(step + 1)])
+            self._run(partial(_score_introduced, plan), self.kept, [plan.graph_kind(step + 1)], compares=True)
 
     @one_blas_thread
     def learn(self) -> Examples:
@@ -96,7 +100,7 @@ class PartitionedScoring(Scorer):
         add_found = partial(_add_found, self.plan, *self._sample().search_further())
         inputs = [*self.kept, self._candidates.of("candidates")]
         self.kept.pop()  # the last graphs are made again, with the new pairs
-        self._run(add_found, inputs, keep=_forwarded(self.plan, len(self.passes) + 1))
+        self._run(add_found, inputs, keep=_forwarded(self.plan, len(self.passes) + 1), compares=True)
         sample = self._sample()
         statistics = StatisticsPass(fit_statistics(*sample.for_fitting()))
         plan = replace(self.plan, passes=(*self.plan.passes, statistics))
@@ -116,11 +120,12 @@ class PartitionedScoring(Scorer):
         bare = tuple(fitted.with_graphs(lambda _: NO_GRAPHS) for fitted in self.passes)
         self.plan, self.passes = replace(self.plan, passes=bare), list(bare)
 
-    def _run(self, stage: Stage, inputs: list[StageOutput], keep: list[str]) -> None:
+    def _run(self, stage: Stage, inputs: list[StageOutput], keep: list[str], compares: bool) -> None:
         earlier = self.output.of("pairs", "introduced")
-        self.output = self._shuffle.run(stage, earlier, *inputs)
+        self.output = self._shuffle.run(stage, earlier, *self.evidence, *inputs)
         self._shuffle.discard(earlier)
-        self.kept += [self.output.of(*keep)] if keep else []
+        self.kept.append(self.output.of(*keep))
+        self.evidence += [self.output.of("evidence")] if compares else []
 
     def _sample(self) -> "_Sample":
         """Collect the latest stage's sample, and update the plan with what that stage measured."""
@@ -169,7 +174,7 @@ class _Sample:
         found = further_candidates(records.context, matched=np.diff(likely) > 0)
         pairs = _scored(records, as_edges(*(records.numbers[side] for side in unpack(found))))
         pairs = pairs.filter(pl.col("odds") > HOPELESS)
-        return records.within(pairs).frame, pairs
+        return records.frame.filter(is_in(pairs)), pairs
 
 
 def _examples(records: Partition, sample: _Sample, number: dict[int, int]) -> Examples:
@@ -196,24 +201,45 @@ def _replicate(plan: Plan, at: int, received: Received) -> Blocks:
     owned, zero = Partition.of(plan, received), pl.lit(0, pl.Float32)
     pairs = received.get("candidates", NO_EDGES).unique().sort(PAIR).with_columns(odds=zero, cosine=zero)
     yield ShuffleBlock(at, "pairs", pairs)
-    yield ShuffleBlock(at, "owned", owned.frame.filter(_is_in(pairs) | _is_always_sampled(plan)))
+    yield ShuffleBlock(at, "owned", owned.frame.filter(is_in(pairs) | _is_always_sampled(plan)))
     yield from _send_to_partners(at, owned, pairs, "replicas")
     yield from _send_sample(at, owned.frame, plan, pairs)
     if plan.job.link and plan.search.terms_budget and owned.context.corpus.layout.title >= 0:
         probes = received.get("probes", NO_EDGES)
-        yield ShuffleBlock(at, "probed", owned.frame.filter(_is_in(probes) | (pl.col("rank") < PROBED)))
+        yield ShuffleBlock(at, "probed", owned.frame.filter(is_in(probes) | (pl.col("rank") < PROBED)))
         yield ShuffleBlock(at, "probes", probes)
 
 
 def _score(plan: Plan, prune: bool, widen: bool, at: int, received: Received) -> Blocks:
     """Score the pairs with the plan's last pass. If it is to `widen`, `_score_introduced` must follow."""
-    partition, pairs = Partition.of(plan, received), received["pairs"]
+    step, pairs = len(plan.passes) - 1, _pairs(received)
+    partition = _records(plan, received)
     evidence, before = partition.evidence(pairs), pairs["odds"].to_numpy(writable=True)
-    odds = partition.pass_at(len(plan.passes) - 1).score(partition.context, evidence, before)
-    pairs = (pairs if "level" in pairs.columns else _with_evidence(pairs, evidence)).with_columns(odds=odds)
+    odds = partition.pass_at(step).score(partition.context, evidence, before)
+    pairs = (pairs if step else _with_evidence(pairs, evidence)).with_columns(odds=odds)
     if prune:
         pairs = pairs.filter(odds > HOPELESS)
-    yield from (_introduce if widen else _finish_pass)(at, partition, pairs)
+    if not step:
+        yield ShuffleBlock(at, "evidence", pairs.drop(SCORES))
+    yield from _introduce(at, partition, pairs, received) if widen else _finish_pass(at, partition, pairs)
+
+
+def _records(plan: Plan, received: Received) -> Partition:
+    """Return the records for the plan's last pass. Only the first pass and a learner need them whole."""
+    step = len(plan.passes) - 1
+    if step == 0 or plan.given.learns:
+        return Partition.of(plan, received)
+    return Partition(plan, [received[plan.graph_kind(step)]])
+
+
+def _pairs(received: Received) -> pl.DataFrame:
+    """Return the pairs with their scores and, once they have been compared, their evidence."""
+    pairs, evidence = received["pairs"], received.get("evidence")
+    if evidence is None:
+        return pairs
+    if not pairs.select(PAIR).equals(evidence.select(PAIR)):  # a shuffle need not keep the order
+        pairs, evidence = pairs.sort(PAIR), evidence.sort(PAIR)
+    return pairs.hstack(evidence.drop(PAIR))
 
 
 def _with_evidence(pairs: pl.DataFrame, evidence: Evidence) -> pl.DataFrame:
@@ -226,7 +252,7 @@ def _forwarded(plan: Plan, steps: int) -> list[str]:
     return ["replicas", *dict.fromkeys(map(plan.graph_kind, range(1, steps)))]
 
 
-def _introduce(at: int, partition: Partition, pairs: pl.DataFrame) -> Blocks:
+def _introduce(at: int, partition: Partition, pairs: pl.DataFrame, received: Received) -> Blocks:
     """Pair the likely partners of each owned record, and send each partner to the other's owner."""
     partitioning = partition.plan.partitioning
     start, partner, odds = _graph(partition, pairs, "odds", POSSIBLE)
@@ -234,25 +260,29 @@ def _introduce(at: int, partition: Partition, pairs: pl.DataFrame) -> Blocks:
     known, room = union(partition.packed(pairs)), partition.plan.budget
     found = partners_of_partners(start, partner, np.where(is_owned, odds, -np.inf), known, room)
     left, right = (partition.numbers[side] for side in unpack(found))
-    yield from partitioning.to_both_owners(as_edges(left, right), "introduced")
+    yield from partitioning.to_both_owners(introduced := as_edges(left, right), "introduced")
+    whole = Partition.of(partition.plan, received, within=introduced)
     kinds = _forwarded(partition.plan, len(partition.plan.passes))
-    yield from partition.send(np.append(left, right), partitioning.owner(np.append(right, left)), *kinds)
-    yield ShuffleBlock(at, "pairs", pairs)
+    yield from whole.send(np.append(left, right), partitioning.owner(np.append(right, left)), *kinds)
+    yield ShuffleBlock(at, "pairs", pairs.select(*PAIR, *SCORES))
 
 
 def _score_introduced(plan: Plan, at: int, received: Received) -> Blocks:
-    partition, pairs = Partition.of(plan, received), received["pairs"]
-    new = received.get("introduced", NO_EDGES).unique().join(pairs, on=PAIR, how="anti").sort(PAIR)
-    yield from _finish_pass(at, partition, pl.concat((pairs, _scored(partition.within(new), new))))
+    pairs = _pairs(received)
+    new = received.get("introduced", NO_EDGES).unique().join(pairs.select(PAIR), PAIR, "anti").sort(PAIR)
+    new = _scored(Partition.of(plan, received, within=new), new)
+    yield ShuffleBlock(at, "evidence", new.drop(SCORES))
+    yield from _finish_pass(at, _records(plan, received), pl.concat((pairs, new)))
 
 
 def _add_found(plan: Plan, records: pl.DataFrame, found: pl.DataFrame, at: int, received: Received) -> Blocks:
     """Add the pairs that the driver's wider search found, unless they have been compared before."""
-    pairs, (left, right) = received["pairs"], map(plan.partitioning.owner, ends(found))
+    pairs, (left, right) = _pairs(received), map(plan.partitioning.owner, ends(found))
     compared = pl.concat((pairs.select(PAIR), received.get("candidates", NO_EDGES)))
     new = found.filter((left == at) | (right == at)).join(compared, on=PAIR, how="anti")
-    others = Partition(plan, [records.filter(_is_in(new))])
+    others = Partition(plan, [records.filter(is_in(new))])
     yield from (ShuffleBlock(at, kind, others.columns(kind)) for kind in _forwarded(plan, len(plan.passes)))
+    yield ShuffleBlock(at, "evidence", new.drop(SCORES))
     partition = Partition(plan, [Partition.of(plan, received).frame, others.frame])
     yield from _finish_pass(at, partition, pl.concat((pairs, new)))
 
@@ -279,15 +309,15 @@ def _finish_pass(at: int, partition: Partition, pairs: pl.DataFrame) -> Blocks:
         return
     kind = plan.graph_kind(len(plan.passes))
     graphs = _graph(partition, pairs, "odds", POSSIBLE), _graph(partition, pairs, "cosine", math.inf)
-    frame = partition.frame.with_columns(
+    frame = (partition.frame if plan.given.learns else partition.frame.select(BRIEF)).with_columns(
         graph_as_column(graph, partition.numbers).alias(name)
         for name, graph in zip(graph_columns(kind), graphs, strict=True)
     )
     owned = Partition(plan, [frame.filter(plan.partitioning.owner(partition.numbers) == at)])
-    yield ShuffleBlock(at, "pairs", pairs)
+    yield ShuffleBlock(at, "pairs", pairs.select(*PAIR, *SCORES))
     yield ShuffleBlock(at, kind, owned.columns(kind))
     yield from _send_to_partners(at, owned, pairs, kind)
-    yield from _send_sample(at, owned.frame if plan.given.learns else owned.columns(kind), plan, pairs)
+    yield from _send_sample(at, owned.frame, plan, pairs)
 
 
 def _binds(plan: Plan, pairs: pl.DataFrame) -> Flags:
@@ -312,7 +342,7 @@ def _send_sample(at: int, owned: pl.DataFrame, plan: Plan, pairs: pl.DataFrame) 
     left, right = (side.astype(np.uint64) for side in ends(pairs))
     hashes = (left * np.uint64(0x9E3779B97F4A7C15) + right * np.uint64(0xBF58476D1CE4E5B9)) >> np.uint64(32)
     is_drawn, is_owned = hashes < plan.sampled_share * 2.0**32, plan.partitioning.pair_owner(pairs) == at
-    wanted = _is_in(pairs.select(PAIR).filter(is_drawn)) | _is_always_sampled(plan)
+    wanted = is_in(pairs.select(PAIR).filter(is_drawn)) | _is_always_sampled(plan)
     yield ShuffleBlock(at, "sampled", owned.filter(wanted))
     yield ShuffleBlock(at, "sampled pairs", pairs.filter(is_drawn & is_owned))
     yield ShuffleBlock(at, "pair count", pl.DataFrame({"len": [int(is_owned.sum())]}))
@@ -320,8 +350,3 @@ def _send_sample(at: int, owned: pl.DataFrame, plan: Plan, pairs: pl.DataFrame) 
 
 def _is_always_sampled(plan: Plan) -> pl.Expr:
     return (pl.col("number") < plan.given.sample) | pl.col("answered")
-
-
-def _is_in(pairs: pl.DataFrame) -> pl.Expr:
-    """Select the records at either end of these pairs."""
-    return pl.col("number").is_in(pl.concat((pairs["left"], pairs["right"])).implode())
