@@ -2,6 +2,7 @@
 
 import ctypes
 import tempfile
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -22,9 +23,11 @@ GB = 10**9
 UNRETURNED = 0.5 * GB  # at most, of freed memory that the allocators keep
 PROSE_FROM = 30  # bytes of a column's usual value: e-mail addresses have fewer
 MOST_PROSE = 300  # bytes of a row that are indexed
-PARTITION_WORK = 0.5 * GB  # the memory that one partition, or the model's sample, takes at its usual size
+PARTITION_WORK = 0.25 * GB  # the memory that one partition, or the model's sample, takes at its usual size
 LEAST_SCALE = 0.2  # of that size: smaller partitions would be too many, and the sample too small to fit on
-NEARLY = 0.9  # of the limit, at which a run in memory stops: the rest is for what it takes between two checks
+MOST_SCALE = 2.0  # larger partitions would be no quicker
+RETURN_SECONDS = 1.5  # that polars takes to give back the memory that it has freed
+NEARLY = 0.9  # of the limit, at which the work stops: the rest is for what it takes between two checks
 TRIM_FROM = 0.7  # of the limit: to give freed memory back any sooner would only cost time
 SPOOLED_SHARE = 1 / 20  # of the limit: a table with less text leaves room for the work even if it is held
 CONTAINER_LIMITS = Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes")
@@ -62,7 +65,7 @@ class Need:
 WHOLE = Need(0.3 * GB, 380, 5, 15)
 # What a process holds once it has read the rows and loaded the kernels. Any more is its caller's.
 AT_START = Need(0.3 * GB, 130, 2)
-IN_PARTS = Need(0.42 * GB + LEAST_SCALE * PARTITION_WORK, 60, 0)
+IN_PARTS = Need(0.5 * GB + LEAST_SCALE * PARTITION_WORK, 90, 0.5)
 
 
 def fits_whole(sources: Sequence[Source], limit: float | None) -> bool:
@@ -91,6 +94,12 @@ def spooling_under(limit: float | None) -> Iterator[None]:
         SPOOL_FROM.reset(token)
 
 
+class PartitionSize(NamedTuple):
+    scale: float  # of the usual size
+    sample: float  # likewise, of the samples that the model is fitted on
+    threads: int  # partitions that fit at once
+
+
 class MemoryGuard:
     """Holds one run to its limit. The estimates cannot know how many candidate pairs a table will have."""
 
@@ -109,31 +118,33 @@ class MemoryGuard:
                 yield
         finally:
             CHECKPOINT.reset(token)
-            if self._is_over(TRIM_FROM):
-                _trim()
+            self._is_full()  # what follows needs the memory back too
 
-    def partition_sizes(self) -> Iterator[tuple[float, int]]:
-        """Yield ever smaller ways to spill, and then refuse.
-
-        Each is the share of their usual size that partitions and samples have, and how many fit at once.
-        """
+    def partition_sizes(self) -> Iterator[PartitionSize]:
+        """Yield ever smaller ways to spill, and then refuse. Only `threads` depends on the machine."""
         spare = LEAST_SCALE + max(self._room - IN_PARTS.of(self._size), 0) / PARTITION_WORK
-        scale = min(spare, 1)
-        if (threads := min(int(spare), pl.thread_pool_size())) > 1:
-            yield scale, threads
-        yield scale, 1
+        scale = min(max(spare / 2, LEAST_SCALE), MOST_SCALE)
+        yield PartitionSize(scale, min(spare, 1), min(int(spare / scale), pl.thread_pool_size()))
         while scale > LEAST_SCALE:
-            yield (scale := max(scale / 2, LEAST_SCALE)), 1
+            scale = max(scale / 3, LEAST_SCALE)
+            yield PartitionSize(scale, min(scale, 1), 1)
         raise SamewiseError(
             f"{self._size.rows:,} rows outgrew {self._room / GB:.1f} GB of memory even when spilled to the "
             "disk; raise --memory-limit, or use --engine spark"
         )
 
     def _check(self) -> None:
+        if self._is_full():
+            raise MemoryError
+
+    def _is_full(self) -> bool:
+        """Return whether the process is near the limit even once freed memory has been given back."""
         if self._is_over(TRIM_FROM):
             _trim()
-            if self._is_over(NEARLY):
-                raise MemoryError
+        deadline = time.monotonic() + RETURN_SECONDS
+        while (is_full := self._is_over(NEARLY)) and time.monotonic() < deadline:
+            time.sleep(RETURN_SECONDS / 50)
+        return is_full
 
     def _is_over(self, share: float) -> bool:
         return bool(self._process.memory_info().rss > self._callers + share * self._room)

@@ -10,7 +10,7 @@ import pytest
 
 import samewise
 from benchmarks import harness
-from samewise.blocking import terms
+from samewise.blocking import search, terms
 from samewise.evaluation.synthetic.corruptions import typo
 from samewise.evaluation.synthetic.people import make_people
 from samewise.pipeline import memory
@@ -28,6 +28,7 @@ def match(tables, **options):
 def spilled(monkeypatch):
     """Matches as if a small table were too large for the memory."""
     monkeypatch.setattr(memory, "WHOLE", memory.Need(2 * memory.GB, 0, 0))
+    monkeypatch.setattr(memory, "MOST_SCALE", 1)
     monkeypatch.setattr(plan, "PARTITION_ROWS", 600)
     return lambda tables, **options: match(tables, memory_limit=1.5, **options)
 
@@ -71,6 +72,7 @@ def test_a_model_fitted_on_a_sample_does_about_as_well(spilled, monkeypatch):
 
 def test_the_number_of_parts_changes_nothing_even_beyond_the_sample(spilled, monkeypatch):
     monkeypatch.setattr(run, "SAMPLE", 300)
+    monkeypatch.setattr(search, "KEYS_SUFFICE", (0, 0))  # as in a large table
     several = spilled(people())
     monkeypatch.setattr(plan, "PARTITION_ROWS", 2000)
     one = spilled(people())
@@ -169,7 +171,7 @@ def outgrowing(times):
     return said, progress
 
 
-def test_a_run_that_outgrows_its_estimate_starts_again_on_the_disk_and_then_with_less_at_a_time():
+def test_a_run_that_outgrows_its_estimate_starts_again_on_the_disk_and_then_in_smaller_parts():
     said, progress = outgrowing(times=2)
     project = match(people(), memory_limit=0.9, progress=progress)
     assert said.count("Finding candidates") == 3
@@ -184,8 +186,12 @@ def test_a_run_that_outgrows_the_smallest_parts_is_refused():
 @pytest.mark.skipif(sys.platform == "win32", reason="the peak is read with getrusage")
 def test_the_command_keeps_within_a_limit_that_a_run_in_memory_would_exceed(spilled, tmp_path):
     spilled(people())  # so that the command has nothing to compile
-    rows, random = make_people(2000, seed=2).records, np.random.default_rng(0)
-    made = pl.DataFrame([rows[name].gather(random.integers(2000, size=500_000)) for name in rows.columns[1:]])
+    made = make_people(2000, seed=2).records.select("first_name", "last_name")
+    random = np.random.default_rng(0)
+    made = pl.DataFrame([each.gather(random.integers(2000, size=600_000)) for each in made]).with_columns(
+        email=pl.format("{}@example.org", pl.Series(random.integers(10**15, size=600_000))),
+        phone=pl.Series(random.integers(2 * 10**9, 10**10, size=600_000)),
+    )
     rows = pl.concat([made, made.head(500)]).with_row_index("id")
     rows.write_csv(tmp_path / "people.csv")
     command = [sys.executable, "-m", "samewise", "dedupe", tmp_path / "people.csv", "--id", "id"]

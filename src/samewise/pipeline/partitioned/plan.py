@@ -31,8 +31,8 @@ from samewise.pipeline.job import Job
 from samewise.pipeline.partitioned.shuffle import Blocks, Received, scatter
 
 SAMPLE = 100_000  # records of each source, and half the pairs, that the model is fitted on
-# A partition takes about 1.5 kB a row and 20 times its text. Larger ones would send fewer, larger blocks.
-PARTITION_ROWS, PARTITION_BYTES = 200_000, 20_000_000
+# A partition takes about 2.5 kB a row and 20 times its text. Larger ones would send fewer, larger blocks.
+PARTITION_ROWS, PARTITION_BYTES = 100_000, 10_000_000
 CONNECTED_AT_ONCE = 5_000_000  # records whose likely pairs one task can hold, as two numbers each
 
 RECORDS = ("owned", "replicas")  # the kinds of block that hold whole records

@@ -133,16 +133,17 @@ def resolve_spilling(
 ) -> Resolution:
     """Match raw tables a few partitions at a time. If the memory fills up, start again with smaller ones."""
     sizes = guard.partition_sizes()
+    scale, sample, threads = next(sizes)
     while True:
-        scale, threads = next(sizes)
         with spilling(), tempfile.TemporaryDirectory(prefix="samewise-") as folder:
             shuffle, outcome = FolderShuffle(Path(folder), _partitions(tables, scale), threads), None
             with guard.unless_over():
-                given, rows = _send_tables(job, schema, tables, shuffle, int(SAMPLE * scale))
+                given, rows = _send_tables(job, schema, tables, shuffle, int(SAMPLE * sample))
                 outcome = resolve_in_partitions(shuffle, given, rows, progress)
             if outcome:  # the results take the same room whatever the partitions' size
                 return _resolution(job, shuffle, outcome)
-        progress("The memory is nearly full, so starting again with less at a time")
+        scale, sample, threads = next(sizes)
+        progress("The memory is nearly full, so starting again in smaller parts")
 
 
 def _partitions(tables: Sequence[pl.DataFrame], scale: float) -> int:

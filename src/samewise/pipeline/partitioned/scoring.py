@@ -54,6 +54,7 @@ from samewise.pipeline.partitioned.plan import (
 from samewise.pipeline.partitioned.shuffle import Blocks, Received, Shuffle, ShuffleBlock, Stage, StageOutput
 from samewise.pipeline.scoring import HOPELESS, Scorer, further_candidates
 
+SCORED_AT_ONCE = 1 << 16  # pairs: more would take more memory, and fewer more calls
 PAIR, SCORES = ["left", "right"], ["odds", "cosine"]
 
 
@@ -212,15 +213,16 @@ def _replicate(plan: Plan, at: int, received: Received) -> Blocks:
 
 def _score(plan: Plan, prune: bool, widen: bool, at: int, received: Received) -> Blocks:
     """Score the pairs with the plan's last pass. If it is to `widen`, `_score_introduced` must follow."""
-    step, pairs = len(plan.passes) - 1, _pairs(received)
-    partition = _records(plan, received)
-    evidence, before = partition.evidence(pairs), pairs["odds"].to_numpy(writable=True)
-    odds = partition.pass_at(step).score(partition.context, evidence, before)
-    pairs = (pairs if step else _with_evidence(pairs, evidence)).with_columns(odds=odds)
-    if prune:
-        pairs = pairs.filter(odds > HOPELESS)
-    if not step:
-        yield ShuffleBlock(at, "evidence", pairs.drop(SCORES))
+    step, partition, pairs = len(plan.passes) - 1, _records(plan, received), _pairs(received)
+    fitted, scored = partition.pass_at(step), []
+    for piece in pairs.iter_slices(SCORED_AT_ONCE) if pairs.height else [pairs]:
+        evidence = partition.evidence(piece)
+        odds = fitted.score(partition.context, evidence, piece["odds"].to_numpy(writable=True))
+        done = (piece if step else _with_evidence(piece, evidence)).with_columns(odds=odds)
+        scored.append(done.filter(odds > HOPELESS) if prune else done)
+        if not step:
+            yield ShuffleBlock(at, "evidence", scored[-1].drop(SCORES))
+    pairs = pl.concat(scored)
     yield from _introduce(at, partition, pairs, received) if widen else _finish_pass(at, partition, pairs)
 
 

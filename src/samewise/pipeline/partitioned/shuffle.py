@@ -8,7 +8,7 @@ import io
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from contextvars import copy_context
 from functools import partial
 from itertools import count
@@ -106,15 +106,19 @@ class FolderShuffle:
         return StageOutput(str(self._folder / str(next(self._numbers))))
 
     def write(self, sender: Callable[[int], Iterable[ShuffleBlock]], senders: int) -> StageOutput:
-        """Keep the blocks that each of so many senders yields."""
+        """Keep the blocks of so many senders. If the memory runs short, the rest go one at a time."""
         output = self.new_output()
-        context = copy_context()
+        context, waiting = copy_context(), set(range(senders))
 
         def task(at: int) -> None:
             context.copy().run(lambda: write_blocks(output, at, sender(at)))
+            waiting.remove(at)
 
-        with ThreadPoolExecutor(self._threads) as pool:
-            list(pool.map(task, range(senders)))
+        if self._threads > 1:
+            with suppress(MemoryError), ThreadPoolExecutor(self._threads) as pool:
+                list(pool.map(task, range(senders)))
+        for at in sorted(waiting):
+            task(at)
         return output
 
     def read(self, *inputs: StageOutput) -> Iterator[tuple[int, Received]]:
