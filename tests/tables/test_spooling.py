@@ -59,7 +59,8 @@ def test_a_temporary_folder_that_fails_is_named(tmp_path, monkeypatch):
         spooled_source(Origin().at(tmp_path / "people.csv"))
 
 
-def test_nothing_of_a_spooled_table_outlives_it():
+def test_nothing_of_a_spooled_table_outlives_it(monkeypatch):
+    monkeypatch.setattr(spooling, "RELEASED_FROM", 0)
     before = set(threading.enumerate())
     assert spooling.spooled([ROWS]).equals(ROWS)
     gc.collect()

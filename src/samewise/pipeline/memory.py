@@ -1,21 +1,17 @@
 """Keep a run within a memory limit: whole if the table fits, or else in partitions, or not at all."""
 
 import ctypes
-import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 import psutil
-from numpy.typing import NDArray
 
 from samewise.errors import SamewiseError
-from samewise.tables.disk import FileMap
 from samewise.tables.source import Source
 from samewise.tables.spooling import SPOOL_FROM
 
@@ -25,7 +21,7 @@ PROSE_FROM = 30  # bytes of a column's usual value: e-mail addresses have fewer
 MOST_PROSE = 300  # bytes of a row that are indexed
 PARTITION_WORK = 0.25 * GB  # the memory that one partition, or the model's sample, takes at its usual size
 LEAST_SCALE = 0.2  # of that size: smaller partitions would be too many, and the sample too small to fit on
-MOST_SCALE = 2.0  # larger partitions would be no quicker
+MOST_SCALE = 2.5  # larger partitions would be no quicker
 RETURN_SECONDS = 1.5  # that polars takes to give back the memory that it has freed
 NEARLY = 0.9  # of the limit, at which the work stops: the rest is for what it takes between two checks
 TRIM_FROM = 0.7  # of the limit: to give freed memory back any sooner would only cost time
@@ -65,7 +61,8 @@ class Need:
 WHOLE = Need(0.3 * GB, 380, 5, 15)
 # What a process holds once it has read the rows and loaded the kernels. Any more is its caller's.
 AT_START = Need(0.3 * GB, 130, 2)
-IN_PARTS = Need(0.5 * GB + LEAST_SCALE * PARTITION_WORK, 90, 0.5)
+BESIDE_PARTS = Need(0.55 * GB, 30, 0)  # while the smallest partitions are worked on
+IN_PARTS = Need(0.6 * GB, 100, 0.5)  # at the peak, when the results are gathered and saved
 
 
 def fits_whole(sources: Sequence[Source], limit: float | None) -> bool:
@@ -122,7 +119,7 @@ class MemoryGuard:
 
     def partition_sizes(self) -> Iterator[PartitionSize]:
         """Yield ever smaller ways to spill, and then refuse. Only `threads` depends on the machine."""
-        spare = LEAST_SCALE + max(self._room - IN_PARTS.of(self._size), 0) / PARTITION_WORK
+        spare = LEAST_SCALE + max(self._room - BESIDE_PARTS.of(self._size), 0) / PARTITION_WORK
         scale = min(max(spare / 2, LEAST_SCALE), MOST_SCALE)
         yield PartitionSize(scale, min(spare, 1), min(int(spare / scale), pl.thread_pool_size()))
         while scale > LEAST_SCALE:
@@ -175,30 +172,3 @@ def _room(limit: float | None) -> float:
         with suppress(OSError, ValueError):  # there is no container, or it has no limit
             limits.append(int(path.read_bytes()))
     return min(limits)
-
-
-class DiskArray:
-    """An array that is built piece by piece in an unnamed temporary file, and then mapped into memory."""
-
-    def __init__(self, like: NDArray[Any] | None = None) -> None:
-        self._file, self._rows = tempfile.TemporaryFile(prefix="samewise-"), 0  # noqa: SIM115
-        self._empty = None if like is None else like[:0]
-
-    def __len__(self) -> int:
-        return self._rows
-
-    def append(self, rows: NDArray[Any]) -> None:
-        """Add rows. Their type is that of `like`, or else of the first rows."""
-        self._empty = rows[:0].copy() if self._empty is None else self._empty
-        self._file.write(np.ascontiguousarray(rows, self._empty.dtype).tobytes())
-        self._rows += len(rows)
-
-    def mapped(self) -> NDArray[Any]:
-        """Return the whole array. Nothing can be added after this."""
-        assert self._empty is not None
-        shape, kind = (self._rows, *self._empty.shape[1:]), self._empty.dtype
-        with self._file as file:
-            file.flush()
-            return (
-                np.ndarray(shape, kind, FileMap(file.fileno(), 0)) if file.tell() else np.empty(shape, kind)
-            )

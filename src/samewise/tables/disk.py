@@ -5,7 +5,6 @@ A stored table or set of arrays is a base file and any patches, so that a small 
 
 import errno
 import io
-import mmap
 import os
 import sys
 import zlib
@@ -117,20 +116,7 @@ def store(content: Content, folder: Path, stem: str) -> Part:
             with zstandard.ZstdCompressor(COMPRESSION_LEVEL).stream_writer(file, closefd=False) as stream:
                 for array in (np.array(list(content), str), *content.values()):
                     npy.write_array(stream, array, allow_pickle=False)
-                    _release(array)
     return part_of(folder, f"{stem}.{suffix}")
-
-
-class FileMap(mmap.mmap):
-    """A shared mapping of a file, whose pages can leave memory without any loss."""
-
-
-def _release(array: object) -> None:
-    """Give back the memory that reading an array in a `FileMap` has taken. Any other array is left alone."""
-    while isinstance(array, np.ndarray):
-        array = array.base
-    if isinstance(array, FileMap) and hasattr(array, "madvise"):  # Windows has no such call
-        array.madvise(mmap.MADV_DONTNEED)
 
 
 def verified(folder: Path, part: Part) -> bytes:

@@ -1,7 +1,7 @@
-"""Keep a table that is large for the memory limit in a temporary file, behind an ordinary frame.
+"""Keep tables and arrays that are large for the memory limit in temporary files, behind ordinary objects.
 
-The frame's columns point into a mapping of the file. A thread keeps giving back the pages that have been
-read, so whatever goes through the rows streams them from the disk.
+A frame's columns, or an array, point into a mapping of the file. A thread keeps giving back the pages that
+have been read, so whatever goes through the rows streams them from the disk.
 """
 
 import math
@@ -14,13 +14,17 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from itertools import pairwise
 from threading import Thread
+from typing import IO, Any
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from samewise.errors import SamewiseError
 
 SPOOL_FROM: ContextVar[float] = ContextVar("spool_from", default=math.inf)  # bytes of a table's text
 PIECE_ROWS = 100_000  # read at once; fewer would make the reading slower
+RELEASED_FROM = 1 << 22  # bytes: a smaller file is not worth a thread
 RELEASE_SECONDS = 0.02  # in a longer pause more pages would pile up, and in a shorter one more be read twice
 
 
@@ -52,13 +56,42 @@ def spooled(pieces: Iterable[pl.DataFrame]) -> pl.DataFrame:
                 writer.write_table(table)
             ends.append(file.tell())
         with spilling():
-            file.flush()
-        mapping = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-    if hasattr(mapping, "madvise"):  # Windows has no such call, and drops the pages when it needs them
-        Thread(target=_keep_releasing, args=[weakref.ref(mapping)], daemon=True).start()
-    data = pa.py_buffer(mapping)
+            data = pa.py_buffer(_mapped(file))
     tables = (pa.ipc.open_stream(data[begin:end]).read_all() for begin, end in pairwise(ends))
     return pl.concat((pl.DataFrame(table) for table in tables), rechunk=False)
+
+
+class DiskArray:
+    """An array that is built piece by piece in an unnamed temporary file, and then mapped into memory."""
+
+    def __init__(self, like: NDArray[Any] | None = None) -> None:
+        self._file, self._rows = tempfile.TemporaryFile(prefix="samewise-"), 0  # noqa: SIM115
+        self._empty = None if like is None else like[:0]
+
+    def __len__(self) -> int:
+        return self._rows
+
+    def append(self, rows: NDArray[Any]) -> None:
+        """Add rows. Their type is that of `like`, or else of the first rows."""
+        self._empty = rows[:0].copy() if self._empty is None else self._empty
+        self._file.write(np.ascontiguousarray(rows, self._empty.dtype).reshape(-1).view(np.uint8).data)
+        self._rows += len(rows)
+
+    def mapped(self) -> NDArray[Any]:
+        """Return the whole array. Nothing can be added after this."""
+        assert self._empty is not None
+        shape, kind = (self._rows, *self._empty.shape[1:]), self._empty.dtype
+        with self._file as file:
+            return np.ndarray(shape, kind, _mapped(file)) if file.tell() else np.empty(shape, kind)
+
+
+def _mapped(file: IO[bytes]) -> mmap.mmap:
+    file.flush()
+    mapping = mmap.mmap(file.fileno(), 0)
+    # Windows has no such call, and drops the pages when it needs them.
+    if hasattr(mapping, "madvise") and len(mapping) >= RELEASED_FROM:
+        Thread(target=_keep_releasing, args=[weakref.ref(mapping)], daemon=True).start()
+    return mapping
 
 
 def _keep_releasing(alive: "weakref.ref[mmap.mmap]") -> None:

@@ -186,11 +186,17 @@ def test_a_run_that_outgrows_the_smallest_parts_is_refused():
 @pytest.mark.skipif(sys.platform == "win32", reason="the peak is read with getrusage")
 def test_the_command_keeps_within_a_limit_that_a_run_in_memory_would_exceed(spilled, tmp_path):
     spilled(people())  # so that the command has nothing to compile
-    made = make_people(2000, seed=2).records.select("first_name", "last_name")
-    random = np.random.default_rng(0)
-    made = pl.DataFrame([each.gather(random.integers(2000, size=600_000)) for each in made]).with_columns(
-        email=pl.format("{}@example.org", pl.Series(random.integers(10**15, size=600_000))),
-        phone=pl.Series(random.integers(2 * 10**9, 10**10, size=600_000)),
+    names, random, size = make_people(2000, seed=2).records, np.random.default_rng(0), 500_000
+
+    def numbers(low, high):
+        return pl.Series(random.integers(low, high, size))
+
+    made = pl.select(
+        *(names[name].gather(numbers(0, 2000)) for name in ("first_name", "last_name")),
+        born=numbers(-15_000, 15_000).cast(pl.Date),
+        zip=numbers(10_000, 99_999),
+        phone=numbers(2 * 10**9, 10**10),
+        email=pl.format("{}@example.org", numbers(0, 10**15)),
     )
     rows = pl.concat([made, made.head(500)]).with_row_index("id")
     rows.write_csv(tmp_path / "people.csv")

@@ -27,7 +27,7 @@ from samewise.model.named import model_named
 from samewise.model.protocol import Pass, ScoringContext, untaught
 from samewise.pipeline.job import Examples, Job
 from samewise.pipeline.matcher import Matcher, ScoredLinks
-from samewise.pipeline.memory import DiskArray, MemoryGuard
+from samewise.pipeline.memory import MemoryGuard
 from samewise.pipeline.partitioned.blocking import find_candidates
 from samewise.pipeline.partitioned.clustering import (
     COMPONENTS,
@@ -56,7 +56,7 @@ from samewise.pipeline.partitioned.scoring import PartitionedScoring
 from samewise.pipeline.partitioned.shuffle import Blocks, FolderShuffle, Shuffle, StageOutput
 from samewise.pipeline.results.run import Resolution
 from samewise.pipeline.rows import overruling
-from samewise.tables.spooling import spilling
+from samewise.tables.spooling import DiskArray, spilling
 
 
 class Outcome(NamedTuple):
