@@ -30,8 +30,8 @@ NAMESAKES = 0.02  # expected in the table by chance; a person's name with fewer 
 
 class Copies(NamedTuple):
     record: Ints  # by row; records are numbered in an order that follows from their content
-    first: Longs  # by record: the row that stands for it
-    rows: Longs  # by record: how many it stands for
+    first: Ints  # by record: the row that stands for it
+    rows: Ints  # by record: how many it stands for
 
 
 def number_records(rows: Records) -> Ints:
@@ -41,10 +41,10 @@ def number_records(rows: Records) -> Ints:
 
 def copies_of(record: Ints, keys: Hashes) -> Copies:
     """Group the rows by record. The one with the least key stands for its group."""
-    count = np.bincount(record)
-    first = np.empty(len(count), np.int64)
-    first[record] = np.arange(len(record))
-    repeated = np.flatnonzero(count[record] > 1)
+    count = np.bincount(record).astype(np.int32)
+    first = np.empty(len(count), np.int32)
+    first[record] = np.arange(len(record), dtype=np.int32)
+    repeated = np.flatnonzero((count > 1)[record])
     repeated = repeated[np.lexsort((keys[repeated], record[repeated]))]
     numbers, at = np.unique(record[repeated], return_index=True)
     first[numbers] = repeated[at]
@@ -73,7 +73,7 @@ def identifying(corpus: Corpus, records: Ints | Longs) -> Flags:
     return np.asarray(~blank(corpus)[records] & (rare | (information(frequencies) >= enough)))
 
 
-def named(corpus: Corpus, records: Ints | Longs, rows: Longs) -> Flags:
+def named(corpus: Corpus, records: Ints | Longs, rows: Ints) -> Flags:
     """Return whether each record, which stands for so many rows, holds a whole name that is its own."""
     size, frequencies = corpus.counts.records, corpus.frequencies[records]
     title = corpus.layout.title  # a person's employer is none

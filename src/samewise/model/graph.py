@@ -88,8 +88,9 @@ def build_graph(
     """
     degrees = np.zeros((2, size - first), np.int32)
     _count(left, right, score, floor, first, degrees)
-    room = np.maximum(np.minimum(degrees[0], RIVALS), np.minimum(degrees[1], MOST_PARTNERS))
-    start = np.concatenate(([0], np.cumsum(room, dtype=np.int64)))
+    start = np.zeros(size - first + 1, np.int64)
+    if len(score):  # zeros that are never written take no memory
+        _make_room(degrees, start)
     graph = Graph(start, np.zeros(start[-1], np.int32), np.full(start[-1], -np.inf, np.float32))
     _fill(left, right, score, first, graph)
     return graph
@@ -102,6 +103,12 @@ def _count(left: Ints, right: Ints, score: Floats, floor: float, first: int, deg
             if record >= first:
                 degrees[0, record - first] += 1
                 degrees[1, record - first] += score[pair] > floor
+
+
+@kernel
+def _make_room(degrees: Ints, start: Longs) -> None:
+    for row in range(len(start) - 1):
+        start[row + 1] = start[row] + max(min(degrees[0, row], RIVALS), min(degrees[1, row], MOST_PARTNERS))
 
 
 @kernel

@@ -50,3 +50,4 @@ class Job:
     rules: Rules = field(default_factory=Rules)
     seem_free: Sequence[bool] | None = None  # by source, if these rows are only a part and cannot show it
     rule_keys: RuleKeys | None = None  # by row, if there are rules
+    disposable: bool = False  # whether the tables' values are emptied once they are encoded, to save memory

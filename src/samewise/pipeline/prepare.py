@@ -75,7 +75,8 @@ def prepare(
     progress("Cleaning values")
     job = job_for(sources, link, config, schema)
     values = (clean(source.rows, source.name, schema) for source in sources)
-    return schema, replace(job, tables=tuple(replace(table, values=next(values)) for table in job.tables))
+    tables = tuple(replace(table, values=next(values)) for table in job.tables)
+    return schema, replace(job, tables=tables, disposable=True)
 
 
 def schema_for(sources: Sequence[Source], link: bool, config: RunConfig, progress: Progress) -> Schema:

@@ -79,7 +79,7 @@ def list_pairs(
         }
     )
     rows = np.flatnonzero(first[copies.record] != np.arange(len(entity)))
-    extra = pl.DataFrame({"left": first[copies.record[rows]], "copy": rows})
+    extra = pl.DataFrame({"left": first[copies.record[rows]], "copy": rows.astype(np.int32)})
     if job.link:
         both_ways = pl.concat(
             (pairs, pairs.select(left="right", right="left", score="score", join_score="join_score"))

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from samewise.compare.counts import no_counts
-from samewise.compare.evidence import Corpus
+from samewise.compare.evidence import Corpus, Evidence
 from samewise.compare.records import encode, lay_out
 from samewise.compiled import mix
 from samewise.compiler import COMPILING, can_compile_in_parallel, noting_compilation
@@ -36,9 +36,10 @@ def resolve(job: Job, progress: Callable[[str], None] = lambda _: None) -> Resol
         active_learner = ActiveLearner(job, progress)
         progress("Learning from the answers")
         return active_learner.conclude()
-    work = score_without_answers(job, progress)
+    scoring, copies, keys = score_without_answers(job, progress)
+    scoring.evidence = Evidence.bare(scoring.evidence.left, scoring.evidence.right)  # this frees the rest
     progress("Forming entities")
-    return conclude(job, *work)
+    return conclude(job, scoring, copies, keys)
 
 
 @cache

@@ -145,10 +145,13 @@ def gather(job: Job) -> tuple[Corpus, Copies, Hashes]:
     """Return the distinct records, the rows that each stands for, and the rows' keys (see `find_copies`)."""
     kinds = list(job.kinds.values())
     rows = encode(pl.concat(table.values for table in job.tables), lay_out(kinds), sources_of(job))
+    for table in job.tables if job.disposable else ():
+        for field_name in table.values.columns:
+            table.values.drop_in_place(field_name)
     # Rows that differ in a rule's key are different records, even if its column is no evidence.
     copies, keys = find_copies(job, number_records(with_rule_keys(rows, job.rule_keys)))
-    parts = in_threads(lambda part: take_rows(part, copies.first), rows[1:])
-    return corpus_of(kinds, Records(rows.text, *parts)), copies, keys
+    rows = Records(rows.text, *in_threads(lambda part: take_rows(part, copies.first), rows[1:]))
+    return corpus_of(kinds, rows), copies, keys
 
 
 def find_copies(job: Job, record: Ints) -> tuple[Copies, Hashes]:

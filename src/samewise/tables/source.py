@@ -203,7 +203,8 @@ def ids_of(rows: pl.DataFrame, id_column: str | None) -> pl.Series:
     """Return the column without surrounding spaces, or else row numbers from 1."""
     if id_column is None:
         return pl.int_range(1, rows.height + 1, eager=True).cast(pl.String).alias("id")
-    return column(rows, id_column).str.strip_chars().alias("id")
+    ids = column(rows, id_column).alias("id")
+    return ids if (stripped := ids.str.strip_chars()).equals(ids) else stripped  # a copy would take memory
 
 
 def numbered_after(ids: pl.Series, count: int) -> pl.Series:
