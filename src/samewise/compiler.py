@@ -96,7 +96,7 @@ class _Compiler(Compiler):
     def __init__(self, typing: Any, target: Any, _: Any, *others: Any) -> None:
         library = _WholeProgram(target.codegen(), "kernel")
         library.enable_object_caching()
-        super().__init__(typing, target, library, *others)
+        Compiler.__init__(self, typing, target, library, *others)
 
 
 class _Cache(FunctionCache):

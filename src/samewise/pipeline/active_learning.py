@@ -231,7 +231,7 @@ class ActiveLearner(LearnerFit):
         scoring, copies = self._scoring, self._copies
         if self._among is None:
             keys = union(self._doubtful, self._packed(self._answers))
-            rows = copies.first[np.stack(unpack(keys), axis=1)]
+            rows = copies.first[np.stack(unpack(keys), axis=1)].astype(np.int64)
             turn = np.diff(scoring.context.corpus.records.source[copies.record[rows]])[:, 0] < 0
             rows[turn] = rows[turn, ::-1]  # the earlier source is shown on the left
         else:
