@@ -11,7 +11,7 @@ from samewise.blocking.pairs import Scope, union
 from samewise.blocking.search import Search, find_candidates
 from samewise.blocking.terms import MOST_NEIGHBOURS, VISITS_EACH, Terms, invert, nearest, terms_of
 from samewise.compare.evidence import Corpus
-from samewise.compiled import Hashes, Ints, Longs, in_threads
+from samewise.compiled import Flags, Hashes, Ints, Longs, in_threads, kernel
 from samewise.tables.arrays import appended
 
 # Records of one block that are prefiltered: more than any run's window, so a lookup sees all that a run does.
@@ -111,7 +111,7 @@ class Index:
         signatures = signatures_of(self.corpus, self._search.keys)
         bits = (len(signatures) + MOST_ADDED).bit_length()
         first = self._sorted(signatures, bits, 0)
-        return _Entries(signatures, bits, first, first[:, :0])
+        return _Entries(signatures, bits, first, first[:, :0].copy())
 
     def _sorted(self, signatures: Hashes, bits: int, start: int) -> Hashes:
         """Return each key's entries for the records from `start` on."""
@@ -146,18 +146,13 @@ class Index:
     def _blocks(self, hashes: Hashes, signatures: Hashes) -> Longs:
         """Return the records that share a key with one. A large block is narrowed by a further field."""
         _, bits, first, added = self._entries
-        refined, whole, found = 1 << bits, 1 << bits + OPENING_BITS, [np.empty(0, np.uint64)]
-        own, parts = np.empty(1, np.uint64), (first, added) if added.size else (first,)
-        for at, key in enumerate(self._keys):
-            for entry in entries_for(hashes, signatures, key, bits, own).tolist():
-                block = entry - entry % whole
-                bounds = np.array([block, block + whole - 1, entry, entry + refined - 1], np.uint64)
-                for entries in (part[at] for part in parts):
-                    begin, end, *narrower = entries.searchsorted(bounds).tolist()
-                    if end - begin > SCANNED and signatures[0, key[2]]:
-                        begin, end = narrower
-                    found.append(entries[begin : min(end, begin + SCANNED)])
-        return union((np.concatenate(found) % np.uint64(refined)).astype(np.int64))
+        own = np.full((len(self._keys), 1), LAST, np.uint64)
+        for key, room in zip(self._keys, own, strict=True):
+            entries_for(hashes, signatures, key, bits, room)
+        found, refines = np.empty(2 * SCANNED * len(own), np.int64), signatures[0, self._keys[:, 2]] != 0
+        count = _scan(first, own, refines, bits, found)
+        count += _scan(added, own, refines, bits, found[count:])
+        return union(found[:count])
 
     def _by_terms(self, new: Corpus) -> Longs:
         terms, size, found = terms_of(new), self.corpus.records.size, []
@@ -172,3 +167,29 @@ class Index:
         terms, source = terms_of(self.corpus), self.corpus.records.source
         sides = [source == side for side in (0, 1)] if self._link else [source >= 0]
         return [invert(terms, np.flatnonzero(side).astype(np.int32)) for side in sides]
+
+
+@kernel
+def _scan(entries: Hashes, own: Hashes, refines: Flags, bits: int, found: Longs) -> int:
+    """Write the first records of the block of each key's `own` entry, and return how many there are."""
+    count, refined, whole = 0, np.uint64(bits), np.uint64(bits + OPENING_BITS)
+    for key in range(len(own)):
+        entry, row, shift = own[key, 0], entries[key], whole
+        begin = _first_from(row, entry >> whole << whole)
+        if refines[key] and begin + SCANNED < len(row) and row[begin + SCANNED] >> whole == entry >> whole:
+            begin, shift = _first_from(row, entry), refined
+        for other in row[begin : begin + SCANNED * (entry != LAST)]:
+            if other >> shift != entry >> shift:
+                break
+            found[count] = other - (other >> refined << refined)
+            count += 1
+    return count
+
+
+@kernel
+def _first_from(entries: Hashes, least: np.uint64) -> int:
+    low, high = 0, len(entries)
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if entries[middle] < least else (low, middle)
+    return low

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from functools import lru_cache
 from itertools import combinations
 from typing import NamedTuple
 
@@ -128,14 +129,20 @@ def signatures_of(corpus: Corpus, keys: Keys) -> Hashes:
     signatures = np.zeros((records.size, len(keys.fields)), np.uint64)
     own = np.array([kind in OWN_KINDS for kind in corpus.kinds])
     most = np.where(own, max(size // OWN_VALUE_SHARE, 8), size).astype(np.int32)
-    others = np.maximum(np.arange(frequencies.max(initial=0) + 1) - 1, 1)
-    rarities = (np.log((size + 100) / others) * RARITY_STEPS).clip(0, 63).astype(np.int64)  # by frequency
+    rarities = _rarities(size, int(frequencies.max(initial=0)).bit_length())
     in_batches(
         lambda at: _sign(records.take(at), frequencies[at], most, rarities, place, signatures[at]),
         records.size,
         1 << 16,
     )
     return signatures
+
+
+@lru_cache(maxsize=32)  # every lookup needs one
+def _rarities(size: int, bits: int) -> Longs:
+    """Return a value's rarity among so many records, for each frequency of up to so many bits."""
+    others = np.maximum(np.arange(1 << bits) - 1, 1)
+    return np.asarray((np.log((size + 100) / others) * RARITY_STEPS).clip(0, 63), np.int64)
 
 
 def entries_for(hashes: Hashes, signatures: Hashes, key: Ints, record_bits: int, room: Hashes) -> Hashes:

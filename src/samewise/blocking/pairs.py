@@ -49,8 +49,11 @@ def unpack(pairs: Longs) -> tuple[Ints, Ints]:
 
 def union(*sets: Longs) -> Longs:
     """Return the distinct members of all the sets, sorted."""
-    pairs = np.sort(np.concatenate([np.empty(0, np.int64), *sets]))
-    return np.asarray(pairs[np.diff(pairs, prepend=-1) != 0])
+    pairs = np.concatenate([np.empty(0, np.int64), *sets])
+    pairs.sort()
+    is_first = np.ones(len(pairs), np.bool_)
+    np.not_equal(pairs[1:], pairs[:-1], out=is_first[1:])
+    return np.asarray(pairs[is_first])
 
 
 def among(pairs: Longs, known: Longs) -> Flags:

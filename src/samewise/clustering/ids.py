@@ -37,7 +37,7 @@ def carry_over(
     now = after.take(moved_to)
     now[moved_to == GONE] = GONE
     rows, size, (old, heir) = changed_rows(before, now, after[new_rows(moved_to, len(after))])
-    of_entity = np.pad(ids.of_entity, (0, len(size)), constant_values=GONE)
+    of_entity = np.append(ids.of_entity, np.full(max(len(size) - len(ids.of_entity), 0), GONE))
     of_entity[old] = of_entity[before[rows]] = GONE
     of_entity[heir] = ids.of_entity[old]
     of_entity = of_entity[: len(size)]
@@ -92,7 +92,7 @@ def changed_rows(
         np.flatnonzero(before != now),
     )
     is_affected[before[differs]] = is_affected[now[differs]] = is_affected[joined] = True
-    rows = np.flatnonzero(is_affected.take(before))
+    rows = np.flatnonzero(is_affected[before])
     before, now, heir = before[rows], now[rows], np.empty(len(is_affected), now.dtype)
     old_size, size = np.bincount(before), np.bincount(np.append(now[now != GONE], joined), minlength=entities)
     heir[before] = now

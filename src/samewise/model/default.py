@@ -45,7 +45,8 @@ class NetworkPass(NamedTuple):
             at = doubtful[batch]
             odds[at] += self.network.run(self.features(context, evidence.take(at), before[at]))
 
-        in_batches(correct, len(doubtful), BATCH)
+        if len(doubtful):
+            in_batches(correct, len(doubtful), BATCH)
         return odds * np.float32(self.trust)
 
     @property

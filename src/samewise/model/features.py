@@ -197,7 +197,12 @@ def features(
     return out
 
 
+_FIELDS: dict[tuple[Kind, ...], _Fields] = {}  # by the fields' kinds, since every lookup needs them
+
+
 def _fields_of(corpus: Corpus) -> _Fields:
+    if known := _FIELDS.get(kinds := tuple(corpus.kinds)):
+        return known
     names, layout = list(ROLES), corpus.layout
     role_of = {kind: number for number, role in enumerate(ROLES.values()) for kind in role.kinds}
     roles = np.array([role_of[kind] for kind in corpus.kinds], np.int32)
@@ -205,7 +210,8 @@ def _fields_of(corpus: Corpus) -> _Fields:
         roles[layout.title] = names.index("title")
     roles[np.flatnonzero(roles == role_of[Kind.FAMILY_NAME])[1:]] = names.index("second family name")
     kind_weight = np.log([VARIETY.get(kind, LITTLE_VARIETY) for kind in corpus.kinds], dtype=np.float32)
-    return _Fields(roles, _DIFFERENCE_PLACES[roles], m_probabilities(corpus), kind_weight)
+    _FIELDS[kinds] = _Fields(roles, _DIFFERENCE_PLACES[roles], m_probabilities(corpus), kind_weight)
+    return _FIELDS[kinds]
 
 
 @kernel

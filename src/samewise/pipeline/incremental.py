@@ -1,6 +1,7 @@
 """Work from a saved run without fitting the model again: for new rows, answers, thresholds and lookups."""
 
 from dataclasses import dataclass, field, replace
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,7 @@ from samewise.tables.arrays import appended
 CROWD, CROWD_TIMES_USUAL = 20, 10
 MOST_RECLUSTERED = 0.25  # of the records; beyond this, picking out the touched ones saves nothing
 FEW_STEPS = 8  # along the links from the touched records; further, finding all components is quicker
+MOST_CHUNKS = 40  # of the table of pairs; beyond so many, copying it is quicker than working in pieces
 SPREAD = 0x2545F4914F6CDD1D  # odd, so that multiplying by it scatters packed pairs and keeps them distinct
 SURE = 1e-6  # how near to 0 or 1 a saved score is taken to be, so that it has log-odds
 
@@ -299,13 +301,13 @@ def _moved(before: Resolution, moved_to: Longs, fresh: Longs, rows: int) -> tupl
 
     The results of the `fresh` rows, which are new or changed, are yet to be filled in.
     """
-    are_last = fresh[0] >= len(moved_to)
-    by_row: dict[str, Any] = {}
-    for name in ("entity", "confidence", "record"):
-        by_row[name] = np.zeros(rows, getattr(before, name).dtype)
-        by_row[name][slice(len(moved_to)) if are_last else moved_to] = getattr(before, name)
-    if are_last:
+    by_row: dict[str, Any] = {name: getattr(before, name) for name in ("entity", "confidence", "record")}
+    if fresh[0] >= len(moved_to):  # they all come last
+        by_row = {name: appended(old, np.zeros(len(fresh), old.dtype)) for name, old in by_row.items()}
         return replace(before, **by_row), before.record[:0]
+    for name, old in by_row.items():
+        by_row[name] = np.zeros(rows, old.dtype)
+        by_row[name][moved_to] = old
     is_changed = among(moved_to, fresh)
     left, right = (before.pairs[side].to_numpy() for side in ("left", "right"))
     pairs = before.pairs.with_columns(
@@ -359,11 +361,11 @@ def _conclude_part(job: Job, matcher: Matcher, rest: Resolution, reached: Flags)
     """Cluster the reached records by themselves, and put their results in the place of those in `rest`."""
     records, number = np.flatnonzero(reached).astype(np.int32), np.empty(len(reached), np.int32)
     number[records] = np.arange(len(records))
-    inside, whole = reached.take(rest.record), matcher.context.corpus
+    inside, whole = reached[rest.record], matcher.context.corpus
     rows = np.flatnonzero(inside).astype(np.int32)
     corpus = whole.of(whole.records.take(records), whole.frequencies[records])
     vars(corpus)["sample_frequencies"] = whole.sample_frequencies  # the part is no random sample
-    left, right, odds = matcher.links.take(np.flatnonzero(reached.take(matcher.links.left)))
+    left, right, odds = matcher.links.take(np.flatnonzero(reached[matcher.links.left]))
     evidence, context = Evidence.bare(number[left], number[right]), replace(matcher.context, corpus=corpus)
     scoring = _PartScoring(
         context, matcher.search, union(), evidence, odds, list(matcher.passes), whole=matcher, records=records
@@ -397,14 +399,15 @@ def _conclude_part(job: Job, matcher: Matcher, rest: Resolution, reached: Flags)
 def _in_place_of(pairs: pl.DataFrame, outdated: Longs, new: pl.DataFrame) -> pl.DataFrame:
     """Replace some pairs with new ones. Few of the others move, so that a small patch saves the result."""
     both = pl.concat([pairs, new], how="vertical_relaxed")
-    if not len(outdated):
-        return both
     height = both.height - len(outdated)
-    is_kept = np.ones(both.height, np.bool_)
-    is_kept[outdated] = False
-    order = np.arange(height, dtype=np.uint32)
-    order[outdated[outdated < height]] = height + np.flatnonzero(is_kept[height:])
-    return both[order]
+    holes, last = outdated[outdated < height], np.setdiff1d(np.arange(height, both.height), outdated)
+    if both.n_chunks() + 2 * len(holes) > MOST_CHUNKS:
+        order = np.arange(height)
+        order[holes] = last
+        return both.rechunk()[order]
+    between = [both[begin + 1 : end] for begin, end in pairwise([-1, *holes.tolist(), height])]
+    filled = zip(between, (both.slice(at, 1) for at in last.tolist()), strict=False)
+    return pl.concat([*chain.from_iterable(filled), between[-1]])
 
 
 def _job_of(job: Job, rows: Ints, whole: Resolution) -> Job:

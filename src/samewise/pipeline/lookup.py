@@ -155,7 +155,7 @@ class _NewPairs:
         rows = np.arange(len(record), dtype=np.int32)
         self._row = np.empty(self._corpus.records.size, np.int32)  # each record's first
         self._row[record[::-1]] = rows[::-1]
-        copies = np.flatnonzero(self._row.take(record) != rows)
+        copies = np.flatnonzero(self._row[record] != rows)
         apart = copies[entity[copies] != entity[self._row[record[copies]]]]
         pairs, first = np.unique(record[apart].astype(np.int64) << 32 | entity[apart], return_index=True)
         self._further = unpack(pairs)[0], apart[first].astype(np.int32)
@@ -167,6 +167,8 @@ class _NewPairs:
     def rows(self, record: Ints, most: int) -> tuple[Longs, Ints]:
         """Return places in `record`, each with a row. A record has one for each of its entities."""
         records, rows = self._further
+        if not len(records):
+            return np.arange(len(record)), self._row[record]
         begin = records.searchsorted(record)
         count = np.minimum(records.searchsorted(record, "right") - begin, most)
         further = (begin - count.cumsum() + count).repeat(count) + np.arange(count.sum())

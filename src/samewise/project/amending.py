@@ -54,6 +54,7 @@ NOT_GIVEN = "\x00"  # stands for a column that a row was given without; no file'
 # When more than this share of the rows came after the model was fitted, it is fitted again in a whole run.
 # A growing table's runs then become ever rarer, and together cost a few times its last one.
 MOST_UNFITTED = 0.2
+MOST_CHUNKS = 500  # of the rows, to which each addition appends one; more would slow every use of them
 REPORT = "report.html"
 SHORTEST_TRACE = 5  # letters of a value by which a removed row is looked for; shorter ones are everywhere
 
@@ -163,6 +164,8 @@ def put_in(source: Source, table: object, options: ReadOptions, may_replace: boo
         raise IdTakenError(f"the id {given.ids.filter(is_changed)[0]!r} is taken by a row with other values")
 
     new, changed = followed_by(source, rows.with_rows(np.flatnonzero(is_new))), place[is_changed]
+    if new.rows.n_chunks() > MOST_CHUNKS:
+        new = replace(new, rows=new.rows.rechunk(), ids=new.ids.rechunk())
     if len(changed):
         corrected = rows.with_rows(np.flatnonzero(is_changed))
         corrected = with_identities_of(source.with_rows(changed), corrected, np.arange(len(changed)))
