@@ -84,7 +84,7 @@ def fits_whole(sources: Sequence[Source], limit: float | None) -> bool:
 @contextmanager
 def spooling_under(limit: float | None) -> Iterator[None]:
     """Within this, a table that is large for the limit is kept on the disk as it is read."""
-    token = SPOOL_FROM.set(SPOOLED_SHARE * _room(limit))
+    token = SPOOL_FROM.set(min(SPOOLED_SHARE * _room(limit), SPOOL_FROM.get()))
     try:
         yield
     finally:

@@ -242,7 +242,8 @@ class ProjectState:
             learner_named(given.learner)
         with self.writing():
             destination = Destination(self.folder, link, paths) if self.folder else None
-            remarks = self._reload_or_salvage() if destination and destination.previous else []
+            with spooling_under(given.memory_limit):
+                remarks = self._reload_or_salvage() if destination and destination.previous else []
             before = self.run.sources if self._has_run else ()
             remembered = destination.settings_file.settings if destination and not afresh else Settings()
             config = self._config(remembered, given)
@@ -540,7 +541,11 @@ def _renaming(config: RunConfig, names: dict[str, str]) -> RunConfig:
 
 def _read_run(folder: Path) -> tuple[SavedRun, Run]:
     saved = SavedRun.of_project(folder)
-    return saved, saved.run()
+    limit = None
+    with suppress(SamewiseError):  # a mistake in settings.toml is reported by whatever needs them
+        limit = SettingsFile.read(folder, saved.manifest.inferred).settings.memory_limit
+    with spooling_under(limit):
+        return saved, saved.run()
 
 
 def _read_settings(folder: Path) -> Settings:

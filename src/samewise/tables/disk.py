@@ -25,12 +25,14 @@ from samewise.errors import SamewiseError
 from samewise.tables.arrays import is_start_of
 from samewise.tables.columns import column, distinct_names
 from samewise.tables.places import check_is_no_url
+from samewise.tables.spooling import PIECE_ROWS, is_large, spooled
 
 LOCK_WAIT_SECONDS = 30  # outlasts another process's run on a large table, without seeming to hang for good
 OWNER_ONLY_FILE = 0o600
 CANNOT_FLUSH = (errno.EINVAL, errno.ENOTSUP)  # what some network disks answer
 COMPRESSION_LEVEL = 1  # of Zstandard; higher levels save a few percent and take twice as long
 MOST_PATCHED = 0.25  # when a greater share of the rows or elements has changed, a patch saves too little
+PARQUET_RATIO = 4  # about how much larger a table is as text
 CHUNK_BYTES = 2**22
 
 # The names of a project folder's own files, which no export may overwrite.
@@ -148,7 +150,7 @@ def load(folder: Path, parts: Sequence[Part]) -> Content:
     """Read a base file and apply its patches."""
     base, *patches = (verified(folder, part) for part in parts)
     if parts[0].path.endswith(".parquet"):
-        return _patched_frame(pl.read_parquet(base), [pl.read_parquet(each) for each in patches])
+        return _patched_frame(_read_frame(base), [pl.read_parquet(each) for each in patches])
     if parts[0].path.endswith(".zst"):
         return _patched_arrays(_read_arrays(base), [_read_arrays(each) for each in patches])
     return base
@@ -188,6 +190,12 @@ def _frame_patch(old: pl.DataFrame, new: pl.DataFrame, only_grown: bool) -> pl.D
     changed, more = new.head(old.height)[positions[positions < old.height]], new.slice(old.height)
     [name] = distinct_names(["position"], reserved=new.columns)
     return pl.DataFrame({name: positions}).hstack(pl.concat([changed, more]))
+
+
+def _read_frame(data: bytes) -> pl.DataFrame:
+    if is_large(len(data) * PARQUET_RATIO):
+        return spooled(pl.scan_parquet(data).collect_batches(chunk_size=PIECE_ROWS))
+    return pl.read_parquet(data)
 
 
 def _patched_frame(base: pl.DataFrame, patches: Sequence[pl.DataFrame]) -> pl.DataFrame:

@@ -145,8 +145,9 @@ def test_a_spilled_project_explains_scores_and_looks_up_as_a_whole_one_does(spil
     check()
 
 
-def test_a_spilled_project_asks_questions_and_takes_answers_and_new_rows(spilled, tmp_path):
-    project = spilled(people(), folder=tmp_path / "out")
+def test_a_spilled_project_asks_questions_and_takes_answers_and_new_rows(spilled, tmp_path, monkeypatch):
+    monkeypatch.setattr(memory, "SPOOLED_SHARE", 1e-5)  # so that the rows are on the disk too
+    project = samewise.open(spilled(people(), folder=tmp_path / "out").folder)
     assert project.label(lambda _: False, budget=2).no == 2
     project.import_labels([("1", "copy1", "no"), ("2", "3", "yes")])
     project.add({"id": "new", "first_name": "Quenby"})

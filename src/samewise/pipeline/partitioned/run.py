@@ -169,7 +169,7 @@ def _send_tables(
 
     def send(piece: int) -> Blocks:
         at, first = pieces[piece]
-        rows, ids = (part[first : first + step] for part in sources[at])
+        rows, ids = tables[at].slice(first, step), job.tables[at].ids.slice(first, step)
         numbers = pl.int_range(len(ids), dtype=pl.Int32, eager=True) + (firsts[at] + first)
         return send_rows(bare, schema, shuffle.partitions, at, rows, ids, labels=numbers)
 
