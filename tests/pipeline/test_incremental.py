@@ -8,7 +8,8 @@ import samewise
 from samewise.blocking import search
 from samewise.compare.counts import count
 from samewise.evaluation.synthetic.people import make_people
-from samewise.pipeline import active_learning, incremental
+from samewise.pipeline import active_learning
+from samewise.pipeline.incremental import reclustering, rescoring
 from samewise.project.folder import destination
 from samewise.project.state import ProjectState
 from samewise.tables import disk
@@ -53,17 +54,17 @@ def test_clustering_only_the_touched_records_gives_what_clustering_all_does(monk
         return outcome(project)
 
     with monkeypatch.context() as patch:
-        patch.setattr(incremental, "MOST_RECLUSTERED", 1)
-        patch.delattr(incremental, "_conclude_all")
+        patch.setattr(reclustering, "MOST_RECLUSTERED", 1)
+        patch.delattr(reclustering, "conclude_all")
         by_parts = grown()
-    monkeypatch.setattr(incremental, "MOST_RECLUSTERED", 0)
+    monkeypatch.setattr(reclustering, "MOST_RECLUSTERED", 0)
     assert by_parts == grown()
 
 
 @pytest.mark.parametrize("link", [False, True])
 def test_a_moved_threshold_scores_nothing_and_gives_what_a_run_does(tmp_path, monkeypatch, link):
-    monkeypatch.setattr(incremental, "LARGE_TABLE", 0)
-    monkeypatch.setattr(incremental, "MOST_RECLUSTERED", 1)
+    monkeypatch.setattr(rescoring, "LARGE_TABLE", 0)
+    monkeypatch.setattr(reclustering, "MOST_RECLUSTERED", 1)
     project = start(link, folder=tmp_path, never_merge="gender")
     moves = [{"match_from": 0.999}, {"match_from": 0.8}, {"review_from": 0.3}, {"review_from": 0.05}]
     for targets in (*moves, {"recall": 0.999}, {}):
@@ -146,7 +147,7 @@ def test_an_addition_finds_with_the_lookups_index_what_it_finds_without(monkeypa
 @pytest.fixture
 def large(monkeypatch):
     """Has every table treated as a large one."""
-    for module in (active_learning, incremental):
+    for module in (active_learning, rescoring):
         monkeypatch.setattr(module, "LARGE_TABLE", 0)
 
 
@@ -159,7 +160,7 @@ def doubtful_labels(project):
 def test_no_answer_about_a_large_table_needs_a_run_and_each_gives_what_one_does(
     tmp_path, monkeypatch, large, link
 ):
-    monkeypatch.setattr(incremental, "MOST_RECLUSTERED", 1)
+    monkeypatch.setattr(reclustering, "MOST_RECLUSTERED", 1)
     project = start(link, folder=tmp_path)
     labels, sure = doubtful_labels(project), project.pairs.filter(decision="match")["left_id", "right_id"]
     steps = [

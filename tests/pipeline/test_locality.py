@@ -11,8 +11,8 @@ import pytest
 from samewise.compare.records import encode, fingerprints
 from samewise.evaluation.synthetic.people import make_people
 from samewise.model.protocol import score
-from samewise.pipeline.incremental import Finder
 from samewise.pipeline.job import Table
+from samewise.pipeline.lookup import Finder
 from samewise.pipeline.matcher import Matcher
 from samewise.pipeline.run import resolve
 from samewise.pipeline.stages import score_without_answers

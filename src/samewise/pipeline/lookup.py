@@ -5,7 +5,7 @@ Both are decided by the run's own thresholds, rules and answers, through `cluste
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -29,18 +29,20 @@ from samewise.clustering.decisions import (
 from samewise.clustering.identical import blank, identifying
 from samewise.clustering.policy import EVEN, HOPELESS, RuleKeys
 from samewise.clustering.rule_keys import clearly_different
+from samewise.compare.counts import frequencies_of
 from samewise.compare.levels import FAINT, LEVELS, MISSING, SIMILAR
+from samewise.compare.records import encode
 from samewise.compiled import Bytes, Flags, Floats, Ints, Longs
 from samewise.errors import SamewiseError
 from samewise.fields.kinds import Kind
 from samewise.model.fellegi_sunter import first_weighting
 from samewise.model.protocol import probability, score
-from samewise.pipeline.incremental import Finder
 from samewise.pipeline.matcher import Matcher, one_blas_thread
 from samewise.pipeline.queries import Query, Reader, Record
 from samewise.pipeline.results.decisions import sure_groups
 from samewise.pipeline.results.frames import DECIMALS, Directory
 from samewise.pipeline.results.run import Run
+from samewise.pipeline.scoring import Scoring
 
 BATCH = (
     500  # records looked up together: more would save little, and their candidates would outgrow the cache
@@ -131,6 +133,41 @@ def _refused_entities(run: Run) -> Longs:
     """Return the packed pairs of entities that a "no" or a never-merge rule keeps apart."""
     refused = run.resolution.pairs.filter(pl.col("settled") == APART)
     return union(pack(*(run.resolution.entity[refused[side].to_numpy()] for side in ("left", "right"))))
+
+
+class Finder:
+    """Scores single records against a run, in a time that does not grow with the table."""
+
+    def __init__(self, matcher: Matcher) -> None:
+        self._matcher = matcher
+        matcher.index.build()
+
+    def score(self, values: pl.DataFrame, source: Ints, demanded: Longs) -> tuple[Scoring, Ints]:
+        """Score cleaned rows, each as if it were the only new one. Also return their candidates' numbers.
+
+        The scoring's context is small: the candidates, then one record that stands for all the others, then
+        the rows. `demanded` are further packed pairs, in which the rows are numbered after the known records.
+        """
+        matcher, known = self._matcher, self._matcher.context.corpus
+        records = encode(values, known.layout, source)
+        frequencies = frequencies_of(records, known.counts) + (records.hashes != 0)
+        left, right = unpack(union(matcher.index.near(known.of(records, frequencies)), demanded))
+        near = union(left.astype(np.int64)).astype(np.int32)
+        shown = np.append(near, 0)
+        corpus = known.of(
+            known.records.copied(shown).followed_by(records),
+            np.concatenate((known.frequencies[shown], frequencies)),
+        )
+        small = replace(
+            matcher,
+            search=matcher.search._replace(budget=0),
+            passes=[fitted.with_graphs(lambda graphs: graphs.around(near)) for fitted in matcher.passes],
+        )
+        pairs = pack(near.searchsorted(left), right - known.records.size + len(shown))
+        scoring, _ = small.extended(replace(matcher.context, corpus=corpus), pairs)
+        if len(demanded):
+            scoring.require(pairs[among(pack(left, right), demanded)])
+        return scoring, near
 
 
 class _LookedUpPairs(NamedTuple):

@@ -110,7 +110,7 @@ def add(
         def score_the_rows(config: RunConfig, label_store: LabelStore) -> Run | None:
             if unfitted > MOST_UNFITTED * (len(moved_to) + edit.added) or not state.can_resume(config):
                 return None
-            from samewise.pipeline.incremental import amend
+            from samewise.pipeline.incremental.additions import amend
 
             progress("Matching the new rows")
             with state.holding():

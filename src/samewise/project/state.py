@@ -302,7 +302,7 @@ class ProjectState:
         config = self._config(self.settings, given)
         if self.unseen_answers or not self.can_resume(self.config()):
             return whole_run(self.run.sources, self.run.link, config, self.label_store.standing(), progress)
-        from samewise.pipeline.incremental import redecide
+        from samewise.pipeline.incremental.rescoring import redecide
 
         progress("Forming entities")
         with self.holding():
@@ -313,9 +313,8 @@ class ProjectState:
         """Whether the run was made with these settings, and its matcher can be worked on in memory."""
         has_learner = self.run.metadata.learner is not None or self._classifier is not None
         is_as_set = has_learner and config.digest == self.run.metadata.settings
-        return is_as_set and (
-            self.run.metadata.unfitted > 0 or not self.spills
-        )  # an addition shows that it fits
+        has_been_added_to = self.run.metadata.unfitted > 0  # which shows that it fits
+        return is_as_set and (has_been_added_to or not self.spills)
 
     def _job(self, config: RunConfig) -> Job:
         """Return the job of the run's own rows, without their cleaned values."""
@@ -406,7 +405,7 @@ class ProjectState:
         """Return the run that the answers give, or None if the model itself must score the pairs again."""
         if self._learner_changed or not self.can_resume(config):
             return None
-        from samewise.pipeline.incremental import relearn
+        from samewise.pipeline.incremental.rescoring import relearn
 
         with self.holding():
             matcher = self.matcher()
@@ -440,7 +439,7 @@ class ProjectState:
 
     def _rebuild_cache(self) -> None:
         """Infer the columns and fit the model again. The entities, ids and pairs stay as they are."""
-        from samewise.pipeline.incremental import with_saved_scores
+        from samewise.pipeline.incremental.rescoring import with_saved_scores
 
         run, config, rules = self.run, self.config(), self.run.resolution.policy.rules
         # The settings may have been edited since the run, and the matcher must suit the results.

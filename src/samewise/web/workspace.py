@@ -92,9 +92,7 @@ class Workspace:
         self.live = SharedProject(self.folder, self._latest)  # lookups
         self.quick = SharedProject(self.folder, self._latest)  # most pages
         self.asking = SharedProject(self.folder, self._latest)  # questions and answers
-        self.slow = SharedProject(
-            self.folder, self._latest
-        )  # descriptions, suspicious entities and downloads
+        self.slow = SharedProject(self.folder, self._latest)  # descriptions, suspects and downloads
         self.writing = Lock()  # held by whatever saves new results
         self._changing = SharedProject(self.folder, self._latest)  # additions, and the background's work
         self._queueing = Lock()

@@ -138,9 +138,8 @@ class Manifest(Struct, frozen=True):
     def write(self, folder: Path) -> None:
         saved = _builtins(self)
         saved = {FORMAT_KEY: FORMAT} | saved | {CHECKSUM_KEY: _checksum(saved)}
-        lines = ",\n".join(
-            f' "{key}": {json.dumps(value)}' for key, value in saved.items()
-        )  # `indent` is slow
+        # One key a line, since `json.dumps` is far slower with `indent`.
+        lines = ",\n".join(f' "{key}": {json.dumps(value)}' for key, value in saved.items())
         (folder / MANIFEST).write_text(f"{{\n{lines}\n}}", encoding="utf-8")
 
     @classmethod

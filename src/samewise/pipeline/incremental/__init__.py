@@ -1,0 +1,1 @@
+"""Change a saved run without fitting the model again: for new rows, answers and thresholds."""
