@@ -273,3 +273,21 @@ def test_any_header_and_any_length_will_do(header: str, rows: int) -> None:
 def test_a_counter_in_wide_digits_or_with_padding_does_not_break_inference(numbers):
     frame = pl.DataFrame({"no": numbers, "name": ["Ann Lee", "Bob Ray", "Sue Kay"]})
     assert Kind.FAMILY_NAME in infer_schema({"people": frame}).kinds.values()
+
+
+def test_firms_that_are_named_after_people_are_not_people():
+    pick = random.Random(2)
+    owners = [f"{pick.choice(GIVEN)} {pick.choice(FAMILY)}" for _ in range(200)]
+    trades = [pick.choice(["Padaria", "Drogaria", "Oficina", "Mercado"]) for _ in owners]
+    firms = pl.DataFrame(
+        {
+            "razao": [f"{owner} & Filhos Ltda - ME" for owner in owners],
+            "nome_fantasia": [f"{trade} {owner}" for trade, owner in zip(trades, owners, strict=True)],
+        }
+    )
+    assert kinds(firms) == [Kind.COMPANY, Kind.TITLE]
+
+
+def test_a_header_that_names_both_parts_of_a_name_holds_a_full_name():
+    names = ["Wawrzyniec Sroka", "Zbigniew Wilk", "Bronisław Czaja", "Kazimierz Gajda"]
+    assert {"wawrzyniec", "sroka"} <= set(cleaned(pl.DataFrame({"Imię i nazwisko": names})).row(0))

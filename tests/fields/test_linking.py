@@ -43,3 +43,14 @@ def test_a_contact_in_one_source_does_not_make_a_link_of_things_one_of_people():
     project = samewise.link(register, visits, id="id")
     assert project.summary.matching.startswith("Matching things")
     assert sum(left == right for left, right in linked(project)) >= 0.9 * names.height
+
+
+def test_a_title_may_be_spread_over_columns_of_which_none_is_a_title():
+    ranges, widths, rims = ("Alpina", "Primato", "Turanto", "Cintura"), range(155, 275, 10), range(14, 21)
+    tyres = Random(0).sample(list(product(ranges, MAKERS, widths, rims)), 400)
+    catalogue = pl.DataFrame(tyres, ["linea", "casa", "largo", "cerchio"], orient="row").with_row_index("id")
+    stock = catalogue.head(150).select(
+        "id", descrizione=pl.format("{} R{} {} {}", "largo", "cerchio", "casa", "linea")
+    )
+    [pairing] = samewise.link(stock, catalogue, id="id").summary.pairings
+    assert pairing == {"left": ["descrizione"], "right": ["linea", "casa", "largo", "cerchio"]}

@@ -7,8 +7,9 @@ from samewise.fields.addresses import STATES, STREET_WORDS
 from samewise.fields.dates import MONTHS
 from samewise.fields.kinds import Kind, Piece, Role
 from samewise.fields.names import GENERATIONS, SEXES
+from samewise.fields.names import TITLES as HONORIFICS
 from samewise.fields.numbers import UNIT_SIZES
-from samewise.fields.profile import Profile
+from samewise.fields.profile import Profile, tokens_of
 
 # The share of values that must fit a pattern: with the header's support, and without it.
 SOME, MOST = 0.4, 0.7
@@ -31,7 +32,8 @@ def looks_like_full_names(column: Profile) -> bool:
     said = column.hint is Piece.SOME_NAME and column.share(_WHOLE_NAME) > 0.85 and column.mean_words < 3.6
     if column.share(_WHOLE_NAME) > MOST and column.mean_words < 3.6 and column.hint is not Kind.TITLE:
         known = max(known, _given_names_among([words[0] for words in column.tokens if words]) - SOME)
-    return known > (KNOWN_WORDS / 2 if said else 1.25 * KNOWN_WORDS) and not _share_a_trade(column)
+    is_known = known > (KNOWN_WORDS / 2 if said else 1.25 * KNOWN_WORDS)
+    return is_known and not _share_a_trade(column) and not _open_with_a_trade(column)
 
 
 def _given_names_among(words: Collection[str]) -> float:
@@ -107,6 +109,15 @@ def looks_like_name_lists(column: Profile) -> bool:
 def _share_a_trade(column: Profile) -> bool:
     """Return whether the values are places named after people, such as "John Radcliffe Hospital"."""
     return column.share_with_word(lexicon.TRADE_WORDS) + column.share(".*'s .*") > KNOWN_WORDS
+
+
+def _open_with_a_trade(column: Profile) -> bool:
+    """Return whether a few words that are no names begin most values, as "Padaria" does in any language."""
+    openings = [words[0] for words in map(tokens_of, set(column.values)) if words]
+    names = {*TITLES, *HONORIFICS.split("|"), *lexicon.FAMILY_NAMES}
+    others = [word for word in openings if len(word) > 3 and word not in names]
+    are_few = len(set(others)) < KNOWN_WORDS * len(others) and len(others) > MOST * len(openings)
+    return are_few and _given_names_among(others) < KNOWN_WORDS
 
 
 def has_check_digits(column: Profile) -> bool:
@@ -295,7 +306,7 @@ def _as_words(column: Profile) -> Role:
         if max(given, family) > KNOWN_WORDS / 2 and len(known) >= min(8, len(column.values) / 3):
             return Kind.GIVEN_NAME if given > family else Kind.FAMILY_NAME
     if (
-        column.share_with_word(lexicon.COMPANY_WORDS, slice(-1, None)) + column.share(".*(?:公司|会社).*")
+        column.share_with_word(lexicon.COMPANY_WORDS, slice(-2, None)) + column.share(".*(?:公司|会社).*")
         > KNOWN_WORDS
     ):
         return Kind.COMPANY

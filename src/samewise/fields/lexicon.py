@@ -11,6 +11,7 @@ from importlib.resources import files
 import polars as pl
 
 from samewise.fields.kinds import Kind, Piece, Role
+from samewise.fields.organisations import LEGAL_FORMS
 
 GIVEN_NAMES_FILE = "given_names.csv.gz"  # written by training/given_names.py
 
@@ -71,7 +72,7 @@ EAST_ASIAN_FAMILY_NAMES = frozenset(
 COMPANY_WORDS = word_set(
     """inc incorporated corp corporation co company ltd limited llc llp plc gmbh ag kg sa sarl srl spa bv
     nv pty group holdings partners associates industries enterprises sons bank ооо"""
-)
+) | {form for form in LEGAL_FORMS if len(form) > 2 and form.isalpha()}  # shorter ones are other words too
 PLACES = word_set(
     """amsterdam atlanta austin australia barcelona beijing berlin birmingham boston brazil bristol canada
     cardiff chicago china dallas delhi denver dublin edinburgh england france germany glasgow hamburg
@@ -137,7 +138,8 @@ _VOCABULARY: dict[Role, str] = {
     Kind.CATEGORY: "category type class genre style status colour color language race ethnicity occupation "
     "job salutation prefix honorific cuisine department kategorie categorie categoria 类别 分类",
     Kind.TEXT: "description desc notes note comment comments summary abstract details remarks url website "
-    "username user_name login nickname beschreibung descripcion описание 描述 备注",
+    "username user_name login nickname beschreibung descripcion descrizione descricao omschrijving "
+    "opis описание 描述 备注",
     Kind.PEOPLE: "author authors artist artists editor editors director directors actor actors cast "
     "composer performer inventor inventors creator writer doctor physician gp manager ceo owner contact "
     "spouse mother father guardian kin autor autoren auteur kunstler автор 作者 歌手 联系人",
@@ -193,7 +195,8 @@ def suggested_role(words: tuple[str, ...]) -> Role | None:
         ranks = [rank for word, rank in _RANKS.items() if len(word) > 4 and word in joined]
     if not ranks:
         return Piece.SOME_NAME if "name" in joined else None
-    return _ROLES[min(ranks)]
+    roles = [_ROLES[rank] for rank in sorted(ranks)]
+    return Piece.FULL_NAME if roles[0] is Kind.GIVEN_NAME and Kind.FAMILY_NAME in roles else roles[0]
 
 
 @cache

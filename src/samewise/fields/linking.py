@@ -34,6 +34,8 @@ def spread_title(guessed: Roles, fixed: Collection[Profile]) -> list[Profile]:
     titled = [(table, _title(table, fixed)) for table in by_source(guessed)]
     for (whole, title), (spread, own_title) in permutations(titled, 2):
         start = own_title or next((c for c, role in spread.items() if role is Kind.TEXT), None)
+        categories = (c for c, role in spread.items() if role is Kind.CATEGORY and c not in fixed)
+        start = start or next((c for c in categories if title and _holds(title, c)), None)
         if title and start and title.mean_words > 1.5 * start.mean_words:
             taken = {column.header for column in (start, *whole, *fixed)}
             parts = [c for c in spread if c.header not in taken and _holds(title, c) and not _holds(start, c)]
