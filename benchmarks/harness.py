@@ -66,14 +66,14 @@ class Peers:
             return cost, self.score(data, self._common["read_clusters"](out))["f1"]
 
 
-def measure(command: Iterable[object]) -> Cost:
-    """Wall time and peak memory of a whole process."""
+def measure(command: Iterable[object], **variables: str) -> Cost:
+    """Wall time and peak memory of a whole process, with these further environment variables."""
     with tempfile.TemporaryDirectory() as scratch:
         report = Path(scratch, "cost")
         # A child's peak memory starts from its parent's, so a small process stands between.
         launcher = [sys.executable, Path(__file__).with_name("stopwatch.py"), report, *command]
         # An installed package has its bytecode. A checkout gets it in the untimed first run.
-        environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+        environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""} | variables
         done = subprocess.run(
             list(map(str, launcher)), env=environment, capture_output=True, text=True, check=False
         )
