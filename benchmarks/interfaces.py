@@ -28,7 +28,7 @@ import samewise
 from benchmarks import harness
 from benchmarks.companies import write_inputs
 from samewise.web.app import make_app
-from samewise.web.workspace import Workspace
+from samewise.web.workspace import Workspace, version_of
 
 WARM_UP = 400  # rows of an untimed round, which imports modules and compiles kernels
 ANSWERS = 20
@@ -178,8 +178,13 @@ def addresses(timed: Clock) -> None:
 
     get, post = partial(ask, "GET"), partial(ask, "POST")
     post("upload", files={"file1": ("companies.csv", Path("companies.csv").read_bytes())})
-    post("run", data={"id.0": "0"})
-    for path in ("", "columns", "entities", "thresholds/preview?review_from=0.05&match_from=0.97"):
+    post("draft", data=_hidden(get("draft")) | {"id.0": "0"})
+    for path in (
+        "",
+        "columns",
+        "entities",
+        "thresholds/preview?review_from=0.05&match_from=0.97&version=any",
+    ):
         get(path)
     get("entities?q=family+pro", "a search")
     get("descriptions/found?coverage=0.2&degree=low&diversity=high")
@@ -205,22 +210,27 @@ def addresses(timed: Clock) -> None:
     timed("The other pages", lambda: [send("GET", path) for path in PLAIN_PAGES.split()])
     post("add", "one row", json={"records": records[:1]})
 
-    def question(path: str) -> None:
-        pair = dict(re.findall(r'name="(left|right)" value="([^"]+)"', post(f"{path}/ask", data=WHO).text))
-        post(f"{path}/answer", data=pair | WHO | {"verdict": "yes"})
-        post(f"{path}/undo", data=WHO)
+    def question(path: str) -> Any:
+        card = post(f"{path}/ask", data=WHO)
+        card = post(f"{path}/answer", data=_hidden(card) | WHO | {"verdict": "yes"})
+        return post(f"{path}/undo", data=_hidden(card, "/undo") | WHO)
 
     question("questions/review")
     question("questions/train")
-    post(f"entities/{entity}/merge", data=WHO | {"left": "c0", "right": "c1"})
-    post(f"entities/{entity}/split", data=WHO | {"record": "c0"})
-    post(f"entities/{entity}/undo", data=WHO)
-    post(f"suspicious/{entity}", data=WHO | {"left": "c2", "right": "c3", "verdict": "belongs"})
+    largest = re.findall(r"entities/(\d+)", send("GET", "entities").text)[0]
+    post(f"entities/{largest}", data=_hidden(send("GET", f"entities/{largest}")) | WHO | {"verdict": "split"})
     post("update")
-    post("thresholds", data={"match_from": "0.97"})
+    with space.quick.held() as project:
+        version = version_of(project.thresholds)
+    post("thresholds", data={"match_from": "0.97", "version": version})
     post("audit/open", data={"budget": "300"})
-    question("audit")
-    post("audit/close")
+    post("audit/close", data=_hidden(question("questions/audit"), "audit/close") | WHO)
+
+
+def _hidden(page: Any, after: str = "") -> dict[str, str]:
+    """Return the first value of each hidden field that follows some text of a page."""
+    fields = re.findall(r'type="hidden" name="(\w+)" value="([^"]*)"', page.text[page.text.index(after) :])
+    return dict(reversed(fields))
 
 
 PARTS = {"calls": calls, "addresses": addresses, "commands": commands}
