@@ -26,6 +26,7 @@ RETURN_SECONDS = 1.5  # that polars takes to give back the memory that it has fr
 NEARLY = 0.9  # of the limit, at which the work stops: the rest is for what it takes between two checks
 TRIM_FROM = 0.7  # of the limit: to give freed memory back any sooner would only cost time
 SPOOLED_SHARE = 1 / 20  # of the limit: a table with less text leaves room for the work even if it is held
+MOST_HELD = 0.5 * GB  # of text, whatever the limit: a larger table takes gigabytes that little of a run reads
 CONTAINER_LIMITS = Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
@@ -58,7 +59,7 @@ class Need:
         return self.fixed + held + min(held, UNRETURNED)
 
 
-WHOLE = Need(0.3 * GB, 380, 5, 15)
+WHOLE = Need(0.3 * GB, 260, 2.3, 15)
 # What a process holds once it has read the rows and loaded the kernels. Any more is its caller's.
 AT_START = Need(0.3 * GB, 130, 2)
 BESIDE_PARTS = Need(0.55 * GB, 30, 0)  # while the smallest partitions are worked on
@@ -84,7 +85,7 @@ def fits_whole(sources: Sequence[Source], limit: float | None) -> bool:
 @contextmanager
 def spooling_under(limit: float | None) -> Iterator[None]:
     """Within this, a table that is large for the limit is kept on the disk as it is read."""
-    token = SPOOL_FROM.set(min(SPOOLED_SHARE * _room(limit), SPOOL_FROM.get()))
+    token = SPOOL_FROM.set(min(SPOOLED_SHARE * _room(limit), MOST_HELD, SPOOL_FROM.get()))
     try:
         yield
     finally:

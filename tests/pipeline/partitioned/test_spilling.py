@@ -187,7 +187,7 @@ def test_a_run_that_outgrows_the_smallest_parts_is_refused():
 @pytest.mark.skipif(sys.platform == "win32", reason="the peak is read with getrusage")
 def test_the_command_keeps_within_a_limit_that_a_run_in_memory_would_exceed(spilled, tmp_path):
     spilled(people())  # so that the command has nothing to compile
-    names, random, size = make_people(2000, seed=2).records, np.random.default_rng(0), 500_000
+    names, random, size = make_people(2000, seed=2).records, np.random.default_rng(0), 750_000
 
     def numbers(low, high):
         return pl.Series(random.integers(low, high, size))
@@ -202,8 +202,8 @@ def test_the_command_keeps_within_a_limit_that_a_run_in_memory_would_exceed(spil
     rows = pl.concat([made, made.head(500)]).with_row_index("id")
     rows.write_csv(tmp_path / "people.csv")
     command = [sys.executable, "-m", "samewise", "dedupe", tmp_path / "people.csv", "--id", "id"]
-    cost = harness.measure([*command, "-o", tmp_path / "out", "--memory-limit", 0.8])
-    assert cost.megabytes < 800
+    cost = harness.measure([*command, "-o", tmp_path / "out", "--memory-limit", 0.85])
+    assert cost.megabytes < 850
     entity = pl.read_csv(tmp_path / "out/entities.csv", columns=["_entity"])["_entity"]
     assert entity.head(500).equals(entity.tail(500))
 
