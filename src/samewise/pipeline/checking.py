@@ -13,7 +13,7 @@ from samewise.pipeline.results.run import Resolution, Run
 
 CONTACTS = (Kind.EMAIL, Kind.PHONE, Kind.NATIONAL_ID)
 FEWEST_PAIRS = 20  # fewer may all be twins or namesakes
-SAMPLE = 20_000  # records, or candidate pairs, that are looked at
+SAMPLE, SAMPLED_PAIRS = 20_000, 5000  # records and candidate pairs that are looked at
 RARE_NAME = 50  # records that hold a name, at most
 NEARLY_THE_SAME = 0.95  # the TF-IDF cosine of two whole records' words
 ADVICE = "Look at the columns, and name those that identify a record with --on."
@@ -64,7 +64,7 @@ def _sharing_name_and_contact(corpus: Corpus) -> tuple[Ints, Ints]:
 
 def _nearly_the_same(resolution: Resolution, corpus: Corpus) -> tuple[Ints, Ints]:
     """Leave out the pairs in which something plainly differs, such as a flat, an amount or a time."""
-    evidence = corpus.compare(*resolution.candidates[:: len(resolution.candidates) // SAMPLE + 1].T)
+    evidence = corpus.compare(*resolution.candidates[:: len(resolution.candidates) // SAMPLED_PAIRS + 1].T)
     plain = evidence.differences.any(axis=1) | differ(evidence.level[:, ~corpus.layout.spelled]).any(axis=1)
     alike = (evidence.wording[:, WORD_COSINE] >= NEARLY_THE_SAME) & ~plain
     return evidence.left[alike], evidence.right[alike]
