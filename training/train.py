@@ -13,7 +13,7 @@ from samewise.compare.evidence import Corpus
 from samewise.compare.levels import EXACT, MISSING
 from samewise.compare.overlap import COSINE, WORD_COSINE
 from samewise.compiled import Flags, Longs, in_threads
-from samewise.model.default import NETWORKS_FILE, PASSES, SERIES, NetworkPass, stamp
+from samewise.model.default import LARGE, NETWORKS_FILE, PASSES, SERIES, TITLED, NetworkPass, stamp
 from samewise.model.features import SURE
 from samewise.model.network import Network
 from samewise.model.protocol import probability
@@ -28,8 +28,9 @@ DATA_SETS = {
     "organisations": 170, "sites": 40, "vendors": 40, "firms": 40, "products": 160, "listings": 50,
     "ranges": 220, "assets": 50, "numbered": 25, "publications": 130, "journal": 30, "media": 100,
     "credits": 35, "titles": 150, "addresses": 50, "events": 90, "statements": 30, "values": 50, "joins": 100,
-    "patients": 70,
+    "patients": 70, "customers": 40,
 }  # fmt: skip
+LARGE_FAMILY = "customers"  # only the networks for large tables are trained on it
 EXCERPTS = 2  # small tables cut from each data set
 HELD_OUT = 12  # one data set in so many is not trained on, and measures the result
 EXAMPLES = 1600  # from each data set, for each pass
@@ -83,7 +84,9 @@ def labelled(family: str, seed: int, data_set: DataSet) -> list[Labelled]:
     corpus, copies, _ = gather(data_set.job())
     whole = Labelled.of(family, corpus, data_set.link, data_set.truth[copies.first], seed % HELD_OUT == 0)
     random = np.random.default_rng(seed)
-    return [whole, *(whole.excerpt(random) for _ in range(EXCERPTS if corpus.records.size > 60 else 0))]
+    # The closest strangers of so large a table would never meet in a small one.
+    excerpts = EXCERPTS if corpus.records.size > 60 and family != LARGE_FAMILY else 0
+    return [whole, *(whole.excerpt(random) for _ in range(excerpts))]
 
 
 def draw_examples(data: Labelled, fitted: NetworkPass, seed: int) -> Examples:
@@ -147,8 +150,13 @@ def _report(data_sets: Iterable[Labelled]) -> str:
     )
 
 
-def of_series(data_sets: Iterable[Labelled], titled: bool) -> list[Labelled]:
-    return [data for data in data_sets if (data.scoring.context.corpus.layout.title >= 0) == titled]
+def of_series(data_sets: Iterable[Labelled], series: str) -> list[Labelled]:
+    return [
+        data
+        for data in data_sets
+        if (data.scoring.context.corpus.layout.title >= 0) == (series == TITLED)
+        and (data.family != LARGE_FAMILY or series == LARGE)
+    ]
 
 
 def save(series: list[list[Network]], path: Path) -> None:
@@ -173,7 +181,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0, help="of the networks' first weights")
     options = parser.parse_args()
     data_sets = list(generate())
-    save([train(of_series(data_sets, titled), options.seed) for titled in (False, True)], options.output)
+    save([train(of_series(data_sets, series), options.seed) for series in SERIES], options.output)
 
 
 if __name__ == "__main__":

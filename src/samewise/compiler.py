@@ -89,14 +89,14 @@ class _WholeProgram(JITCodeLibrary):
         for function in self._final_module.functions:
             if function.linkage == Linkage.linkonce_odr:
                 function.linkage = Linkage.internal
-        super()._optimize_final_module()
+        super()._optimize_final_module()  # type: ignore[no-untyped-call]
 
 
 class _Compiler(Compiler):
     def __init__(self, typing: Any, target: Any, _: Any, *others: Any) -> None:
         library = _WholeProgram(target.codegen(), "kernel")
         library.enable_object_caching()
-        Compiler.__init__(self, typing, target, library, *others)
+        super().__init__(typing, target, library, *others)  # type: ignore[no-untyped-call]
 
 
 class _Cache(FunctionCache):

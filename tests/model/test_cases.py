@@ -49,3 +49,14 @@ def test_thousands_of_rows_of_one_person_at_different_streets_are_one_entity():
     entity = samewise.dedupe(pl.concat((one, others))).entities["_entity"]
     assert entity[:3000].n_unique() == 1
     assert entity[0] not in entity[3000:]
+
+
+@pytest.mark.slow
+def test_in_a_large_table_namesakes_with_nearly_the_same_address_stay_apart():
+    people = make_people(20_000, duplicate_rate=0.2, seed=1)
+    rows = people.records.join(people.truth, on="id").drop_nulls(["first_name", "last_name"])
+    rows = rows.with_columns(
+        email=pl.format("{}.{}{}@example.com", "first_name", "last_name", pl.col("entity").hash() % 100)
+    )
+    project = samewise.dedupe(rows.select("id", "first_name", "last_name", "date_of_birth", "email"), id="id")
+    assert project.evaluate(rows.select("id", "entity")).pairwise.precision > 0.95

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from samewise.compare.levels import EXACT
-from samewise.model.default import NETWORKS_FILE, shipped_networks, stamp
+from samewise.model.default import NETWORKS_FILE, TITLED, shipped_networks, stamp
 from samewise.model.features import FEATURE_NAMES
 from samewise.model.fellegi_sunter import first_weighting
 from samewise.model.protocol import probability
@@ -63,4 +63,4 @@ def test_scores_are_calibrated_on_tables_that_training_never_saw(unseen_pairs, l
 def test_the_weights_were_trained_on_these_features():
     with files("samewise.model").joinpath(NETWORKS_FILE).open("rb") as file, np.load(file) as saved:
         assert saved["stamp"] == stamp()
-    assert len(set(FEATURE_NAMES)) == len(FEATURE_NAMES) == len(shipped_networks(True)[0].first) - 1
+    assert len(set(FEATURE_NAMES)) == len(FEATURE_NAMES) == len(shipped_networks(TITLED)[0].first) - 1

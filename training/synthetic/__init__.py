@@ -22,7 +22,7 @@ _PLAIN = (people, products, publications, organisations, media, titles, addresse
 _SITUATIONS = {
     "register": people, "twins": people, "offices": people, "sites": organisations, "vendors": organisations,
     "journal": publications, "credits": media, "chinese": people, "entries": people, "firms": organisations,
-    "statements": events, "joins": values, "patients": people,
+    "statements": events, "joins": values, "patients": people, "customers": people,
 }  # fmt: skip
 FAMILIES: dict[str, Callable[[int], DataSet]] = {
     **{

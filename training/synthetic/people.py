@@ -49,6 +49,7 @@ WORK = {
     "town": 0.4,
 }
 WORK |= {"email2": 0.2, "postcode": 0.3}
+CUSTOMER = ("born", "born", "born", "town", "town", "postcode", "postcode", "street", "phone", "sex")
 IDENTIFYING = {"born", "mobile", "street", "postcode", "email", "phone", "national_id"}
 HOME = ("house", "street", "town", "state", "postcode")
 DATE_LAYOUTS = ("{0}-{1}-{2}", "{0}-{1}-{2}", "{0}{1}{2}", "{1}/{2}/{0}", "{2}/{1}/{0}", "{2}.{1}.{0}")
@@ -92,6 +93,9 @@ def people(dice: Dice, count: int, link: bool) -> Domain:
         }
     if dice.situation == "patients":
         attributes = {"given", "family", "born", "street", *dice.some(PATIENT)}
+    if dice.situation == "customers":
+        contact = dice.choice(["email", "email", "email", "phone"])
+        attributes = {"given", "family", contact, *dice.sample(CUSTOMER, dice.randint(0, 4))}
     if offices:
         attributes = {"given", "family", *dice.some(WORK)}
     if census:
@@ -195,6 +199,8 @@ def _residents(
     care_homes = dice.rate(0.3 * households, 0.001, 0.01)
     id_pattern = dice.choice(["", "", "#######", "??######?", "##########"])
     hosts = [*MAIL_HOSTS, *(f"{squeeze(name).lower()}.com" for name in names.family[: dice.choice([0, 150])])]
+    # In a large table, namesakes' addresses differ by a digit or not at all.
+    layouts = dice.sample(MAILBOXES, dice.randint(1, 3)) if dice.situation == "customers" else MAILBOXES
     home, household, last, beds = region.place(), 0, None, 0
     while True:
         population = make_population(dice.numpy(), count + count // 3 + 60, names, households=households)
@@ -208,7 +214,7 @@ def _residents(
                 else:
                     home, beds = region.place(), dice.randint(5, 40) * dice.chance(care_homes)
             given, family, born = person["first_name"], person["last_name"], person["date_of_birth"]
-            mailbox = dice.choice(MAILBOXES).format(squeeze(given), squeeze(family), dice.randrange(100))
+            mailbox = dice.choice(layouts).format(squeeze(given), squeeze(family), dice.randrange(100))
             yield home | {
                 "household": str(household),
                 "given": given,

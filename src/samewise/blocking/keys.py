@@ -33,10 +33,8 @@ SIGNED_BYTES = 32  # a longer value would fill its signature
 DISAGREEMENT = 2.0  # the evidence, in nats, that the prefilter takes off for a field that looks different
 # For a small and a large table, the nats short of even odds at which a pair is still worth comparing in full.
 SLACK = ((100_000, 500_000), (7.0, 3.0))
-LOW_SCORING = (
-    120_000,
-    0.08,
-)  # pairs short of even odds that are compared, or so many a record; few are matches
+# So many pairs short of even odds are compared, or so many a record if that is more. Few are matches.
+LOW_SCORING = 120_000, 0.08
 # People's e-mail addresses are made from their names, so two that are merely alike add at most these nats.
 ECHO = 4.0
 LOPSIDED = 5  # in a link, a block is so if it has this many times the records that it has of one source
@@ -170,10 +168,8 @@ def _sign(
             letters = last = opening = 0
             signature = np.uint64(0)
             while place[field] >= 0 and letters < SIGNED_BYTES and not TAB <= records.text[at] <= NEWLINE:
-                if letters and records.text[at] in (
-                    AT_SIGN,
-                    QUALIFIER_SIGN,
-                ):  # a domain or a flat says little
+                # A domain or a flat says little.
+                if letters and records.text[at] in (AT_SIGN, QUALIFIER_SIGN):
                     break
                 last = (last & 0xFF) << 8 | records.text[at]
                 spread = last * 0x9E3779B1 & 0xFFFFFFFF
@@ -322,9 +318,7 @@ def choose_keys(corpus: Corpus) -> Keys:
     window = int(np.clip(2e6 // max(size, 1), 12, 40))
     _, frequencies, sharing = corpus.counts.spread.T
     present = frequencies / max(size, 1)
-    crowd: Doubles = sharing / np.maximum(
-        frequencies, 1
-    )  # how many others a record meets by each field alone
+    crowd: Doubles = sharing / np.maximum(frequencies, 1)  # the others that a record meets by each field
     telling = present * np.log((size + 1) / (crowd + 1))
     telling[np.isin(corpus.layout.style, (AMOUNT, POINT, CHOICE))] *= 0.3
     fields = [field for field in np.argsort(-telling, kind="stable")[:MOST_FIELDS] if present[field] > 0]

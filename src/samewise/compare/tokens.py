@@ -9,10 +9,8 @@ from samewise.compiled import Bytes, Ints, Shorts, inlined, kernel, mix
 from samewise.fields.kinds import QUALIFIER
 
 LONGEST = 600  # letters of a value that are compared; more would slow long descriptions for little gain
-SLOTS, WORD_MARKS = (
-    1 << 16,
-    1 << 15,
-)  # trigrams and words are hashed into tables so small that they stay in cache
+# Trigrams and words are hashed into tables so small that they stay in cache.
+SLOTS, WORD_MARKS = 1 << 16, 1 << 15
 
 # The columns of Tokens.words. FIRST and END bound the word's own trigrams, and BEGIN and STOP its letters.
 # SHAPE is 0 unless it has digits.

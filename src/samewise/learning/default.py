@@ -15,7 +15,7 @@ from samewise.compare.levels import LEVELS, MISSING
 from samewise.compare.overlap import NOTED_WORDS
 from samewise.compiled import Doubles, Flags, Floats, Ints, in_batches
 from samewise.learning.protocol import Pairs
-from samewise.model.default import StatisticsPass, shipped_networks
+from samewise.model.default import TITLED, UNTITLED, StatisticsPass, shipped_networks
 from samewise.model.features import AT_LOST_WORDS, AT_TABLE, SURE
 from samewise.model.protocol import probability
 
@@ -128,7 +128,7 @@ class Frame:
     def around(cls, features: Floats) -> "Frame":
         doubt = probability(features[:, 0]) * probability(-features[:, 0])
         doubt /= doubt.sum() + np.float32(1e-9)
-        centre, hidden = doubt @ features[:, :-TOKENS], slice(1, len(shipped_networks(True)[-1].last))
+        centre, hidden = doubt @ features[:, :-TOKENS], slice(1, len(shipped_networks(TITLED)[-1].last))
         scale = np.ones_like(centre)
         scale[0] = SLOPE
         scale[hidden] = HIDDEN / np.sqrt((doubt @ (features[:, hidden] - centre[hidden]) ** 2).sum() + 1e-3)
@@ -186,7 +186,9 @@ class DefaultLearner:
         """Return the log-odds, the network's last layer and inputs, each field's agreement, and tokens."""
         evidence, (count, fields) = pairs.evidence, pairs.evidence.level.shape
         generic = cast(StatisticsPass, pairs.passes[-1]).features(pairs.context, evidence, pairs.odds)
-        hidden = shipped_networks(pairs.context.corpus.layout.title >= 0)[-1].hidden(generic)
+        # Whatever the table's size, so that one project's examples can teach another.
+        series = TITLED if pairs.context.corpus.layout.title >= 0 else UNTITLED
+        hidden = shipped_networks(series)[-1].hidden(generic)
         generic[:, AT_TABLE:AT_LOST_WORDS] = 0  # the same for every pair of a table
         level = evidence.level[:, :, None]
         at_least = (level >= np.arange(1, len(LEVELS))) - np.float32(0.5) * (level > MISSING)

@@ -22,7 +22,9 @@ SETTLED = 9.0  # log-odds, either way, that a further pass would not overturn
 # share of their log-odds is reported: less would put more pairs up for review, more would claim too much.
 UNTAUGHT_TRUST = 0.75
 BATCH = 2048  # pairs whose features are worked out together; more would fall out of cache
-SERIES = ("untitled", "titled")  # the two read mostly different features, so each has its own networks
+# Each series has its own networks. Records with and without a title are told by mostly different features.
+SERIES = UNTITLED, TITLED, LARGE = "untitled", "titled", "large"
+LARGE_FROM = 15_000  # untitled records, among which namesakes often have nearly the same e-mail address
 NETWORKS_FILE = "networks.npz"  # written by training/train.py
 
 
@@ -98,13 +100,13 @@ def stamp() -> str:
 
 
 @cache
-def shipped_networks(titled: bool) -> list[Network]:
-    """Return the networks for records that a title names, or for others, such as people and addresses."""
+def shipped_networks(series: str) -> list[Network]:
+    """Return the network of each pass."""
     with files(__package__).joinpath(NETWORKS_FILE).open("rb") as file, np.load(file) as saved:
         if saved["stamp"] != stamp():
             raise RuntimeError("the networks were trained on other features; run python -m training.train")
         return [
-            Network(*(saved[f"{SERIES[titled]}.{step}.{layer}"] for layer in Network._fields))
+            Network(*(saved[f"{series}.{step}.{layer}"] for layer in Network._fields))
             for step in range(PASSES)
         ]
 
@@ -115,4 +117,8 @@ class DefaultModel:
 
     def fit(self, step: int, context: ScoringContext, evidence: Evidence, before: Floats) -> NetworkPass:
         statistics = fit_statistics(context, evidence, before if step else None)
-        return NetworkPass(statistics, shipped_networks(context.corpus.layout.title >= 0)[step], step)
+        corpus = context.corpus
+        series = TITLED if corpus.layout.title >= 0 else UNTITLED
+        if series == UNTITLED and corpus.counts.records >= LARGE_FROM:
+            series = LARGE
+        return NetworkPass(statistics, shipped_networks(series)[step], step)

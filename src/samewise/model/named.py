@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 # Raise it with any change to the normal forms, the comparisons, the features or the weights. Whatever was
 # computed under another version, such as a folder's cache, is then computed again.
-MODEL_VERSION = 3
+MODEL_VERSION = 4
 DEFAULT_MODEL = "default"
 MODELS = {
     DEFAULT_MODEL: "samewise.model.default:DefaultModel",

@@ -48,9 +48,7 @@ class Merged:
     entities_in_parts: int  # entities that are split, because a pair within them waits for review
     rows_held_apart: int  # input rows that are outside their entity's largest part
     notes: tuple[str, ...]  # about columns that stay separate, stay text or had to be renamed
-    dtypes: Mapping[str, list[pl.DataType]] = field(
-        repr=False
-    )  # by column: the types that it had in the input
+    dtypes: Mapping[str, list[pl.DataType]] = field(repr=False)  # by column: its types in the input
 
 
 def merge(run: Run, part: Numbers, rules: Mapping[str, str], default: str, origins: bool) -> Merged:
