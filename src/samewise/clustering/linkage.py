@@ -49,9 +49,7 @@ class Links(NamedTuple):
 
 class Joins(NamedTuple):
     root: Ints  # by record: the record that stands for its entity
-    join_score: (
-        Floats  # by link: the mean score between the two groups that it joined, or 0 if it joined none
-    )
+    join_score: Floats  # by link: the mean score between the two groups that it joined, or else 0
 
 
 class _Groups(NamedTuple):
@@ -239,14 +237,17 @@ def sampled_joins(
     for _ in range(MOST_ROUNDS):
         apart = apart[root[links.left[apart]] != root[links.right[apart]]]
         groups, best = _likely_groups(links, apart, root)
-        untried = ~among(groups, refused)
+        # A refusal stands until the two groups together have about doubled.
+        size = np.bincount(root, minlength=len(root))
+        attempts = groups ^ np.log2(sum(size[side] for side in unpack(groups))).astype(np.int64) << 58
+        untried = ~among(attempts, refused)
         if room <= 0 or not untried.any():
             return
         chosen = np.flatnonzero(untried)[_moves(*unpack(groups[untried]), root)]
         mean, drawn = _sample(*unpack(groups[chosen]), root, source, link, score)
         yield best[chosen], mean
         failed = root[links.left[best[chosen]]] != root[links.right[best[chosen]]]
-        refused, room = union(refused, groups[chosen][failed]), room - drawn
+        refused, room = union(refused, attempts[chosen][failed]), room - drawn
 
 
 def _likely_groups(links: Links, apart: Longs, root: Ints) -> tuple[Longs, Longs]:

@@ -127,7 +127,7 @@ def test_what_cannot_be_made_again_is_flushed_before_it_is_committed(out, monkey
             "flush",
             lambda path: path.is_relative_to(folder.absolute() / ".staging") and flushed.add(path.name),
         )
-    samewise.dedupe("people.csv", id="id", folder=folder)
+    samewise.dedupe("people.csv", id="id", folder=folder, match_from=0.95)  # so that the settings change
     (state,) = folder.glob("state-*")
     assert {
         state.name,
