@@ -119,6 +119,7 @@ class DefaultModel:
         statistics = fit_statistics(context, evidence, before if step else None)
         corpus = context.corpus
         series = TITLED if corpus.layout.title >= 0 else UNTITLED
-        if series == UNTITLED and corpus.counts.records >= LARGE_FROM:
+        # A partitioned run fits on a sample, and scales `counts.records` to it, but not the fields' counts.
+        if series == UNTITLED and corpus.counts.spread[:, 1].max() >= LARGE_FROM:
             series = LARGE
         return NetworkPass(statistics, shipped_networks(series)[step], step)

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from typing import cast
 
 import numpy as np
 import polars as pl
@@ -17,6 +18,7 @@ from samewise.compare.records import encode, lay_out
 from samewise.compiled import mix
 from samewise.compiler import COMPILING, can_compile_in_parallel, noting_compilation
 from samewise.fields.kinds import Kind
+from samewise.model.default import NetworkPass
 from samewise.pipeline.job import Job, Table
 from samewise.pipeline.results.run import Resolution
 from samewise.pipeline.stages import conclude, score_without_answers
@@ -61,7 +63,10 @@ def _compile_in_parallel() -> None:
     quiet = subprocess.DEVNULL
     with suppress(OSError), subprocess.Popen(command, env=environment, stdin=quiet, stderr=quiet):
         job = _one_record()  # it has no pair to compare
-        conclude(job, *score_without_answers(job, lambda _: None))
+        scoring, copies, keys = score_without_answers(job, lambda _: None)
+        last = cast(NetworkPass, scoring.passes[-1])  # with no pair to score, it has not run
+        last.network.run(last.features(scoring.context, scoring.evidence, scoring.odds))
+        conclude(job, scoring, copies, keys)
 
 
 def _compile_comparison() -> None:
