@@ -16,7 +16,7 @@ def local(frame):
     return pl.DataFrame(frame.toArrow())
 
 
-def test_spark_links_as_one_machine_does(spark):
+def test_spark_links_as_one_machine_does(spark, capsys):
     tables = JOBS["two catalogues"]()
     here = samewise.link(*tables, id="id")
     there = samewise.link(*(spark.createDataFrame(table.to_arrow()) for table in tables), id="id")
@@ -24,6 +24,8 @@ def test_spark_links_as_one_machine_does(spark):
     assert members(entities) == members(here.entities)
     assert decisions(local(there.pairs)) == decisions(here.pairs)
     assert entities[:, 1:].sort("_source", "_id").equals(here.entities[:, 1:].sort("_source", "_id"))
+    there.entities.explain()  # the results are as many as the rows, so they must not go through the driver
+    assert "Broadcast" not in capsys.readouterr().out
 
 
 def test_spark_dedupes_parquet_with_no_id_into_a_file_url_and_leaves_samples(spark, tmp_path, monkeypatch):

@@ -202,7 +202,8 @@ def entities(placed: DataFrame, sources: Sequence[SparkSource]) -> DataFrame:
     mixed = {name for name in names if len({fields[name].dataType for fields in held if name in fields}) > 1}
     frames = []
     for at, (source, fields) in enumerate(zip(sources, held, strict=True)):
-        joined = source.frame.join(placed.filter(placed.source == at), "id")
+        # Spark takes the results to be as few as the tasks that read them, and would broadcast them all.
+        joined = source.frame.join(placed.filter(placed.source == at).hint("merge"), "id")
         own = {
             name: _spelled(joined, each.name) if name in mixed else joined[each.name]
             for name, each in fields.items()
