@@ -28,12 +28,14 @@ DATA_SETS = {
     "organisations": 170, "sites": 40, "vendors": 40, "firms": 40, "products": 160, "listings": 50,
     "ranges": 220, "assets": 50, "numbered": 25, "publications": 130, "journal": 30, "media": 100,
     "credits": 35, "titles": 150, "addresses": 50, "events": 90, "statements": 30, "values": 50, "joins": 100,
-    "patients": 70, "customers": 40,
+    "patients": 70, "customers": 40, "members": 48,
 }  # fmt: skip
-LARGE_FAMILY = "customers"  # only the networks for large tables are trained on it
+LARGE_FAMILIES = ("customers", "members")  # only the networks for large tables are trained on these
 EXCERPTS = 2  # small tables cut from each data set
 HELD_OUT = 12  # one data set in so many is not trained on, and measures the result
 EXAMPLES = 1600  # from each data set, for each pass
+LARGE_EXAMPLES = 3200  # likewise for the networks for large tables, which have fewer data sets
+LEAST_FOR_LARGE = 400  # records; what smaller tables teach would only make those networks vary more
 UNTRAINED = Network(*(np.empty((0, 0), np.float32),) * 3)
 
 
@@ -85,11 +87,11 @@ def labelled(family: str, seed: int, data_set: DataSet) -> list[Labelled]:
     whole = Labelled.of(family, corpus, data_set.link, data_set.truth[copies.first], seed % HELD_OUT == 0)
     random = np.random.default_rng(seed)
     # The closest strangers of so large a table would never meet in a small one.
-    excerpts = EXCERPTS if corpus.records.size > 60 and family != LARGE_FAMILY else 0
+    excerpts = EXCERPTS if corpus.records.size > 60 and family not in LARGE_FAMILIES else 0
     return [whole, *(whole.excerpt(random) for _ in range(excerpts))]
 
 
-def draw_examples(data: Labelled, fitted: NetworkPass, seed: int) -> Examples:
+def draw_examples(data: Labelled, fitted: NetworkPass, seed: int, count: int) -> Examples:
     """Draw pairs that are still hard more often, and weight them back so that scores stay calibrated."""
     scoring, label = data.scoring, data.truth()
     evidence, odds, corpus = scoring.evidence, scoring.odds, scoring.context.corpus
@@ -103,7 +105,7 @@ def draw_examples(data: Labelled, fitted: NetworkPass, seed: int) -> Examples:
         others = np.delete(evidence.level, corpus.layout.title, axis=1)
         differ = ((others != EXACT) & (others != MISSING)).any(axis=1) | evidence.differences.any(axis=1)
         hardness = hardness * (label | differ | (evidence.wording[:, WORD_COSINE] < 0.999))
-    chance = np.minimum(EXAMPLES * hardness / max(hardness.sum(), 1e-9), 1)
+    chance = np.minimum(count * hardness / max(hardness.sum(), 1e-9), 1)
     drawn = np.flatnonzero(np.random.default_rng(seed).random(len(label)) < chance)
     # Each data set counts about as F1 would count it, but a tiny one is too noisy to count in full.
     # In a link, weighing by matches alone would teach that tables seldom overlap.
@@ -123,11 +125,12 @@ def draw_examples(data: Labelled, fitted: NetworkPass, seed: int) -> Examples:
     )
 
 
-def train(data_sets: list[Labelled], seed: int = 0) -> list[Network]:
-    """Train each pass on the scores that the passes before it really give."""
-    networks = []
+def train(data_sets: list[Labelled], series: str, seed: int = 0) -> list[Network]:
+    """Train each pass of a series on the scores that the passes before it really give."""
+    data_sets, networks = _of_series(data_sets, series), []
+    count = LARGE_EXAMPLES if series == LARGE else EXAMPLES
     for step in range(PASSES):
-        work = [(data, _untrained_pass(data.scoring, step), at) for at, data in enumerate(data_sets)]
+        work = [(data, _untrained_pass(data.scoring, step), at, count) for at, data in enumerate(data_sets)]
         parts = in_threads(lambda one: draw_examples(*one), (one for one in work if not one[0].held_out))
         examples = Examples(*map(np.concatenate, zip(*parts, strict=True)))
         del parts
@@ -150,12 +153,13 @@ def _report(data_sets: Iterable[Labelled]) -> str:
     )
 
 
-def of_series(data_sets: Iterable[Labelled], series: str) -> list[Labelled]:
+def _of_series(data_sets: Iterable[Labelled], series: str) -> list[Labelled]:
+    """Return the series' data sets, each with scores of its own, since two series share some."""
     return [
-        data
+        replace(data, scoring=replace(data.scoring, passes=[]))
         for data in data_sets
         if (data.scoring.context.corpus.layout.title >= 0) == (series == TITLED)
-        and (data.family != LARGE_FAMILY or series == LARGE)
+        and (len(data.entity) >= LEAST_FOR_LARGE if series == LARGE else data.family not in LARGE_FAMILIES)
     ]
 
 
@@ -181,7 +185,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0, help="of the networks' first weights")
     options = parser.parse_args()
     data_sets = list(generate())
-    save([train(of_series(data_sets, series), options.seed) for series in SERIES], options.output)
+    save([train(data_sets, series, options.seed) for series in SERIES], options.output)
 
 
 if __name__ == "__main__":

@@ -23,6 +23,7 @@ _SITUATIONS = {
     "register": people, "twins": people, "offices": people, "sites": organisations, "vendors": organisations,
     "journal": publications, "credits": media, "chinese": people, "entries": people, "firms": organisations,
     "statements": events, "joins": values, "patients": people, "customers": people,
+    "members": people,
 }  # fmt: skip
 FAMILIES: dict[str, Callable[[int], DataSet]] = {
     **{

@@ -21,13 +21,14 @@ OWN_SHAPES = {
     **{name: {"crowded": 8.0, "common": 1, "link": 1} for name in ("listings", "register", "sites")},
     "patients": {"common": 6.0, "link": 1},
     "customers": {"common": 6.0, "rare": 1, "union": 1, "link": 2},
+    "members": {"rare": 5.0, "common": 1},
     "titles": SHAPES | {"lookup": 70},
     "ranges": SHAPES | {"unique": 40, "rare": 20, "link": 15},
     **{name: {"link": 3.0, "lookup": 1} for name in ("credits", "statements", "joins")},
 }
 OWN_SIZES = {"register": (1000, 8000), "listings": (300, 6000), "ranges": (4, 300), "twins": (100, 2500)}
 OWN_SIZES |= {"joins": (6, 60), "numbered": (10, 400), "firms": (100, 1500), "entries": (300, 6000)}
-OWN_SIZES |= {"patients": (400, 4000), "customers": (15_000, 80_000)}
+OWN_SIZES |= {"patients": (400, 4000), "customers": (15_000, 80_000), "members": (15_000, 50_000)}
 LARGEST_ENTITY = 400
 
 
