@@ -87,13 +87,12 @@ def mix(value: np.uint64) -> np.uint64:
     return value ^ (value >> np.uint64(31))
 
 
-@kernel
-def count_bits(value: np.uint64) -> int:
-    count = 0
-    while value:  # the compiler turns this loop into one instruction
-        value &= value - np.uint64(1)
-        count += 1
-    return count
+def _count_bits(_: Any, value: Any) -> Any:
+    return numba.int64(numba.uint64), lambda context, builder, signature, arguments: builder.ctpop(*arguments)
+
+
+# count_bits(value) is the number of ones in a 64-bit number. Unlike a loop, it can be vectorised.
+count_bits = cast(Callable[[np.uint64], int], intrinsic(_count_bits))
 
 
 def _prefetch(_: Any, array: Any, row: Any) -> Any:

@@ -1,6 +1,6 @@
 import numpy as np
 
-from samewise.tables.arrays import appended, is_start_of
+from samewise.tables.arrays import appended, is_start_of, taken
 
 LARGE = np.arange(60_000).reshape(-1, 2)
 
@@ -27,3 +27,12 @@ def test_appending_twice_to_one_array_gives_two_that_differ():
 def test_a_reordered_view_of_a_grown_array_keeps_its_order():
     backwards = appended(LARGE, [[1, 2]])[::-1]
     np.testing.assert_array_equal(appended(backwards, [[3, 4]])[:-1], backwards)
+
+
+def test_taken_rows_have_room_to_grow_in_place():
+    rows = np.arange(len(LARGE))[::-2]
+    some = taken(LARGE, rows)
+    more = appended(some, [[1, 2]])
+    np.testing.assert_array_equal(more, np.vstack((LARGE[rows], [[1, 2]])))
+    assert np.shares_memory(some, more)
+    assert not is_start_of(LARGE, more)

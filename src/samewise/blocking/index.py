@@ -136,9 +136,8 @@ class Index:
         for at, records in enumerate(found):
             if self._link:
                 records = records[known.source[records] != new.records.source[at]]
-            others = np.arange(1, len(records) + 1, dtype=np.int32)
             beside = np.concatenate((signatures[at : at + 1], self._entries.signatures.take(records, axis=0)))
-            merit = prefilter_scores(self._search.keys, beside, np.zeros_like(others), others)
+            merit = prefilter_scores(self._search.keys, beside, np.arange(1, len(beside)))
             best = np.argsort(-merit, kind="stable")[:MOST_NEIGHBOURS]
             pairs.append(records[best[merit[best] > 0]] << 32 | known.size + at)
         return union(*pairs)

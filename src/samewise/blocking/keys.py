@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from samewise.blocking.pairs import Scope, best_for_each_record, union, unpack
+from samewise.blocking.pairs import Scope, best_for_each_record, union
 from samewise.compare.evidence import Corpus
 from samewise.compare.records import AMOUNT, CHOICE, EMAIL, NAME, NEWLINE, POINT, TAB, WORDS, Records
 from samewise.compare.tokens import AT_SIGN, QUALIFIER_SIGN
@@ -52,6 +52,7 @@ OWN_KINDS, OWN_VALUE_SHARE = (
     (Kind.NATIONAL_ID, Kind.EMAIL, Kind.PHONE, Kind.DATE, Kind.TITLE, Kind.COMPANY),
     1000,
 )
+PAIRS_AT_ONCE = 128  # in the prefilter; their signatures stay in the fastest cache
 EVERY_BLOCK = np.ones(1, np.bool_)
 
 
@@ -61,6 +62,16 @@ class Keys(NamedTuple):
     window: int  # a block of more records than this is refined, and then each meets this many others
     echo: int  # the place among `fields` of an e-mail address beside a name, or -1
     national_id: int  # likewise, of an id that makes a pair worth comparing whatever else differs
+
+
+class _Sieve(NamedTuple):
+    """The prefilter, with its scratch space."""
+
+    signatures: Hashes
+    keys: Keys
+    floor: float
+    sides: Hashes
+    merit: Floats
 
 
 def by_keys(corpus: Corpus, keys: Keys, scope: Scope, budget: int) -> Longs:
@@ -83,7 +94,7 @@ def by_keys(corpus: Corpus, keys: Keys, scope: Scope, budget: int) -> Longs:
 
 def best_of(pairs: Longs, keys: Keys, signatures: Hashes, size: int, budget: int) -> Longs:
     """Return those of the swept pairs that are worth comparing, within the budget."""
-    merit = prefilter_scores(keys, signatures, *unpack(pairs))
+    merit = prefilter_scores(keys, signatures, pairs)
     keep = merit > low_score_cutoff(low_scores(merit, size), size)
     return best_for_each_record(pairs[keep], merit[keep], budget)
 
@@ -93,14 +104,13 @@ def sweep(
 ) -> Longs:
     """Return the pairs within the blocks of these sorted entries that pass the prefilter."""
     floor = math.log(max(size, 1)) - np.interp(size, *SLACK)
+    sieve = _Sieve(signatures, keys, floor, _sides(keys), np.empty(PAIRS_AT_ONCE, np.float32))
     pairs = np.empty(len(entries) * keys.window, np.int64)  # only the pages that get used cost memory
-    found = [pairs[: _sweep(entries, record_bits, keys, signatures, floor, scope, pairs)].copy()]
+    found = [pairs[: _sweep(entries, record_bits, sieve, scope, pairs)].copy()]
     # Whole blocks in which one source has only a few records, then refined blocks in which it has a minority.
     for shift, most in ((record_bits + OPENING_BITS, FEW), (record_bits, len(entries))) if scope.link else ():
         scratch = np.empty(len(entries), np.int64)
-        count = _sweep_lopsided(
-            entries, record_bits, shift, most, keys, signatures, floor, scope, scratch, pairs
-        )
+        count = _sweep_lopsided(entries, record_bits, shift, most, sieve, scope, scratch, pairs)
         found.append(pairs[:count].copy())
     return np.concatenate(found)
 
@@ -148,12 +158,16 @@ def entries_for(hashes: Hashes, signatures: Hashes, key: Ints, record_bits: int,
     return room[: _enter(hashes, signatures, key, record_bits, EVERY_BLOCK, room)]
 
 
-def prefilter_scores(keys: Keys, signatures: Hashes, left: Ints, right: Ints) -> Floats:
-    merit = np.empty(len(left), np.float32)
+def prefilter_scores(keys: Keys, signatures: Hashes, pairs: Longs) -> Floats:
+    merit = np.empty(len(pairs), np.float32)
     in_batches(
-        lambda at: _prefilter_pairs(signatures, keys, left[at], right[at], merit[at]), len(left), 1 << 18
+        lambda at: _prefilter(pairs[at], signatures, keys, _sides(keys), merit[at]), len(pairs), 1 << 17
     )
     return merit
+
+
+def _sides(keys: Keys) -> Hashes:
+    return np.empty((len(keys.fields), 2, PAIRS_AT_ONCE), np.uint64)
 
 
 @kernel
@@ -185,31 +199,52 @@ def _sign(
 
 
 @kernel
-def _prefilter(a: Hashes, b: Hashes, keys: Keys) -> float:
-    """Return a rough weight of evidence for a match, in nats, from two records' signatures."""
-    total = 0.0
-    for at in range(len(a)):
-        if a[at] and b[at]:
-            ours, theirs = a[at] & SIGNATURE, b[at] & SIGNATURE
-            lit_a, lit_b, shared = count_bits(ours), count_bits(theirs), count_bits(ours & theirs)
-            if 5 * shared <= lit_a + lit_b:  # the usual case, in which the sum below comes to the same
-                total -= DISAGREEMENT
-                continue
-            by_chance = lit_a * lit_b * (1 / (SIGNATURE_BITS + 1))
-            alike = (shared - by_chance) / ((lit_a + lit_b) / 2 - by_chance)
-            rarity = (min(a[at], b[at]) >> np.uint64(SIGNATURE_BITS + OPENING_BITS)) * (1 / RARITY_STEPS)
-            trust = 1.0 if ours == theirs else min(max(alike - 0.4, 0.0) * 1.6, 0.7)
-            rarity = min(rarity, ECHO) if at == keys.echo and ours != theirs else rarity
-            rarity += DISAGREEMENT * len(a) * (at == keys.national_id and a[at] == b[at])
-            total += trust * (rarity + DISAGREEMENT) - DISAGREEMENT
-    return total
+def _prefilter(pairs: Longs, signatures: Hashes, keys: Keys, sides: Hashes, merit: Floats) -> None:
+    """Write a rough weight of evidence for each pair, in nats, from its two records' signatures."""
+    for begin in range(0, len(pairs), PAIRS_AT_ONCE):
+        some, totals = pairs[begin : begin + PAIRS_AT_ONCE], merit[begin : begin + PAIRS_AT_ONCE]
+        for pair in range(len(some)):
+            a, b = np.uint32(some[pair] >> 32), np.uint32(some[pair])
+            prefetch(signatures, np.uint32(pairs[min(begin + pair + AHEAD, len(pairs) - 1)]))
+            totals[pair] = 0
+            for at in range(signatures.shape[1]):
+                sides[at, 0, pair], sides[at, 1, pair] = signatures[a, at], signatures[b, at]
+        for at in range(signatures.shape[1]):
+            most = np.float32(ECHO if at == keys.echo else np.inf)
+            bonus = np.float32(DISAGREEMENT * signatures.shape[1] * (at == keys.national_id))
+            for pair in range(len(some)):
+                totals[pair] += _field_weight(sides[at, 0, pair], sides[at, 1, pair], most, bonus)
 
 
 @kernel
-def _prefilter_pairs(signatures: Hashes, keys: Keys, left: Ints, right: Ints, out: Floats) -> None:
-    for pair in range(len(out)):
-        prefetch(signatures, right[min(pair + AHEAD, len(out) - 1)])
-        out[pair] = _prefilter(signatures[left[pair]], signatures[right[pair]], keys)
+def _field_weight(a: np.uint64, b: np.uint64, most: np.float32, bonus: np.float32) -> np.float32:
+    """Weigh two signatures. Unequal ones count as no rarer than `most`, and equal ones get the `bonus`.
+
+    With no branches and only 32-bit numbers, the compiler can weigh many pairs at once.
+    """
+    single, ours, theirs = np.float32, a & SIGNATURE, b & SIGNATURE
+    lit_a, lit_b = single(np.int32(count_bits(ours))), single(np.int32(count_bits(theirs)))
+    shared = single(np.int32(count_bits(ours & theirs)))
+    by_chance = lit_a * lit_b * single(1 / (SIGNATURE_BITS + 1))
+    alike = (shared - by_chance) / ((lit_a + lit_b) * single(0.5) - by_chance)
+    trust = min(max(alike - single(0.4), single(0)) * single(1.6), single(0.7))
+    rarity = single(np.int32(min(a, b) >> np.uint64(SIGNATURE_BITS + OPENING_BITS))) * single(
+        1 / RARITY_STEPS
+    )
+    unequal = trust * (min(rarity, most) + single(DISAGREEMENT)) - single(DISAGREEMENT)
+    weight = rarity + (bonus if a == b else single(0)) if ours == theirs else unequal
+    return weight if min(a, b) else single(0)
+
+
+@kernel
+def _sifted(pairs: Longs, begin: int, end: int, sieve: _Sieve) -> int:
+    """Drop the pairs from `begin` to `end` that fail the prefilter, and return where the others now end."""
+    listed = pairs[begin:end]
+    _prefilter(listed, sieve.signatures, sieve.keys, sieve.sides, sieve.merit)
+    for at in range(len(listed)):
+        pairs[begin] = listed[at]
+        begin += sieve.merit[at] >= sieve.floor
+    return begin
 
 
 @kernel
@@ -232,13 +267,11 @@ def _enter(
 
 
 @kernel
-def _sweep(
-    entries: Hashes, record_bits: int, keys: Keys, signatures: Hashes, floor: float, scope: Scope, out: Longs
-) -> int:
+def _sweep(entries: Hashes, record_bits: int, sieve: _Sieve, scope: Scope, out: Longs) -> int:
     refined, whole = np.uint64(record_bits), np.uint64(record_bits + OPENING_BITS)
     mask = (np.uint64(1) << refined) - np.uint64(1)
-    count = begin = 0
-    window = keys.window
+    count = sifted = begin = 0
+    window, signatures = sieve.keys.window, sieve.signatures
     while begin < len(entries):
         end = begin + 1
         while end < len(entries) and entries[end] >> whole == entries[begin] >> whole:
@@ -256,11 +289,11 @@ def _sweep(
                 b = np.int64(entries[other] & mask)
                 if max(a, b) < scope.first_new or (scope.link and scope.source[a] == scope.source[b]):
                     continue
-                if _prefilter(signatures[a], signatures[b], keys) >= floor:
-                    out[count] = min(a, b) << 32 | max(a, b)
-                    count += 1
+                out[count], count = min(a, b) << 32 | max(a, b), count + 1
+                if count - sifted == PAIRS_AT_ONCE:
+                    count = sifted = _sifted(out, sifted, count, sieve)
         begin = end
-    return count
+    return _sifted(out, sifted, count, sieve)
 
 
 @kernel
@@ -269,9 +302,7 @@ def _sweep_lopsided(
     record_bits: int,
     shift: int,
     most: int,
-    keys: Keys,
-    signatures: Hashes,
-    floor: float,
+    sieve: _Sieve,
     scope: Scope,
     few: Longs,
     out: Longs,
@@ -281,12 +312,12 @@ def _sweep_lopsided(
     Otherwise a customer's thousand orders would fill each other's windows, and never meet the customer.
     """
     mask, low = (np.uint64(1) << np.uint64(record_bits)) - np.uint64(1), np.uint64(shift)
-    count = end = 0
+    count = sifted = end = 0
     while end < len(entries):
         begin, end = end, end + 1
         while end < len(entries) and entries[end] >> low == entries[begin] >> low:
             end += 1
-        if end - begin <= keys.window:
+        if end - begin <= sieve.keys.window:
             continue
         rights = 0
         for entry in entries[begin:end]:
@@ -301,10 +332,11 @@ def _sweep_lopsided(
             a = np.int64(entries[one] & mask)
             for turn in range(min(held, FEW) if scope.source[a] != side else 0):
                 b = few[(one - begin + turn) % held]
-                if max(a, b) >= scope.first_new and _prefilter(signatures[a], signatures[b], keys) >= floor:
-                    out[count] = min(a, b) << 32 | max(a, b)
-                    count += 1
-    return count
+                out[count] = min(a, b) << 32 | max(a, b)
+                count += int(max(a, b) >= scope.first_new)
+                if count - sifted == PAIRS_AT_ONCE:
+                    count = sifted = _sifted(out, sifted, count, sieve)
+    return _sifted(out, sifted, count, sieve)
 
 
 MOST_FIELDS = 12  # the most telling fields make the keys and the prefilter; more would slow wide tables

@@ -1,5 +1,6 @@
 """The `samewise` program: it lists the commands, runs one, and reports any mistake in one line."""
 
+import ctypes
 import gc
 import io
 import os
@@ -22,7 +23,11 @@ PASSWORDS = (
 )
 LIBRARY_SETTINGS = {
     "OPENBLAS_NUM_THREADS": "1",  # our matrices are small, and idle threads of OpenBLAS keep a core busy
+    "_RJEM_MALLOC_CONF": f"narenas:{(os.cpu_count() or 1) // 4 + 1}",  # polars' threads reuse freed memory
 }
+# glibc's M_ARENA_MAX, M_MMAP_THRESHOLD and M_TRIM_THRESHOLD. With these, an array takes the place of one that
+# any thread has freed, which is much quicker than new memory from the system.
+MALLOC_OPTIONS = {-8: 1, -3: 2**25, -1: 2**28}
 
 
 app = Typer(
@@ -58,6 +63,10 @@ def main() -> None:
     gc.set_threshold(200_000)
     for name, value in LIBRARY_SETTINGS.items():
         os.environ.setdefault(name, value)
+    if sys.platform == "linux":
+        with suppress(AttributeError):  # another C library
+            for option in MALLOC_OPTIONS.items():
+                ctypes.CDLL(None).mallopt(*option)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # not every console can show every name

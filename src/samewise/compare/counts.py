@@ -6,10 +6,11 @@ import numpy as np
 
 from samewise.compare.records import Layout, Records, fingerprints
 from samewise.compare.tokens import HASH, SLOTS, TRIGRAMS, WORD_MARKS, WORDS, Tokens, blank_tokens, read
-from samewise.compiled import Bytes, Hashes, Ints, Longs, in_batches, in_threads, kernel
+from samewise.compiled import AHEAD, Bytes, Hashes, Ints, Longs, in_batches, in_threads, kernel, prefetch
 
 WORD_SLOTS = 1 << 21  # words that share a slot share a count; a larger table falls out of cache
-SEARCH_STEPS = 4  # after so many, a value among a million is usually found
+RECORDS_A_BUCKET = 4  # of the guide to the values; a finer one takes longer to make than it saves
+GUIDED_FROM = 4096  # records; the values of fewer are found sooner than a guide is made
 
 
 class Counts(NamedTuple):
@@ -95,8 +96,18 @@ def _adjusted(counts: Counts, other: Counts, sign: int) -> Counts:
 def frequencies_of(records: Records, counts: Counts) -> Ints:
     """Return, by record and field, how many counted records hold that value."""
     out = np.zeros(records.hashes.shape, np.int32)
-    in_batches(lambda rows: _look_up(records.hashes[rows], counts, out[rows]), records.size, 4096)
+    guide = _guide_to(counts, records.size)
+    in_batches(lambda rows: _look_up(records.hashes[rows], counts, guide, out[rows]), records.size, 4096)
     return out
+
+
+def _guide_to(counts: Counts, records: int) -> Ints:
+    """Cut the range of hashes into even buckets, and return by field where each begins among its values."""
+    if records < GUIDED_FROM:
+        return np.outer(np.diff(counts.field_start), (0, 1)).astype(np.int32)
+    guide = np.zeros((len(counts.spread), records // RECORDS_A_BUCKET + 1), np.int32)
+    _fill_guide(counts, guide)
+    return guide.cumsum(axis=1, out=guide)
 
 
 def spread_of(frequencies: Longs) -> Longs:
@@ -132,24 +143,33 @@ def _count_text(
 
 
 @kernel
-def _look_up(hashes: Hashes, counts: Counts, out: Ints) -> None:
-    """Find each value's count by interpolation search, which suits hashes as they are spread evenly.
-
-    Each step is taken for all the rows in turn, so that the processor waits for many of them at once.
-    """
+def _look_up(hashes: Hashes, counts: Counts, guide: Ints, out: Ints) -> None:
+    """Find each value's count by bisection, between the places that the guide gives for its first bits."""
+    buckets = np.uint64(guide.shape[1] - 1)
     for field in range(hashes.shape[1]):
         part = slice(counts.field_start[field], counts.field_start[field + 1])
-        values, frequencies = counts.values[part], counts.frequencies[part]
-        density, last = len(values) / 2.0**63, len(values) - 1
-        for _ in range(SEARCH_STEPS if len(values) else 0):
-            for row in range(len(hashes)):
-                at = out[row, field]
-                gap = np.int64(hashes[row, field] >> np.uint64(1)) - np.int64(values[at] >> np.uint64(1))
-                out[row, field] = min(max(at + int(gap * density), 0), last)
+        values, frequencies, places = counts.values[part], counts.frequencies[part], guide[field]
         for row in range(len(hashes) if len(values) else 0):
-            at, value = out[row, field], hashes[row, field]
-            while at > 0 and values[at] > value:
-                at -= 1
-            while at < last and values[at] < value:
-                at += 1
-            out[row, field] = frequencies[at] * (values[at] == value)
+            prefetch(places, _bucket(hashes[min(row + 2 * AHEAD, len(hashes) - 1), field], buckets))
+            soon = places[_bucket(hashes[min(row + AHEAD, len(hashes) - 1), field], buckets)]
+            prefetch(values, soon)
+            prefetch(frequencies, soon)
+            value = hashes[row, field]
+            bucket = _bucket(value, buckets)
+            low, high = np.uint32(places[bucket]), np.uint32(places[bucket + np.uint64(1)])
+            while high - low > 1:
+                middle = np.uint32((low + high) // 2)
+                low, high = (middle, high) if values[middle] <= value else (low, middle)
+            out[row, field] = frequencies[low] if low < high and values[low] == value else 0
+
+
+@kernel
+def _bucket(value: np.uint64, buckets: np.uint64) -> np.uint64:
+    return (value >> np.uint64(32)) * buckets >> np.uint64(32)
+
+
+@kernel
+def _fill_guide(counts: Counts, guide: Ints) -> None:
+    for field in range(len(guide)):
+        for value in counts.values[counts.field_start[field] : counts.field_start[field + 1]]:
+            guide[field, _bucket(value, np.uint64(guide.shape[1] - 1)) + np.uint64(1)] += 1

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -43,16 +43,16 @@ from samewise.compiled import (
     Ints,
     Longs,
     in_batches,
-    in_threads,
     kernel,
     prefetch,
     take_rows,
 )
 from samewise.fields.kinds import Kind
+from samewise.tables.arrays import appended, taken
 
 FULL = 255  # a similarity of 1, as stored
 USUAL = 20_000  # records that show what a usual one holds
-MANY_PAIRS = 30_000  # more are worth copying on several threads
+MANY_PAIRS = 60_000  # more are worth copying on several threads
 
 
 class Evidence(NamedTuple):
@@ -73,8 +73,9 @@ class Evidence(NamedTuple):
         return len(self.left)
 
     def take(self, pairs: Flags | Longs | slice) -> "Evidence":
-        many = not isinstance(pairs, slice) and len(pairs) > MANY_PAIRS
-        return Evidence(*(in_threads if many else map)(lambda part: take_rows(part, pairs), self))
+        if isinstance(pairs, slice) or pairs.dtype == np.bool_ or len(pairs) <= MANY_PAIRS:
+            return Evidence._make(take_rows(part, pairs) for part in self)
+        return Evidence._make(taken(part, cast(Longs, pairs)) for part in self)
 
     @classmethod
     def bare(cls, left: Ints, right: Ints) -> "Evidence":
@@ -88,9 +89,7 @@ class Evidence(NamedTuple):
     def followed_by(self, other: "Evidence") -> "Evidence":
         if not self.level.shape[1]:
             other = Evidence.bare(other.left, other.right)
-        return Evidence._make(
-            np.concatenate((getattr(self, part), getattr(other, part))) for part in self._fields
-        )
+        return Evidence._make(map(appended, self, other))
 
 
 class _Side(NamedTuple):

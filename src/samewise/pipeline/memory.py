@@ -23,6 +23,7 @@ PARTITION_WORK = 0.25 * GB  # the memory that one partition, or the model's samp
 LEAST_SCALE = 0.2  # of that size: smaller partitions would be too many, and the sample too small to fit on
 MOST_SCALE = 2.5  # larger partitions would be no quicker
 RETURN_SECONDS = 1.5  # that polars takes to give back the memory that it has freed
+CHECK_SECONDS = 0.02  # between looks at the memory in use; a look for every task would slow a run
 NEARLY = 0.9  # of the limit, at which the work stops: the rest is for what it takes between two checks
 TRIM_FROM = 0.7  # of the limit: to give freed memory back any sooner would only cost time
 SPOOLED_SHARE = 1 / 20  # of the limit: a table with less text leaves room for the work even if it is held
@@ -104,6 +105,7 @@ class MemoryGuard:
     def __init__(self, sources: Sequence[Source], limit: float | None) -> None:
         self._size, self._room, self._process = Size.of(sources), _room(limit), psutil.Process()
         self._callers = max(self._process.memory_info().rss - AT_START.of(self._size), 0) if limit else 0
+        self._checked = 0.0
 
     @contextmanager
     def unless_over(self) -> Iterator[None]:
@@ -132,8 +134,10 @@ class MemoryGuard:
         )
 
     def _check(self) -> None:
-        if self._is_full():
-            raise MemoryError
+        if (now := time.monotonic()) > self._checked + CHECK_SECONDS:
+            if self._is_full():
+                raise MemoryError
+            self._checked = now
 
     def _is_full(self) -> bool:
         """Return whether the process is near the limit even once freed memory has been given back."""

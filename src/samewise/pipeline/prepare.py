@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import cache
 from hashlib import blake2b
 from importlib import import_module
 from threading import Thread
@@ -29,7 +30,6 @@ from samewise.tables.source import Source
 Progress = Callable[[str], None]
 T = TypeVar("T")
 
-ROWS_TO_HIDE_AN_IMPORT = 100_000  # cleaning this many keeps polars busy, and Python free to load the engine
 COLUMNS_NAMED = 5  # in an error
 
 
@@ -66,12 +66,16 @@ class RunConfig:
         return self.settings.learner or (self.taught.learner if self.taught else DEFAULT_LEARNER)
 
 
+@cache
+def start_loading_the_engine() -> None:
+    """Import the compiled stages in the background, since reading a table leaves Python mostly idle."""
+    Thread(target=lambda: import_module("samewise.pipeline.run").warm_up()).start()
+
+
 def prepare(
     sources: Sequence[Source], link: bool, config: RunConfig, progress: Progress
 ) -> tuple[Schema, Job]:
     schema = schema_for(sources, link, config, progress)
-    if sum(source.rows.height for source in sources) >= ROWS_TO_HIDE_AN_IMPORT:
-        Thread(target=lambda: import_module("samewise.pipeline.run").warm_up()).start()
     progress("Cleaning values")
     job = job_for(sources, link, config, schema)
     values = (clean(source.rows, source.name, schema) for source in sources)

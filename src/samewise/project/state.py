@@ -14,7 +14,14 @@ from samewise.learning.label_store import LabelStore
 from samewise.learning.named import learner_named
 from samewise.pipeline.job import Job
 from samewise.pipeline.memory import MemoryGuard, check_fits_whole, fits_whole, spooling_under
-from samewise.pipeline.prepare import Progress, RunConfig, job_for, prepare, schema_for
+from samewise.pipeline.prepare import (
+    Progress,
+    RunConfig,
+    job_for,
+    prepare,
+    schema_for,
+    start_loading_the_engine,
+)
 from samewise.pipeline.results.run import Moves, Resolution, Run, Transfer, succeeding
 from samewise.pipeline.settings import Settings
 from samewise.project.amendments import continued
@@ -248,6 +255,7 @@ class ProjectState:
             remembered = destination.settings_file.settings if destination and not afresh else Settings()
             config = self._config(remembered, given)
             progress("Reading")
+            start_loading_the_engine()
             with spooling_under(config.settings.memory_limit):
                 filed = tuple(read())
             sources = continued(filed, self.run, replace or afresh, afresh) if before else filed

@@ -30,9 +30,9 @@ from samewise.tables.spooling import PIECE_ROWS, is_large, spooled
 LOCK_WAIT_SECONDS = 30  # outlasts another process's run on a large table, without seeming to hang for good
 OWNER_ONLY_FILE = 0o600
 CANNOT_FLUSH = (errno.EINVAL, errno.ENOTSUP)  # what some network disks answer
-COMPRESSION_LEVEL = 1  # of Zstandard; higher levels save a few percent and take twice as long
+COMPRESSION_LEVEL = -1  # of Zstandard; level 1 makes the files a fifth smaller, and takes half as long again
 MOST_PATCHED = 0.25  # when a greater share of the rows or elements has changed, a patch saves too little
-PARQUET_RATIO = 4  # about how much larger a table is as text
+PARQUET_RATIO = 3  # about how much larger a table is as text
 CHUNK_BYTES = 2**22
 
 # The names of a project folder's own files, which no export may overwrite.
@@ -112,7 +112,7 @@ def store(content: Content, folder: Path, stem: str) -> Part:
             file.write(content)
         elif isinstance(content, pl.DataFrame):
             buffer = io.BytesIO()  # given a file, polars would hide a full disk behind an error of its own
-            content.write_parquet(buffer, compression_level=COMPRESSION_LEVEL, statistics=False)
+            content.write_parquet(buffer, compression="lz4", statistics=False)
             file.write(buffer.getbuffer())
         else:
             with zstandard.ZstdCompressor(COMPRESSION_LEVEL).stream_writer(file, closefd=False) as stream:

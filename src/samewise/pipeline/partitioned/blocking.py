@@ -173,9 +173,9 @@ def _pair_entries(plan: Plan, records: Partition) -> pl.DataFrame:
         scope = Scope(source[places], plan.job.link)
         a, b = unpack(sweep(placed, PLACE_BITS, keys, signatures.take(places, 0), plan.counts.records, scope))
         found.append(pack(places[a], places[b]))
-    a, b = unpack(union(*found))
+    a, b = unpack(packed := union(*found))
     pairs = as_edges(records.numbers[a], records.numbers[b])
-    return pairs.with_columns(merit=prefilter_scores(keys, signatures, a, b))
+    return pairs.with_columns(merit=prefilter_scores(keys, signatures, packed))
 
 
 def _best_low_scores(scores: pl.DataFrame) -> pl.DataFrame:
