@@ -5,6 +5,7 @@ networks see, in how each field agrees, and in the very words and values that di
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import cast
 
 import numpy as np
@@ -17,6 +18,7 @@ from samewise.compiled import Doubles, Flags, Floats, Ints, in_batches
 from samewise.learning.protocol import Pairs
 from samewise.model.default import TITLED, UNTITLED, StatisticsPass, shipped_networks
 from samewise.model.features import AT_LOST_WORDS, AT_TABLE, SURE
+from samewise.model.network import LANES, through
 from samewise.model.protocol import probability
 
 # How far, in log-odds, answers are expected to move all pairs at once, and pairs near each other.
@@ -59,9 +61,29 @@ class Posterior:
     factor: Floats  # Cholesky's, of the kernel with each answer's own variance on its diagonal
 
     def odds(self, points: Points) -> Floats:
-        # In single precision a pair's sums depend on its place in the batch, which would then break ties.
-        exact = Points(points.prior, cast(Floats, points.dense.astype(np.float64)), points.tokens)
-        return np.asarray(points.prior + exact.kernel(self.answered) @ self.pull, np.float32)
+        """Return the prior plus `points.kernel(answered) @ pull`, in a quarter of the time.
+
+        Each pair's sums are taken in a fixed order, so its place in the batch cannot break a tie.
+        """
+        layer, slots, by_slot = self._weights
+        sums = through(layer, points.dense)
+        linear, near = sums[:, 0], sums[:, 1 : 1 + len(self.pull)]
+        near = near - (points.dense**2).sum(axis=1, keepdims=True) / np.float32(REACH)
+        np.exp(near, out=near)
+        near *= self.pull.astype(np.float32)
+        shift = linear + near.sum(axis=1) + _only(points.tokens, slots) @ by_slot
+        return np.asarray(points.prior + shift, np.float32)
+
+    @cached_property
+    def _weights(self) -> tuple[Floats, Ints, Doubles]:
+        """A layer for the linear term and each answer's local one; the answers' tokens; and their weights."""
+        dense, tokens = self.answered.dense, self.answered.tokens
+        linear = np.append(self.pull @ dense, SHIFT**2 * self.pull.sum())
+        local = np.vstack((2 * dense.T / REACH, np.log(LOCAL**2) - (dense**2).sum(axis=1) / REACH))
+        unused = np.zeros((len(linear), -(1 + len(dense)) % LANES))  # whole vectors are much quicker
+        layer = np.ascontiguousarray(np.column_stack((linear, local, unused)), np.float32)
+        slots = np.unique(tokens.indices)
+        return layer, slots, self.pull @ _only(tokens, slots)
 
     def covariance(self, points: Points) -> Floats:
         known = linalg.solve_triangular(self.factor, self.answered.kernel(points), lower=True)
@@ -104,6 +126,7 @@ ONE_SIDED_REACH = 1.5
 FEW, EASING = 16, 6
 NO_DOUBT = 3.0  # log-odds; a higher figure has more of a large table's pairs corrected
 NEGLIGIBLE = 2e-4  # log-odds, which move a score by half of its last decimal
+BATCH = 1024  # pairs that are set beside the answers at once; more would fall out of cache
 MOST_EXAMPLES = 1500  # fitting is cubic; the answers left out are those that would change least
 COMMON = 5  # records that must hold a value for it to get a weight of its own
 VALUE_FIELDS = 12
@@ -159,7 +182,7 @@ class Correction:
         return replace(self, most=min(self.most, (len(self.posterior.pull) / FEW) ** EASING))
 
     def odds(self, features: Floats) -> Floats:
-        parts = in_batches(lambda at: self.posterior.odds(self.frame.points(features[at])), len(features))
+        parts = in_batches(lambda at: self.posterior.odds(self.frame.points(features[at])), len(features), BATCH)
         prior = self.prior(features[:, 0])
         return np.asarray(prior + np.clip(np.concatenate(parts) - prior, -self.most, self.most))
 

@@ -27,13 +27,14 @@ class Network(NamedTuple):
     last: Floats
 
     def run(self, features: Floats) -> Floats:
-        return _through(self.last, self.hidden(features), -np.inf)[:, 0]
+        return through(self.last, self.hidden(features))[:, 0]
 
     def hidden(self, features: Floats) -> Floats:
-        return _through(self.second, _through(self.first, features, 0.0), 0.0)
+        return through(self.second, through(self.first, features, 0.0), 0.0)
 
 
-def _through(layer: Floats, inputs: Floats, least: float) -> Floats:
+def through(layer: Floats, inputs: Floats, least: float = -np.inf) -> Floats:
+    """Return one layer's outputs, raised to `least`."""
     out = np.empty((len(inputs), layer.shape[1]), np.float32)
     used, weights = np.zeros(len(layer), np.int32), np.empty((len(layer), LANES), np.float32)
     _apply(np.ascontiguousarray(inputs), np.ascontiguousarray(layer), least, used, weights, out)

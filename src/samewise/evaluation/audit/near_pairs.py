@@ -11,12 +11,14 @@ import polars as pl
 from scipy import sparse
 
 from samewise.blocking.pairs import pack, union, unpack
+from samewise.compare.evidence import Evidence
 from samewise.compiled import Floats, Ints, Longs, in_batches, kernel
 from samewise.fields.schema import Schema
 from samewise.model.protocol import probability, score
 from samewise.pipeline.matcher import Matcher
 from samewise.pipeline.results.run import Resolution, Run
 from samewise.pipeline.results.summary import shown_columns
+from samewise.pipeline.scoring import HOPELESS
 from samewise.tables.columns import column
 from samewise.tables.source import Source
 
@@ -101,7 +103,7 @@ def _scored_by_model(matcher: Matcher, resolution: Resolution, further: Longs) -
     entity[parted] = -1 - np.arange(len(parted))
     apart = entity[left] != entity[right]
     left, right = left[apart], right[apart]
-    chance = probability(score(matcher.passes, matcher.context, corpus.compare(left, right)))
+    chance = probability(_odds(matcher, corpus.compare(left, right)))
     if link:
         turn = corpus.records.source[left] > corpus.records.source[right]
         left, right = np.where(turn, right, left), np.where(turn, left, right)
@@ -118,6 +120,17 @@ def _scored_by_model(matcher: Matcher, resolution: Resolution, further: Longs) -
             matches=pl.col("chance") * pl.col("rows") * pl.col("rows_right"),
         )
     )
+
+
+def _odds(matcher: Matcher, evidence: Evidence) -> Floats:
+    """Score the pairs. As in a run, a learner is spared those that the model finds hopeless."""
+    *model, last = matcher.passes
+    if not last.taught:
+        return score(matcher.passes, matcher.context, evidence)
+    odds = score(model, matcher.context, evidence)
+    hopeful = np.flatnonzero(odds > HOPELESS)
+    odds[hopeful] = last.score(matcher.context, evidence.take(hopeful), odds[hopeful])
+    return odds
 
 
 def _entities_of_records(resolution: Resolution) -> pl.DataFrame:
@@ -154,17 +167,18 @@ def _tf_idf(run: Run) -> sparse.csr_array:
     plain = pl.col("word").str.normalize("NFKD").str.to_lowercase().str.replace_all(r"\p{M}", "")
     words = texts.select(plain.str.extract_all(r"[\p{L}\p{N}]+")).with_row_index("row")
     words = words.explode("word").drop_nulls()
-    number = words["word"].rank("dense") - 1
+    number = _numbered(words["word"])
     holds = _incidence(words["row"], number, texts.height)
     if texts.height <= MOST_ROWS_FOR_TRIGRAMS:
         spelling = words.select(number=number, padded=" " + pl.col("word") + " ").unique()
         spelling = spelling.with_columns(at=pl.int_ranges(pl.col("padded").str.len_chars() - 2)).explode("at")
-        trigram = spelling["padded"].str.slice(spelling["at"], 3).rank("dense") - 1
-        holds = sparse.hstack((holds, holds @ _incidence(spelling["number"], trigram, holds.shape[1])), "csr")
+        trigram = _numbered(spelling["padded"].str.slice(spelling["at"], 3))
+        itself = sparse.eye_array(holds.shape[1], dtype=np.float32, format="csr")
+        holds = holds @ sparse.hstack((itself, _incidence(spelling["number"], trigram, holds.shape[1])), "csr")
     frequency = np.bincount(holds.indices, minlength=holds.shape[1])
     by_rarity = np.argsort(frequency, kind="stable")
-    vectors = sparse.csr_array(holds[:, by_rarity]).sorted_indices()
-    vectors.data = np.log1p(texts.height / frequency[by_rarity][vectors.indices]).astype(np.float32)
+    vectors = sparse.csr_array(holds.tocsc()[:, by_rarity])
+    vectors.data = np.log1p(texts.height / frequency[by_rarity]).astype(np.float32)[vectors.indices]
     vectors.data /= np.repeat(np.sqrt(vectors.power(2).sum(axis=1)), np.diff(vectors.indptr))
     return vectors
 
@@ -174,6 +188,12 @@ def _texts(source: Source, schema: Schema) -> pl.Series:
     cells = (column(source.rows, name) for name in shown_columns(source, schema))
     nothing = pl.repeat("", source.rows.height)
     return pl.select(pl.concat_str(nothing, *cells, separator=" ", ignore_nulls=True)).to_series()
+
+
+def _numbered(texts: pl.Series) -> pl.Series:
+    """Return each text's place among the distinct ones, in order. This is quicker than `rank`."""
+    distinct = texts.unique().sort()
+    return texts.replace_strict(distinct, pl.int_range(len(distinct), eager=True), return_dtype=pl.Int64)
 
 
 def _incidence(row: pl.Series, column: pl.Series, rows: int) -> sparse.csr_array:
