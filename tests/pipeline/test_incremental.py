@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import samewise
-from samewise.blocking import search
+from samewise.blocking import index, search
 from samewise.compare.counts import count
 from samewise.evaluation.synthetic.people import make_people
 from samewise.pipeline import active_learning
@@ -142,6 +142,29 @@ def test_an_addition_finds_with_the_lookups_index_what_it_finds_without(monkeypa
     assert grown(indexed) == expected
     records = crowded[1140:].drop("id")
     assert indexed.lookup_many(records) == plain.lookup_many(records)
+
+
+@pytest.mark.parametrize("link", [False, True])
+def test_a_large_tables_terms_are_indexed_once_and_still_find_earlier_additions(monkeypatch, link):
+    monkeypatch.setattr(index, "TERMS_KEPT_FROM", 0)
+    titles = PEOPLE.select("id", title=pl.concat_str(pl.exclude("id"), separator=" ", ignore_nulls=True))
+
+    def grown(project):
+        for rows in (titles[1150:1151], titles[1151:1180], titles[1180:]):
+            assert not project.add(rows, "left" if link else None).whole_run
+        return project.entities.group_by("_entity").agg(pl.col("_id").sort())["_id"].sort().to_list()
+
+    plain, indexed = (start(link, titles) for _ in range(2))
+    expected = grown(plain)
+    indexed.lookup("Ann Lee")
+    first = indexed._state.matcher().index._first_terms
+    monkeypatch.delattr(index, "find_candidates")
+    assert grown(indexed) == expected
+    assert indexed._state.matcher().index._first_terms is first
+    title = "Quenby Zwolinska 1971-03-09 17 Vexhollow Road 555-010-9123"
+    (one,) = indexed.add({"id": "new", "title": title}, "left" if link else None).entities
+    (other,) = indexed.add({"id": "newer", "title": f"Mrs {title}"}, "right" if link else None).entities
+    assert one == other
 
 
 @pytest.fixture

@@ -1,17 +1,22 @@
+import gc
 import os
 import re
 import signal
 import sys
 import time
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
 
 import httpx
 import pytest
+from fastapi.testclient import TestClient
 
 import samewise
 from samewise.evaluation.synthetic.people import make_people
+from samewise.web.app import make_app
+from samewise.web.workspace import Workspace
 from tests.web.servers import PATIENCE, serving
 
 CLIENTS = 16
@@ -63,6 +68,22 @@ def test_a_mistake_is_told_in_a_line(server, place, body, status, cause):
     reply = server.client.post(place, json=body) if body else server.client.get(place)
     assert reply.status_code == status
     assert cause in reply.json()["detail"]
+
+
+def test_additions_leave_no_earlier_results_for_the_garbage_collector_to_free(folder):
+    space = Workspace(folder)
+    client = TestClient(make_app(space))
+    client.post("lookup", json={"record": STRANGER}).raise_for_status()
+    gc.disable()
+    try:
+        runs = []
+        for number in range(4):
+            row = STRANGER | {"id": f"new{number}", "phone": f"555-010-{number}123"}
+            client.post("add", json={"records": [row]}).raise_for_status()
+            runs.append(weakref.ref(space._latest.found[1]))
+        assert [run() is None for run in runs] == [True, True, True, False]
+    finally:
+        gc.enable()
 
 
 def test_the_documentation_covers_the_api_and_names_no_other_host(server):

@@ -9,7 +9,16 @@ from samewise.blocking.keys import OPENING_BITS, best_of, entries_for, prefilter
 from samewise.blocking.named import PUBLISHED_BLOCKINGS
 from samewise.blocking.pairs import Scope, union
 from samewise.blocking.search import Search, find_candidates
-from samewise.blocking.terms import MOST_NEIGHBOURS, VISITS_EACH, Terms, invert, nearest, terms_of
+from samewise.blocking.terms import (
+    MOST_NEIGHBOURS,
+    VISITS_EACH,
+    Terms,
+    invert,
+    nearest,
+    terms_of,
+    visits_for,
+    wanted_of,
+)
 from samewise.compare.evidence import Corpus
 from samewise.compiled import Flags, Hashes, Ints, Longs, in_threads, kernel
 from samewise.tables.arrays import appended
@@ -17,6 +26,7 @@ from samewise.tables.arrays import appended
 # Records of one block that are prefiltered: more than any run's window, so a lookup sees all that a run does.
 SCANNED = 200
 LAST = np.iinfo(np.uint64).max  # the entry of a record that lacks a key
+TERMS_KEPT_FROM = 30_000  # records; the terms of fewer are soon indexed again after an addition
 MOST_ADDED = 30_000  # records whose entries are kept apart from the others, and sorted again at each addition
 
 
@@ -40,26 +50,29 @@ class Index:
         return "_entries" in vars(self)
 
     def build(self) -> None:
-        _ = self._entries
+        _ = self._entries, self._search.terms_budget and self._terms
 
     def extended(self, corpus: Corpus) -> "Index":
         """Return the index of a corpus that begins with this one's records."""
         index, size = Index(corpus, self._search, self._link), corpus.records.size
         if self.is_built and size - (built := self._entries.first.shape[1]) <= MOST_ADDED:
-            old, new = self._entries, slice(self.corpus.records.size, None)
-            more = signatures_of(
-                corpus.of(corpus.records.take(new), corpus.frequencies[new]), self._search.keys
-            )
+            old, more = self._entries, signatures_of(index._from(self.corpus.records.size), self._search.keys)
             signatures = appended(old.signatures, more)
             added = index._sorted(signatures, old.bits, built)
             vars(index)["_entries"] = _Entries(signatures, old.bits, old.first, added)
+            if "_first_terms" in vars(self) and built >= TERMS_KEPT_FROM:
+                vars(index)["_first_terms"] = self._first_terms
         return index
 
     def candidates(self, first_new: int) -> Longs:
-        """Return what `find_candidates` does for the last records, but sooner if the index is built."""
+        """Return the candidates of the last records, as `find_candidates` does but sooner if it is built.
+
+        A large table's terms keep the weights that they had then, so the poorest neighbours may differ.
+        """
         corpus, search = self.corpus, self._search
         scope, size = Scope(corpus.records.source, self._link, first_new), corpus.counts.records
-        if not self.is_built or search.terms_budget or search.blocking in PUBLISHED_BLOCKINGS:
+        lacks_terms = search.terms_budget and "_first_terms" not in vars(self)
+        if not self.is_built or lacks_terms or search.blocking in PUBLISHED_BLOCKINGS:
             return find_candidates(corpus, search, scope).pairs
         signatures, bits, first, added = self._entries
         searched = [self._keys.tolist().index(key) for key in search.keys.keys.tolist()]
@@ -70,12 +83,21 @@ class Index:
             near = [self._around(new, entries, bits) for entries in (first[key], since)]
             return sweep(np.sort(np.concatenate(near)), bits, search.keys, signatures, size, scope)
 
-        return best_of(union(*map(by_key, searched)), search.keys, signatures, size, search.budget)
+        pairs = best_of(union(*map(by_key, searched)), search.keys, signatures, size, search.budget)
+        if not search.terms_budget:
+            return pairs
+        wanted = wanted_of(search.terms_budget, corpus.records.size)
+        return union(pairs, self._by_terms(self._from(first_new), first_new, wanted, visits_for(size)))
 
     def near(self, new: Corpus) -> Longs:
         """Return packed pairs of a known record and a new one. New ones are numbered after the known."""
         pairs = self._by_keys(new)
-        return union(pairs, self._by_terms(new)) if self._search.terms_budget else pairs
+        if not self._search.terms_budget:
+            return pairs
+        return union(pairs, self._by_terms(new, self.corpus.records.size, MOST_NEIGHBOURS, VISITS_EACH[1]))
+
+    def _from(self, start: int) -> Corpus:
+        return self.corpus.of(self.corpus.records.take(slice(start, None)), self.corpus.frequencies[start:])
 
     def _around(self, new: Hashes, entries: Hashes, bits: int) -> Hashes:
         """Return the entries of the new ones' blocks that a sweep may pair with them."""
@@ -153,19 +175,34 @@ class Index:
         count += _scan(added, own, refines, bits, found[count:])
         return union(found[:count])
 
-    def _by_terms(self, new: Corpus) -> Longs:
-        terms, size, found = terms_of(new), self.corpus.records.size, []
-        for side, index in enumerate(self._terms):
+    def _by_terms(self, new: Corpus, first: int, wanted: int, visits: int) -> Longs:
+        """Return packed pairs of these records, which are numbered from `first`, with their nearest."""
+        terms, found = terms_of(new), []
+        for side, index in self._terms:
             seekers = np.flatnonzero(~np.bool_(self._link) | (new.records.source != side)).astype(np.int32)
-            found.append(nearest(terms, index, seekers, MOST_NEIGHBOURS, VISITS_EACH[1], first=size))
+            found.append(nearest(terms, index, seekers, wanted, visits, first))
         return union(*found)
 
     @cached_property
-    def _terms(self) -> list[Terms]:
-        """The inverted index of the whole table or, in a link, one for each side."""
-        terms, source = terms_of(self.corpus), self.corpus.records.source
-        sides = [source == side for side in (0, 1)] if self._link else [source >= 0]
-        return [invert(terms, np.flatnonzero(side).astype(np.int32)) for side in sides]
+    def _terms(self) -> list[tuple[int, Terms]]:
+        """Inverted indexes that cover all the records. Each comes with its side, which matters in a link."""
+        covered, indexes = self._first_terms
+        return indexes + self._inverted(covered)
+
+    @cached_property
+    def _first_terms(self) -> tuple[int, list[tuple[int, Terms]]]:
+        """How many records there were when the terms were indexed, and their indexes."""
+        return self.corpus.records.size, self._inverted(0)
+
+    def _inverted(self, start: int) -> list[tuple[int, Terms]]:
+        """Index the terms of the records from `start` on."""
+        part, indexes = self._from(start), []
+        terms, sides = terms_of(part), part.records.source * self._link
+        for side in np.unique(sides).tolist():
+            index = invert(terms, np.flatnonzero(sides == side).astype(np.int32))
+            index.item[:] += start
+            indexes.append((side, index))
+        return indexes
 
 
 @kernel

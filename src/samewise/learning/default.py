@@ -182,7 +182,9 @@ class Correction:
         return replace(self, most=min(self.most, (len(self.posterior.pull) / FEW) ** EASING))
 
     def odds(self, features: Floats) -> Floats:
-        parts = in_batches(lambda at: self.posterior.odds(self.frame.points(features[at])), len(features), BATCH)
+        parts = in_batches(
+            lambda at: self.posterior.odds(self.frame.points(features[at])), len(features), BATCH
+        )
         prior = self.prior(features[:, 0])
         return np.asarray(prior + np.clip(np.concatenate(parts) - prior, -self.most, self.most))
 

@@ -153,12 +153,12 @@ class ProjectState:
     def view(self, make: Callable[[Run], T]) -> T:
         """Return `make(run)` for the current run, computing it only once for each run."""
         run = self.current()
-        if make not in self._views:
-            self._views[make] = make(run)
-        return cast(T, self._views[make])
+        if not self.has_view(make):
+            self._views[_unbound(make)] = make(run)
+        return cast(T, self._views[_unbound(make)])
 
     def has_view(self, make: Callable[[Run], object]) -> bool:
-        return make in self._views
+        return _unbound(make) in self._views
 
     # Settings
 
@@ -534,6 +534,11 @@ class ProjectState:
         self._taught = run.taught
         if self._saved:
             self._latest.found = self._saved, run
+
+
+def _unbound(function: object) -> object:
+    """A state that held a bound method would be in a cycle, and so keep its run's arrays long after use."""
+    return getattr(function, "__func__", function)
 
 
 def _renaming(config: RunConfig, names: dict[str, str]) -> RunConfig:

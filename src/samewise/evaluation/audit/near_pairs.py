@@ -174,7 +174,9 @@ def _tf_idf(run: Run) -> sparse.csr_array:
         spelling = spelling.with_columns(at=pl.int_ranges(pl.col("padded").str.len_chars() - 2)).explode("at")
         trigram = _numbered(spelling["padded"].str.slice(spelling["at"], 3))
         itself = sparse.eye_array(holds.shape[1], dtype=np.float32, format="csr")
-        holds = holds @ sparse.hstack((itself, _incidence(spelling["number"], trigram, holds.shape[1])), "csr")
+        holds = holds @ sparse.hstack(
+            (itself, _incidence(spelling["number"], trigram, holds.shape[1])), "csr"
+        )
     frequency = np.bincount(holds.indices, minlength=holds.shape[1])
     by_rarity = np.argsort(frequency, kind="stable")
     vectors = sparse.csr_array(holds.tocsc()[:, by_rarity])
