@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
-from functools import cache
 
 import numpy as np
 import polars as pl
@@ -139,7 +138,7 @@ class _Fusion:
             c: self.cells.ballot(c, t, self._voting, self._groups) for c, t in self._text.items()
         }
         self._agreement = np.sum([each.support for each in self._ballots.values()], axis=0).round(DECIMALS)
-        self._row_merits = cache(self._rank_rows)
+        self._ranked: dict[Rule, list[Numbers]] = {}
 
     def rule(self, text: str, forms: Sequence[str]) -> Rule:
         # Two systems' time stamps never agree, yet `newest` must read both if they are paired.
@@ -207,6 +206,11 @@ class _Fusion:
                 *self._survivor_merits([rule]),
             ]  # the fused row takes the survivor's id, in a tie too
         return [main, *self._row_merits(rule)]
+
+    def _row_merits(self, rule: Rule) -> list[Numbers]:
+        if rule not in self._ranked:
+            self._ranked[rule] = self._rank_rows(rule)
+        return self._ranked[rule]
 
     def _rank_rows(self, rule: Rule) -> list[Numbers]:
         """Return the criteria by which one of the ROW_RULES ranks the voting rows."""
