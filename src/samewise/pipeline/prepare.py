@@ -69,7 +69,7 @@ class RunConfig:
 @cache
 def start_loading_the_engine() -> None:
     """Import the compiled stages in the background, since reading a table leaves Python mostly idle."""
-    Thread(target=lambda: import_module("samewise.pipeline.run").warm_up()).start()
+    Thread(target=lambda: import_module("samewise.pipeline.run").load_early()).start()
 
 
 def prepare(

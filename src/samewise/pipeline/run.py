@@ -1,12 +1,12 @@
 """Run every stage on a table that fits in memory, having compiled the kernels if this is the first run."""
 
-import gc
 import os
 import subprocess
 import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from threading import Lock
 from typing import cast
 
 import numpy as np
@@ -24,14 +24,16 @@ from samewise.pipeline.results.run import Resolution
 from samewise.pipeline.stages import conclude, score_without_answers
 
 SAMPLE_RECORD = {Kind.GIVEN_NAME: "ada", Kind.FAMILY_NAME: "byron", Kind.POSTCODE: "w1j8aj"}
+_STARTING = Lock()  # only the first thread to run a kernel can tell whether it had to be compiled
 
 
 def resolve(job: Job, progress: Callable[[str], None] = lambda _: None) -> Resolution:
     """Match the job's tables, learning from its answers if it has any."""
-    if warm_up() and can_compile_in_parallel():
-        progress(COMPILING)
-        _compile_in_parallel()
-        warm_up.cache_clear()
+    with _STARTING:
+        if _is_first_run() and can_compile_in_parallel():
+            progress(COMPILING)
+            _compile_in_parallel()
+            _is_first_run.cache_clear()
     if job.answers or job.examples:
         from samewise.pipeline.active_learning import ActiveLearner
 
@@ -44,8 +46,16 @@ def resolve(job: Job, progress: Callable[[str], None] = lambda _: None) -> Resol
     return conclude(job, scoring, copies, keys)
 
 
+def load_early() -> None:
+    """Load the largest kernel before a run needs it. If it has yet to be compiled, leave that to the run."""
+    with _STARTING:
+        is_compiled = not _is_first_run()
+    if is_compiled:
+        _compare_one_record()
+
+
 @cache
-def warm_up() -> bool:
+def _is_first_run() -> bool:
     """Have numba set itself up by running the smallest kernel. Return whether that had to be compiled."""
     notices: list[str] = []
     with noting_compilation(notices.append):
@@ -58,7 +68,8 @@ def _compile_in_parallel() -> None:
 
     numba compiles one function at a time in a process. If the other fails, the run compiles what it left.
     """
-    command = [sys.executable, "-P", "-c", f"import {__name__} as run; run._compile_comparison()"]
+    program = f"import gc; gc.disable(); import {__name__} as run; run._compare_one_record()"
+    command = [sys.executable, "-P", "-c", program]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     quiet = subprocess.DEVNULL
     with suppress(OSError), subprocess.Popen(command, env=environment, stdin=quiet, stderr=quiet):
@@ -69,8 +80,7 @@ def _compile_in_parallel() -> None:
         conclude(job, scoring, copies, keys)
 
 
-def _compile_comparison() -> None:
-    gc.disable()
+def _compare_one_record() -> None:
     job, first = _one_record(), np.zeros(1, np.int32)
     kinds = list(job.kinds.values())
     records = encode(job.tables[0].values, lay_out(kinds), first)
