@@ -105,7 +105,7 @@ def _guide_to(counts: Counts, records: int) -> Ints:
     """Cut the range of hashes into even buckets, and return by field where each begins among its values."""
     if records < GUIDED_FROM:
         return np.outer(np.diff(counts.field_start), (0, 1)).astype(np.int32)
-    guide = np.zeros((len(counts.spread), records // RECORDS_A_BUCKET + 1), np.int32)
+    guide = np.zeros((len(counts.field_start) - 1, records // RECORDS_A_BUCKET + 1), np.int32)
     _fill_guide(counts, guide)
     return guide.cumsum(axis=1, out=guide)
 
