@@ -107,6 +107,15 @@ class _Cache(FunctionCache):
             return self._load_overload(sig, target_context)
 
 
+def is_compiled(kernel: Any) -> bool:
+    """Return whether a kernel is in memory, or in the cache for this processor. Nothing is compiled."""
+    dispatcher = for_python(kernel.__wrapped__)
+    if dispatcher.overloads or not isinstance(dispatcher._cache, _Cache):
+        return bool(dispatcher.overloads)
+    processor = dispatcher.targetctx.codegen().magic_tuple()
+    return any(processor in key for key in dispatcher._cache._cache_file._load_index())
+
+
 def can_compile_in_parallel() -> bool:
     """Whether there is a second core, and a cache through which another process can hand its work over."""
     return numba.config.NUMBA_NUM_THREADS > 1 and not _uncached  # type: ignore[attr-defined]

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from samewise.compare.counts import GUIDED_FROM, count, frequencies_of
+from samewise.compare.counts import BUCKETS_FROM, count, frequencies_of
 from samewise.compare.records import encode, lay_out
 from samewise.fields.kinds import Kind
 
@@ -16,7 +16,7 @@ def records_of(values):
     return encode(frame, LAYOUT, np.zeros(len(values), np.int32))
 
 
-@pytest.mark.parametrize("rows", [1, 100, 2 * GUIDED_FROM])
+@pytest.mark.parametrize("rows", [1, 100, 2 * BUCKETS_FROM])
 def test_each_value_is_given_the_number_of_counted_records_that_hold_it(rows):
     random = np.random.default_rng(0)
     known = [f"v{value}" for value in random.zipf(1.3, 9000)]

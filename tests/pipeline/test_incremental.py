@@ -167,6 +167,17 @@ def test_a_large_tables_terms_are_indexed_once_and_still_find_earlier_additions(
     assert one == other
 
 
+def test_an_added_acronym_meets_a_name_that_was_indexed_before_it(monkeypatch):
+    monkeypatch.setattr(index, "TERMS_KEPT_FROM", 0)
+    names = PEOPLE.select(name=pl.concat_str("last_name", "address", separator=" ")).drop_nulls()
+    rows = pl.concat([names, pl.DataFrame({"name": ["Xenon Quarry Zinc Works"]})])
+    project = samewise.dedupe(rows, kinds={"name": "company"})
+    project.lookup("Ann Lee")
+    project.add({"name": "XQZW"})
+    resolution = project._state.run.resolution
+    assert sorted(resolution.record[-2:]) in resolution.candidates.tolist()
+
+
 @pytest.fixture
 def large(monkeypatch):
     """Has every table treated as a large one."""

@@ -50,7 +50,9 @@ class Index:
         return "_entries" in vars(self)
 
     def build(self) -> None:
-        _ = self._entries, self._search.terms_budget and self._terms
+        _ = self._entries
+        if self._search.terms_budget:
+            _ = self._terms
 
     def extended(self, corpus: Corpus) -> "Index":
         """Return the index of a corpus that begins with this one's records."""
@@ -67,7 +69,7 @@ class Index:
     def candidates(self, first_new: int) -> Longs:
         """Return the candidates of the last records, as `find_candidates` does but sooner if it is built.
 
-        A large table's terms keep the weights that they had then, so the poorest neighbours may differ.
+        A large table's terms keep their weights from when they were indexed, so poor neighbours may differ.
         """
         corpus, search = self.corpus, self._search
         scope, size = Scope(corpus.records.source, self._link, first_new), corpus.counts.records
@@ -86,7 +88,8 @@ class Index:
         pairs = best_of(union(*map(by_key, searched)), search.keys, signatures, size, search.budget)
         if not search.terms_budget:
             return pairs
-        wanted = wanted_of(search.terms_budget, corpus.records.size)
+        sizes = np.bincount(scope.source, minlength=2)[::-1] if self._link else [len(scope.source)]
+        wanted = [wanted_of(search.terms_budget // len(sizes), seekers) for seekers in sizes]
         return union(pairs, self._by_terms(self._from(first_new), first_new, wanted, visits_for(size)))
 
     def near(self, new: Corpus) -> Longs:
@@ -94,7 +97,8 @@ class Index:
         pairs = self._by_keys(new)
         if not self._search.terms_budget:
             return pairs
-        return union(pairs, self._by_terms(new, self.corpus.records.size, MOST_NEIGHBOURS, VISITS_EACH[1]))
+        wanted = [MOST_NEIGHBOURS] * 2
+        return union(pairs, self._by_terms(new, self.corpus.records.size, wanted, VISITS_EACH[1]))
 
     def _from(self, start: int) -> Corpus:
         return self.corpus.of(self.corpus.records.take(slice(start, None)), self.corpus.frequencies[start:])
@@ -175,12 +179,15 @@ class Index:
         count += _scan(added, own, refines, bits, found[count:])
         return union(found[:count])
 
-    def _by_terms(self, new: Corpus, first: int, wanted: int, visits: int) -> Longs:
-        """Return packed pairs of these records, which are numbered from `first`, with their nearest."""
+    def _by_terms(self, new: Corpus, first: int, wanted: list[int], visits: int) -> Longs:
+        """Return packed pairs of these records, which are numbered from `first`, with their nearest.
+
+        `wanted` says how many neighbours to find on each side.
+        """
         terms, found = terms_of(new), []
         for side, index in self._terms:
             seekers = np.flatnonzero(~np.bool_(self._link) | (new.records.source != side)).astype(np.int32)
-            found.append(nearest(terms, index, seekers, wanted, visits, first))
+            found.append(nearest(terms, index, seekers, wanted[side], visits, first))
         return union(*found)
 
     @cached_property
@@ -197,7 +204,7 @@ class Index:
     def _inverted(self, start: int) -> list[tuple[int, Terms]]:
         """Index the terms of the records from `start` on."""
         part, indexes = self._from(start), []
-        terms, sides = terms_of(part), part.records.source * self._link
+        terms, sides = terms_of(part, all_acronyms=True), part.records.source * self._link
         for side in np.unique(sides).tolist():
             index = invert(terms, np.flatnonzero(sides == side).astype(np.int32))
             index.item[:] += start

@@ -64,13 +64,13 @@ class Keys(NamedTuple):
     national_id: int  # likewise, of an id that makes a pair worth comparing whatever else differs
 
 
-class _Sieve(NamedTuple):
+class _Prefilter(NamedTuple):
     """The prefilter, with its scratch space."""
 
     signatures: Hashes
     keys: Keys
     floor: float
-    sides: Hashes
+    scratch: Hashes
     merit: Floats
 
 
@@ -104,13 +104,13 @@ def sweep(
 ) -> Longs:
     """Return the pairs within the blocks of these sorted entries that pass the prefilter."""
     floor = math.log(max(size, 1)) - np.interp(size, *SLACK)
-    sieve = _Sieve(signatures, keys, floor, _sides(keys), np.empty(PAIRS_AT_ONCE, np.float32))
+    prefilter = _Prefilter(signatures, keys, floor, _scratch_for(keys), np.empty(PAIRS_AT_ONCE, np.float32))
     pairs = np.empty(len(entries) * keys.window, np.int64)  # only the pages that get used cost memory
-    found = [pairs[: _sweep(entries, record_bits, sieve, scope, pairs)].copy()]
+    found = [pairs[: _sweep(entries, record_bits, prefilter, scope, pairs)].copy()]
     # Whole blocks in which one source has only a few records, then refined blocks in which it has a minority.
     for shift, most in ((record_bits + OPENING_BITS, FEW), (record_bits, len(entries))) if scope.link else ():
-        scratch = np.empty(len(entries), np.int64)
-        count = _sweep_lopsided(entries, record_bits, shift, most, sieve, scope, scratch, pairs)
+        few = np.empty(len(entries), np.int64)
+        count = _sweep_lopsided(entries, record_bits, shift, most, prefilter, scope, few, pairs)
         found.append(pairs[:count].copy())
     return np.concatenate(found)
 
@@ -161,12 +161,14 @@ def entries_for(hashes: Hashes, signatures: Hashes, key: Ints, record_bits: int,
 def prefilter_scores(keys: Keys, signatures: Hashes, pairs: Longs) -> Floats:
     merit = np.empty(len(pairs), np.float32)
     in_batches(
-        lambda at: _prefilter(pairs[at], signatures, keys, _sides(keys), merit[at]), len(pairs), 1 << 17
+        lambda at: _weigh_pairs(pairs[at], signatures, keys, _scratch_for(keys), merit[at]),
+        len(pairs),
+        1 << 17,
     )
     return merit
 
 
-def _sides(keys: Keys) -> Hashes:
+def _scratch_for(keys: Keys) -> Hashes:
     return np.empty((len(keys.fields), 2, PAIRS_AT_ONCE), np.uint64)
 
 
@@ -199,7 +201,7 @@ def _sign(
 
 
 @kernel
-def _prefilter(pairs: Longs, signatures: Hashes, keys: Keys, sides: Hashes, merit: Floats) -> None:
+def _weigh_pairs(pairs: Longs, signatures: Hashes, keys: Keys, scratch: Hashes, merit: Floats) -> None:
     """Write a rough weight of evidence for each pair, in nats, from its two records' signatures."""
     for begin in range(0, len(pairs), PAIRS_AT_ONCE):
         some, totals = pairs[begin : begin + PAIRS_AT_ONCE], merit[begin : begin + PAIRS_AT_ONCE]
@@ -208,12 +210,12 @@ def _prefilter(pairs: Longs, signatures: Hashes, keys: Keys, sides: Hashes, meri
             prefetch(signatures, np.uint32(pairs[min(begin + pair + AHEAD, len(pairs) - 1)]))
             totals[pair] = 0
             for at in range(signatures.shape[1]):
-                sides[at, 0, pair], sides[at, 1, pair] = signatures[a, at], signatures[b, at]
+                scratch[at, 0, pair], scratch[at, 1, pair] = signatures[a, at], signatures[b, at]
         for at in range(signatures.shape[1]):
             most = np.float32(ECHO if at == keys.echo else np.inf)
             bonus = np.float32(DISAGREEMENT * signatures.shape[1] * (at == keys.national_id))
             for pair in range(len(some)):
-                totals[pair] += _field_weight(sides[at, 0, pair], sides[at, 1, pair], most, bonus)
+                totals[pair] += _field_weight(scratch[at, 0, pair], scratch[at, 1, pair], most, bonus)
 
 
 @kernel
@@ -222,28 +224,27 @@ def _field_weight(a: np.uint64, b: np.uint64, most: np.float32, bonus: np.float3
 
     With no branches and only 32-bit numbers, the compiler can weigh many pairs at once.
     """
-    single, ours, theirs = np.float32, a & SIGNATURE, b & SIGNATURE
-    lit_a, lit_b = single(np.int32(count_bits(ours))), single(np.int32(count_bits(theirs)))
-    shared = single(np.int32(count_bits(ours & theirs)))
-    by_chance = lit_a * lit_b * single(1 / (SIGNATURE_BITS + 1))
-    alike = (shared - by_chance) / ((lit_a + lit_b) * single(0.5) - by_chance)
-    trust = min(max(alike - single(0.4), single(0)) * single(1.6), single(0.7))
-    rarity = single(np.int32(min(a, b) >> np.uint64(SIGNATURE_BITS + OPENING_BITS))) * single(
-        1 / RARITY_STEPS
-    )
-    unequal = trust * (min(rarity, most) + single(DISAGREEMENT)) - single(DISAGREEMENT)
-    weight = rarity + (bonus if a == b else single(0)) if ours == theirs else unequal
-    return weight if min(a, b) else single(0)
+    float32, ours, theirs = np.float32, a & SIGNATURE, b & SIGNATURE
+    lit_a, lit_b = float32(np.int32(count_bits(ours))), float32(np.int32(count_bits(theirs)))
+    shared = float32(np.int32(count_bits(ours & theirs)))
+    by_chance = lit_a * lit_b * float32(1 / (SIGNATURE_BITS + 1))
+    alike = (shared - by_chance) / ((lit_a + lit_b) * float32(0.5) - by_chance)
+    trust = min(max(alike - float32(0.4), float32(0)) * float32(1.6), float32(0.7))
+    steps = np.int32(min(a, b) >> np.uint64(SIGNATURE_BITS + OPENING_BITS))
+    rarity = float32(steps) * float32(1 / RARITY_STEPS)
+    unequal = trust * (min(rarity, most) + float32(DISAGREEMENT)) - float32(DISAGREEMENT)
+    weight = rarity + (bonus if a == b else float32(0)) if ours == theirs else unequal
+    return weight if min(a, b) else float32(0)
 
 
 @kernel
-def _sifted(pairs: Longs, begin: int, end: int, sieve: _Sieve) -> int:
+def _drop_failing(pairs: Longs, begin: int, end: int, prefilter: _Prefilter) -> int:
     """Drop the pairs from `begin` to `end` that fail the prefilter, and return where the others now end."""
     listed = pairs[begin:end]
-    _prefilter(listed, sieve.signatures, sieve.keys, sieve.sides, sieve.merit)
+    _weigh_pairs(listed, prefilter.signatures, prefilter.keys, prefilter.scratch, prefilter.merit)
     for at in range(len(listed)):
         pairs[begin] = listed[at]
-        begin += sieve.merit[at] >= sieve.floor
+        begin += prefilter.merit[at] >= prefilter.floor
     return begin
 
 
@@ -267,11 +268,11 @@ def _enter(
 
 
 @kernel
-def _sweep(entries: Hashes, record_bits: int, sieve: _Sieve, scope: Scope, out: Longs) -> int:
+def _sweep(entries: Hashes, record_bits: int, prefilter: _Prefilter, scope: Scope, out: Longs) -> int:
     refined, whole = np.uint64(record_bits), np.uint64(record_bits + OPENING_BITS)
     mask = (np.uint64(1) << refined) - np.uint64(1)
-    count = sifted = begin = 0
-    window, signatures = sieve.keys.window, sieve.signatures
+    count = checked = begin = 0
+    window, signatures = prefilter.keys.window, prefilter.signatures
     while begin < len(entries):
         end = begin + 1
         while end < len(entries) and entries[end] >> whole == entries[begin] >> whole:
@@ -290,10 +291,10 @@ def _sweep(entries: Hashes, record_bits: int, sieve: _Sieve, scope: Scope, out: 
                 if max(a, b) < scope.first_new or (scope.link and scope.source[a] == scope.source[b]):
                     continue
                 out[count], count = min(a, b) << 32 | max(a, b), count + 1
-                if count - sifted == PAIRS_AT_ONCE:
-                    count = sifted = _sifted(out, sifted, count, sieve)
+                if count - checked == PAIRS_AT_ONCE:
+                    count = checked = _drop_failing(out, checked, count, prefilter)
         begin = end
-    return _sifted(out, sifted, count, sieve)
+    return _drop_failing(out, checked, count, prefilter)
 
 
 @kernel
@@ -302,7 +303,7 @@ def _sweep_lopsided(
     record_bits: int,
     shift: int,
     most: int,
-    sieve: _Sieve,
+    prefilter: _Prefilter,
     scope: Scope,
     few: Longs,
     out: Longs,
@@ -312,12 +313,12 @@ def _sweep_lopsided(
     Otherwise a customer's thousand orders would fill each other's windows, and never meet the customer.
     """
     mask, low = (np.uint64(1) << np.uint64(record_bits)) - np.uint64(1), np.uint64(shift)
-    count = sifted = end = 0
+    count = checked = end = 0
     while end < len(entries):
         begin, end = end, end + 1
         while end < len(entries) and entries[end] >> low == entries[begin] >> low:
             end += 1
-        if end - begin <= sieve.keys.window:
+        if end - begin <= prefilter.keys.window:
             continue
         rights = 0
         for entry in entries[begin:end]:
@@ -334,9 +335,9 @@ def _sweep_lopsided(
                 b = few[(one - begin + turn) % held]
                 out[count] = min(a, b) << 32 | max(a, b)
                 count += int(max(a, b) >= scope.first_new)
-                if count - sifted == PAIRS_AT_ONCE:
-                    count = sifted = _sifted(out, sifted, count, sieve)
-    return _sifted(out, sifted, count, sieve)
+                if count - checked == PAIRS_AT_ONCE:
+                    count = checked = _drop_failing(out, checked, count, prefilter)
+    return _drop_failing(out, checked, count, prefilter)
 
 
 MOST_FIELDS = 12  # the most telling fields make the keys and the prefilter; more would slow wide tables

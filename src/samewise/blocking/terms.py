@@ -114,18 +114,22 @@ def _sides(scope: Scope) -> list[tuple[Ints, Ints]]:
     return list(zip(sides, sides[::-1], strict=True))
 
 
-def terms_of(corpus: Corpus) -> Terms:
-    """Return the matrix of records by weighted terms."""
+def terms_of(corpus: Corpus, all_acronyms: bool = False) -> Terms:
+    """Return the matrix of records by weighted terms.
+
+    A title's acronym is a term only if some record holds it. `all_acronyms` is for records yet to come.
+    """
     layout, weights = corpus.layout, corpus.weights
     coupled = COUPLED if corpus.counts.records > COUPLES_FROM else 0
 
     def list_batch(rows: slice) -> tuple[Ints, Ints, Floats]:
         records = corpus.records.take(rows)
-        room = records.size * (MOST_TERMS + coupled**2)
+        room = records.size * (MOST_TERMS + 1 + coupled**2)
         out = Terms(
             np.zeros(records.size + 1, np.int64), np.empty(room, np.int32), np.empty(room, np.float32)
         )
-        _list_terms(records, layout, weights, blank_tokens(layout), np.empty(coupled, np.int64), out)
+        rarest = np.empty(coupled, np.int64)
+        _list_terms(records, layout, weights, all_acronyms, blank_tokens(layout), rarest, out)
         return np.diff(out.start), out.item[: out.start[-1]].copy(), out.weight[: out.start[-1]].copy()
 
     lengths, item, weight = map(
@@ -161,7 +165,13 @@ def nearest(terms: Terms, index: Terms, seekers: Ints, wanted: int, visits: int,
 
 @kernel
 def _list_terms(
-    records: Records, layout: Layout, weights: Weights, tokens: Tokens, rarest: Longs, out: Terms
+    records: Records,
+    layout: Layout,
+    weights: Weights,
+    all_acronyms: bool,
+    tokens: Tokens,
+    rarest: Longs,
+    out: Terms,
 ) -> None:
     """List each record's words and the runs of its names and codes as a unit vector, then word couples."""
     end = 0
@@ -200,6 +210,9 @@ def _list_terms(
             length += out.weight[at] ** 2
         for at in range(begin, end):
             out.weight[at] /= math.sqrt(length)
+        if all_acronyms and acronym >= 0 and weights.words[acronym % WORD_SLOTS] == 0:
+            out.item[end], out.weight[end] = SLOTS + acronym % WORD_SLOTS, 1 / math.sqrt(length + 1)
+            end += 1
         end = _couple(out, begin, words_end, weights.words, rarest, end)
         out.start[record + 1] = end
 

@@ -9,8 +9,8 @@ from samewise.compare.tokens import HASH, SLOTS, TRIGRAMS, WORD_MARKS, WORDS, To
 from samewise.compiled import AHEAD, Bytes, Hashes, Ints, Longs, in_batches, in_threads, kernel, prefetch
 
 WORD_SLOTS = 1 << 21  # words that share a slot share a count; a larger table falls out of cache
-RECORDS_A_BUCKET = 4  # of the guide to the values; a finer one takes longer to make than it saves
-GUIDED_FROM = 4096  # records; the values of fewer are found sooner than a guide is made
+RECORDS_A_BUCKET = 4  # in looking values up; smaller buckets take longer to count than they save
+BUCKETS_FROM = 4096  # records; the values of fewer are found sooner than buckets are counted
 
 
 class Counts(NamedTuple):
@@ -96,18 +96,18 @@ def _adjusted(counts: Counts, other: Counts, sign: int) -> Counts:
 def frequencies_of(records: Records, counts: Counts) -> Ints:
     """Return, by record and field, how many counted records hold that value."""
     out = np.zeros(records.hashes.shape, np.int32)
-    guide = _guide_to(counts, records.size)
-    in_batches(lambda rows: _look_up(records.hashes[rows], counts, guide, out[rows]), records.size, 4096)
+    starts = _bucket_starts(counts, records.size)
+    in_batches(lambda rows: _look_up(records.hashes[rows], counts, starts, out[rows]), records.size, 4096)
     return out
 
 
-def _guide_to(counts: Counts, records: int) -> Ints:
+def _bucket_starts(counts: Counts, records: int) -> Ints:
     """Cut the range of hashes into even buckets, and return by field where each begins among its values."""
-    if records < GUIDED_FROM:
+    if records < BUCKETS_FROM:
         return np.outer(np.diff(counts.field_start), (0, 1)).astype(np.int32)
-    guide = np.zeros((len(counts.field_start) - 1, records // RECORDS_A_BUCKET + 1), np.int32)
-    _fill_guide(counts, guide)
-    return guide.cumsum(axis=1, out=guide)
+    starts = np.zeros((len(counts.field_start) - 1, records // RECORDS_A_BUCKET + 1), np.int32)
+    _count_buckets(counts, starts)
+    return starts.cumsum(axis=1, out=starts)
 
 
 def spread_of(frequencies: Longs) -> Longs:
@@ -143,12 +143,12 @@ def _count_text(
 
 
 @kernel
-def _look_up(hashes: Hashes, counts: Counts, guide: Ints, out: Ints) -> None:
-    """Find each value's count by bisection, between the places that the guide gives for its first bits."""
-    buckets = np.uint64(guide.shape[1] - 1)
+def _look_up(hashes: Hashes, counts: Counts, starts: Ints, out: Ints) -> None:
+    """Find each value's count by bisection, between the places where its bucket and the next one start."""
+    buckets = np.uint64(starts.shape[1] - 1)
     for field in range(hashes.shape[1]):
         part = slice(counts.field_start[field], counts.field_start[field + 1])
-        values, frequencies, places = counts.values[part], counts.frequencies[part], guide[field]
+        values, frequencies, places = counts.values[part], counts.frequencies[part], starts[field]
         for row in range(len(hashes) if len(values) else 0):
             prefetch(places, _bucket(hashes[min(row + 2 * AHEAD, len(hashes) - 1), field], buckets))
             soon = places[_bucket(hashes[min(row + AHEAD, len(hashes) - 1), field], buckets)]
@@ -169,7 +169,7 @@ def _bucket(value: np.uint64, buckets: np.uint64) -> np.uint64:
 
 
 @kernel
-def _fill_guide(counts: Counts, guide: Ints) -> None:
-    for field in range(len(guide)):
+def _count_buckets(counts: Counts, starts: Ints) -> None:
+    for field in range(len(starts)):
         for value in counts.values[counts.field_start[field] : counts.field_start[field + 1]]:
-            guide[field, _bucket(value, np.uint64(guide.shape[1] - 1)) + np.uint64(1)] += 1
+            starts[field, _bucket(value, np.uint64(starts.shape[1] - 1)) + np.uint64(1)] += 1

@@ -47,6 +47,7 @@ from samewise.compiled import (
     prefetch,
     take_rows,
 )
+from samewise.compiler import is_compiled
 from samewise.fields.kinds import Kind
 from samewise.tables.arrays import appended, taken
 
@@ -182,6 +183,10 @@ class Corpus:
     def _sounds(self) -> dict[int, Sound | None]:
         """The sounds that have been worked out so far, by the name's hash."""
         return {}
+
+
+def comparison_is_compiled() -> bool:
+    return is_compiled(_compare)
 
 
 @kernel

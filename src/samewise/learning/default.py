@@ -61,7 +61,7 @@ class Posterior:
     factor: Floats  # Cholesky's, of the kernel with each answer's own variance on its diagonal
 
     def odds(self, points: Points) -> Floats:
-        """Return the prior plus `points.kernel(answered) @ pull`, in a quarter of the time.
+        """Return the prior plus `points.kernel(answered) @ pull`, without forming that kernel.
 
         Each pair's sums are taken in a fixed order, so its place in the batch cannot break a tie.
         """

@@ -29,7 +29,7 @@ from samewise.tables.arrays import appended
 from samewise.tables.disk import Arrays
 
 DOUBTFUL, OTHERS = 3000, 500  # the sizes of the two parts of `doubtful_pairs`
-LEARNER_BATCH = 4096  # pairs whose features are held in memory at once
+LEARNER_BATCH = 1024  # pairs whose features are held at once; more would have the learner start threads too
 RECORDS = "context.corpus.records"  # among the saved arrays
 APART = ("passes", "earlier_counts", "index")  # the attributes of a Matcher that are not saved as they are
 # From so many records on, answers are taken in without any work on the pairs that they leave in no doubt.

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from functools import cache
 from hashlib import blake2b
@@ -67,9 +68,14 @@ class RunConfig:
 
 
 @cache
-def start_loading_the_engine() -> None:
+def start_loading_kernels() -> None:
     """Import the compiled stages in the background, since reading a table leaves Python mostly idle."""
-    Thread(target=lambda: import_module("samewise.pipeline.run").load_early()).start()
+
+    def load() -> None:
+        with suppress(Exception):  # the run will meet the same error, and report it
+            import_module("samewise.pipeline.run").load_early()
+
+    Thread(target=load).start()
 
 
 def prepare(

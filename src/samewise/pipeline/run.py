@@ -5,18 +5,15 @@ import subprocess
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
-from threading import Lock
 from typing import cast
 
 import numpy as np
 import polars as pl
 
 from samewise.compare.counts import no_counts
-from samewise.compare.evidence import Corpus, Evidence
+from samewise.compare.evidence import Corpus, Evidence, comparison_is_compiled
 from samewise.compare.records import encode, lay_out
-from samewise.compiled import mix
-from samewise.compiler import COMPILING, can_compile_in_parallel, noting_compilation
+from samewise.compiler import COMPILING, can_compile_in_parallel
 from samewise.fields.kinds import Kind
 from samewise.model.default import NetworkPass
 from samewise.pipeline.job import Job, Table
@@ -24,16 +21,13 @@ from samewise.pipeline.results.run import Resolution
 from samewise.pipeline.stages import conclude, score_without_answers
 
 SAMPLE_RECORD = {Kind.GIVEN_NAME: "ada", Kind.FAMILY_NAME: "byron", Kind.POSTCODE: "w1j8aj"}
-_STARTING = Lock()  # only the first thread to run a kernel can tell whether it had to be compiled
 
 
 def resolve(job: Job, progress: Callable[[str], None] = lambda _: None) -> Resolution:
     """Match the job's tables, learning from its answers if it has any."""
-    with _STARTING:
-        if _is_first_run() and can_compile_in_parallel():
-            progress(COMPILING)
-            _compile_in_parallel()
-            _is_first_run.cache_clear()
+    if not comparison_is_compiled() and can_compile_in_parallel():
+        progress(COMPILING)
+        _compile_in_parallel()
     if job.answers or job.examples:
         from samewise.pipeline.active_learning import ActiveLearner
 
@@ -48,19 +42,8 @@ def resolve(job: Job, progress: Callable[[str], None] = lambda _: None) -> Resol
 
 def load_early() -> None:
     """Load the largest kernel before a run needs it. If it has yet to be compiled, leave that to the run."""
-    with _STARTING:
-        is_compiled = not _is_first_run()
-    if is_compiled:
+    if comparison_is_compiled():
         _compare_one_record()
-
-
-@cache
-def _is_first_run() -> bool:
-    """Have numba set itself up by running the smallest kernel. Return whether that had to be compiled."""
-    notices: list[str] = []
-    with noting_compilation(notices.append):
-        mix(np.uint64(0))
-    return bool(notices)
 
 
 def _compile_in_parallel() -> None:

@@ -20,7 +20,7 @@ from samewise.pipeline.prepare import (
     job_for,
     prepare,
     schema_for,
-    start_loading_the_engine,
+    start_loading_kernels,
 )
 from samewise.pipeline.results.run import Moves, Resolution, Run, Transfer, succeeding
 from samewise.pipeline.settings import Settings
@@ -255,7 +255,7 @@ class ProjectState:
             remembered = destination.settings_file.settings if destination and not afresh else Settings()
             config = self._config(remembered, given)
             progress("Reading")
-            start_loading_the_engine()
+            start_loading_kernels()
             with spooling_under(config.settings.memory_limit):
                 filed = tuple(read())
             sources = continued(filed, self.run, replace or afresh, afresh) if before else filed
@@ -537,7 +537,7 @@ class ProjectState:
 
 
 def _unbound(function: object) -> object:
-    """A state that held a bound method would be in a cycle, and so keep its run's arrays long after use."""
+    """Return the function behind a method. Holding the method would make a cycle, which keeps a run alive."""
     return getattr(function, "__func__", function)
 
 

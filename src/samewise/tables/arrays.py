@@ -32,7 +32,7 @@ def appended(array: Any, more: Any) -> NDArray[Any]:
 
 
 def taken(array: Any, rows: NDArray[np.int64]) -> NDArray[Any]:
-    """Return `array[rows]`, with room to append to it."""
+    """Return `array[rows]`, with room to append to it. The rows are not checked, and none may be negative."""
     if array.nbytes < SMALL_BYTES:
         return np.asarray(array[rows])
     # In any other mode, numpy would first write to an array of its own.

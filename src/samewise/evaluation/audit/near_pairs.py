@@ -123,7 +123,7 @@ def _scored_by_model(matcher: Matcher, resolution: Resolution, further: Longs) -
 
 
 def _odds(matcher: Matcher, evidence: Evidence) -> Floats:
-    """Score the pairs. As in a run, a learner is spared those that the model finds hopeless."""
+    """Score the pairs. As in a run, the learner skips those that the model finds hopeless."""
     *model, last = matcher.passes
     if not last.taught:
         return score(matcher.passes, matcher.context, evidence)
