@@ -1,8 +1,10 @@
 """Link each text to the directory entry that it is about: the library call, and its default method."""
 
+import gc
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 import polars as pl
@@ -42,7 +44,20 @@ FOUND = {
 }
 
 
+@contextmanager
+def _no_garbage_collection() -> Iterator[None]:
+    """Pause Python's collector, whose passes over the index's many tuples would double the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 class Linker:
+    @_no_garbage_collection()
     def __init__(self, directory: Directory) -> None:
         with ThreadPoolExecutor(1) as beside:  # one is Python's work and the other polars'
             topics = beside.submit(Topics, directory)
@@ -68,6 +83,7 @@ class Linker:
             clauses = clauses_of(some.join(names, "row", how="semi", maintain_order="left"))
             yield with_named(with_trade_words(names, clauses, self._topics))
 
+    @_no_garbage_collection()
     def _find(self, texts: Sequence[str]) -> tuple[pl.DataFrame, pl.DataFrame]:
         """Return the folded texts, and a row for each entry that each name in them may mean."""
         plain, rows = folded(texts), []
