@@ -63,6 +63,7 @@ def address(values: pl.Series) -> pl.Series:
         plain, "[a-z]str", lambda found: found.str.replace_all("([a-z])str(?:asse)?( |$)", "$1 st$2")
     )
     short = swap_words(apart, STREET_WORDS | _OTHER_WORDS)
+    short = mend(short, "[0-9] [a-dfgh](?: |$)", _join_house_letter)
     ordered = mend(short, f"(?:^| )(?:{_UNIT}|fl)(?: |$)|[0-9] [0-9]+[oa]? [a-z]+$", _flat_last)
     return mend(ordered, "^[^0-9#]+ [0-9]", _house_number_first)
 
@@ -71,6 +72,11 @@ def _spell_flat_signs(values: pl.Series) -> pl.Series:
     """Write out "#4", the Australian "4/12 High St" and the Spanish "C/"."""
     spelled = values.str.replace("^([0-9]{1,4}[A-Za-z]?)/([0-9]+ [A-Za-z])", "apt $1 $2")
     return spelled.str.replace("([^ ]) *#", "$1 apt ").str.replace("^[Cc]/", "calle ")
+
+
+def _join_house_letter(values: pl.Series) -> pl.Series:
+    """Write "Kerklaan 66 c" and "66-C" as "66c". After a leading number, a letter may name the street."""
+    return values.str.replace("^([^0-9]+ [0-9]+) ([a-dfgh])$", "$1$2")
 
 
 def _flat_last(values: pl.Series) -> pl.Series:

@@ -1,7 +1,8 @@
-"""Measure which columns go with a name: rows that share the name agree on them more often than chance.
+"""Measure on which columns likely matches agree more often than chance, before any matching is done.
 
-The measure reads raw words, and looks for each anywhere in the other row. So it needs no kinds, no normal
-forms and no pairing of columns, and can be used to decide all three.
+The likely matches are rows that share a name, or the closest rows of two sources. The measures read raw
+words, and look for each anywhere in the other row. So they need no kinds, no normal forms and no pairing of
+columns, and can be used to decide all three.
 """
 
 from collections.abc import Mapping, Sequence
@@ -9,18 +10,31 @@ from typing import NamedTuple
 
 import polars as pl
 
+from samewise.fields.letters import fold
 from samewise.fields.profile import sample_rows
 from samewise.tables.strings import column_of
 
 Frames = Mapping[str, pl.DataFrame]
 Naming = Mapping[str, Sequence[str]]  # by source, the headers that name a row
+Coverage = Mapping[tuple[str, str, str], float]  # by a source, a header of it, and a header of the other
 
 SAMPLE_CELLS = 30_000  # of each source; more would find weaker agreements, and slow every run
 MOST_PAIRS = 1000
 PAIRS_A_NAME = 40  # so that one large entity does not speak for the table
 NEIGHBOURS = 4  # rows that each row is paired with, among those of its name
 LIKE_NAME = 0.5  # the share of their words, by rarity, that two names of things must have in common
+SIGNIFICANT = 4.0  # standard errors
+SEEKERS = 400  # rows whose closest row in the other source is sought
+MOST_HOLDERS = 200  # of a word in one source; commoner words would cost much and say little
+LEAST_LEAD = 1.0  # over the second closest row, as the sum of the words' log rarities
+FEWEST_MATCHES, ENOUGH_MATCHES = 4, 40  # beyond enough, only the surer half of them are used
 _WORD = r"\p{Han}|[\p{L}\p{M}]+|[1-9][0-9]*"
+_COMPACT_DATE = "^(?:((?:19|20)[0-9]{2})([01][0-9])([0-3][0-9])|([0-3][0-9])([0-3][0-9])((?:19|20)[0-9]{2}))$"
+
+# Over a join of what was seen in likely matches with what was seen in random pairs.
+_ROOM = 1.001 - pl.col("mean_right").fill_null(0)
+_LIFT = ((pl.col("mean") - pl.col("mean_right").fill_null(0)) / _ROOM).alias("lift")
+_ERROR = (((pl.col("variance_right").fill_null(0) + 0.02) / pl.col("pairs")).sqrt() / _ROOM).alias("error")
 
 
 class Agreement(NamedTuple):
@@ -52,12 +66,9 @@ def measure_agreements(frames: Frames, naming: Naming, link: bool, whole_names: 
     (seen, seen_across), (chance, chance_across) = (
         _agreement(each, words, rows) for each in (pairs, strangers)
     )
-    room = 1.001 - pl.col("mean_right").fill_null(0)
-    lift = ((pl.col("mean") - pl.col("mean_right").fill_null(0)) / room).alias("lift")
-    error = ((pl.col("variance_right").fill_null(0) + 0.02) / pl.col("pairs")).sqrt() / room
-    by_header = seen.join(chance, on="header", how="left").select("header", "pairs", lift, error=error)
+    by_header = seen.join(chance, on="header", how="left").select("header", "pairs", _LIFT, _ERROR)
     across = seen_across.join(chance_across, on=["header", "other"], how="left").select(
-        "header", "other", lift
+        "header", "other", _LIFT
     )
     return Agreements(
         {header: Agreement(*figures) for header, *figures in by_header.iter_rows()},
@@ -67,13 +78,81 @@ def measure_agreements(frames: Frames, naming: Naming, link: bool, whole_names: 
     )
 
 
+def measure_coverage(frames: Frames) -> Coverage:
+    """Return how much of each column's words each column of the other source holds, in the surest matches.
+
+    The matches are found from whole rows, so they do not depend on any guess about the columns.
+    """
+    cells, rows = _sample(frames, {})
+    words = _words(cells)
+    pairs = _closest_rows(words, rows)
+    if pairs.height < FEWEST_MATCHES:
+        return {}
+    seen, chance = (_coverage(each, words) for each in (pairs, _strangers(pairs, rows, link=True)))
+    columns, (left, right) = ["is_left", "header", "other"], frames
+    lifts = (
+        seen.join(chance, on=columns, how="left").filter(_LIFT > SIGNIFICANT * _ERROR).select(*columns, _LIFT)
+    )
+    return {
+        (left if is_left else right, header, other): lift for is_left, header, other, lift in lifts.rows()
+    }
+
+
+def _closest_rows(words: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
+    """Return the pairs across two sources whose rare words set them furthest ahead of their rivals."""
+    held = words.select("row", "word", "rarity").unique(["row", "word"]).join(rows, on="row")
+    held = held.filter(pl.len().over("word", "source") <= MOST_HOLDERS)
+    smaller = min(rows.partition_by("source"), key=len)
+    seekers = smaller.sort(pl.col("row").hash()).head(SEEKERS)["row"].implode()
+    others = held.filter(pl.col("source") != smaller["source"][0]).select("word", other="row")
+    score = pl.col("score")
+    best = (
+        held.filter(pl.col("row").is_in(seekers))
+        .join(others, on="word")
+        .group_by("row", "other")
+        .agg(score=pl.col("rarity").sum().round(6))
+        .group_by("row")
+        .agg(
+            pl.col("other").get(score.arg_max()),
+            lead=2 * score.max() - score.top_k(2).sum(),
+        )
+        .filter(pl.col("lead") > LEAST_LEAD)
+        .sort("lead", "row", descending=True)
+        .unique("other", keep="first", maintain_order=True)
+    )
+    surest = best.head(max(best.height // 2, ENOUGH_MATCHES))
+    return surest.select(a=pl.min_horizontal("row", "other"), b=pl.max_horizontal("row", "other"))
+
+
+def _coverage(pairs: pl.DataFrame, words: pl.DataFrame) -> pl.DataFrame:
+    """Return, for two headers, the mean share of the first's words in the second, where both are filled."""
+    both_ways = pl.concat((pairs, pairs.select(a="b", b="a"))).with_columns(is_left=pl.col("a") < pl.col("b"))
+    columns = ["is_left", "header", "other"]
+    shares = (
+        both_ways.join(words, left_on="a", right_on="row")
+        .join(words.select(b="row", word="word", other="header"), on=["b", "word"])
+        .group_by("a", "b", *columns)
+        .agg(pl.col("share").sum())
+    )
+    filled = words.select("row", "header").unique()
+    share = pl.col("share").fill_null(0)
+    return (
+        both_ways.join(filled, left_on="a", right_on="row")
+        .join(shares.select(columns).unique(), on=["is_left", "header"])
+        .join(filled, left_on=["b", "other"], right_on=["row", "header"], how="semi")
+        .join(shares, on=["a", "b", *columns], how="left")
+        .group_by(columns)
+        .agg(pairs=pl.len(), mean=share.mean().round(6), variance=share.var(ddof=0).round(6))
+    )
+
+
 def _sample(frames: Frames, naming: Naming) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Return the cells of some distinct rows, one to a line; and each row's source.
 
     A random sample of a large table holds few duplicates, so rows whose name recurs are added to it.
     """
     most = max(SAMPLE_CELLS // max(frame.width for frame in frames.values()), 200)
-    large = any(frame.height > most for frame in frames.values())
+    large = naming and any(frame.height > most for frame in frames.values())
     recurring = _rows_of_recurring_names(frames, naming, most) if large else {}
     cells, rows, first = [], [], 0
     for number, (source, frame) in enumerate(frames.items()):
@@ -107,12 +186,16 @@ def _rows_of_recurring_names(frames: Frames, naming: Naming, most: int) -> dict[
 
 def _words(cells: pl.DataFrame) -> pl.DataFrame:
     """Return each cell's distinct words as hashes, with each word's rarity and its share of the cell."""
-    value = pl.col("value").str.head(160).str.to_lowercase()
-    spaced = value.str.replace("^((?:19|20)[0-9]{2})([01][0-9])([0-3][0-9])$", "$1 $2 $3")
-    # Amounts agree if they are near, and phone numbers whatever their layout, so each gets a further word.
+    cells = cells.with_columns(value=fold(cells["value"].str.head(160)))
+    value = pl.col("value")
+    spaced = value.str.replace(_COMPACT_DATE, "$1$4 $2$5 $3$6")
+    # Amounts agree if they are near, and codes whatever their punctuation, so each gets a further word.
+    # Phone numbers agree by their last digits.
     size = value.str.extract(r"^[^0-9]{0,3}([0-9]+\.[0-9]{1,2})$").cast(pl.Float64).log1p().mul(4).round()
-    digits = value.str.extract("^[-+() ./0-9]{9,20}$", 0).str.replace_all("[^0-9]", "").str.tail(7)
-    further = pl.coalesce("about " + size.cast(pl.String), digits)
+    digits = value.str.extract("^[-+() ./0-9]{9,20}$", 0).str.replace_all("[^0-9]", "")
+    spaced = pl.coalesce(digits.str.extract("..(.{7})$"), spaced)
+    code = value.str.extract("^(?:[a-z][-./0-9a-z]*[0-9][-./0-9a-z]*|[0-9]+(?:[.,][0-9]{3})+)$", 0)
+    further = pl.coalesce("about " + size.cast(pl.String), code.str.replace_all("[-./,]", ""))
     words = pl.concat(
         (
             cells.with_columns(value=spaced.str.extract_all(_WORD)).explode("value"),

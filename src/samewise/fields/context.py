@@ -18,6 +18,7 @@ TITLE_VARIETY = 0.1
 # A column that is filled in fewer rows than this cannot be what the table is about.
 SPARSE = 0.25
 _FIRM_IDS = {"vat", "ust", "ustid", "ein", "tax", "siren", "siret", "abn", "cnpj"}
+_FIGURES = (Kind.NUMBER, Kind.CODE, Kind.TEXT)
 _BARE_NUMBER = (("no",), ("nr",), ("num",), ("number",))
 
 
@@ -77,7 +78,12 @@ def _find_unmarked_numbers(roles: Roles, free: list[Profile]) -> None:
             roles[north], roles[east] = Piece.LATITUDE, Piece.LONGITUDE
     if _having(roles, Kind.ADDRESS, Kind.PLACE) and not _having(roles, Kind.POSTCODE):
         for column in unmarked:
-            if roles[column] in (Kind.NUMBER, Kind.CODE) and column.share("[0-9]{4,5}") > 0.9:
+            beside = {roles[other] for other in _neighbours(roles, column)} & {Kind.ADDRESS, Kind.PLACE}
+            if (
+                beside
+                and roles[column] in _FIGURES
+                and column.share("[0-9]{4,5}|[0-9]{2,3}[- ]?[0-9]{2,3}") > 0.9
+            ):
                 roles[column] = Kind.POSTCODE
                 break
 
@@ -118,6 +124,8 @@ def _find_unmarked_places(roles: Roles, free: list[Profile]) -> None:
     """Take short words that recur, next to a postcode or a state, for towns."""
     for column in free:
         if roles[column] in (Kind.TEXT, Kind.CATEGORY) and column.hint is None and column.variety < 0.9:
+            if column.share(".*[0-9].*") > MOST:
+                continue
             beside = {roles[other] for other in _neighbours(roles, column)}
             between = {Kind.ADDRESS, Kind.PHONE} <= beside or Kind.POSTCODE in beside
             if (between or {Kind.ADDRESS, Kind.PLACE} <= beside) and column.mean_words < 3.5:

@@ -1,6 +1,8 @@
 """Guess what one column holds, from it alone. A header is believed as far as the values bear it out."""
 
+from collections import Counter
 from collections.abc import Collection
+from re import findall
 
 from samewise.fields import lexicon
 from samewise.fields.addresses import STATES, STREET_WORDS
@@ -19,6 +21,7 @@ KNOWN_WORDS = 0.2
 _WORD = r"[^\W\d_][^\s\d,;]*"
 _ONE_NAME = rf"{_WORD}(?: {_WORD})?"
 _WHOLE_NAME = rf"{_WORD}(?:,? {_WORD}){{1,4}}"
+_STREET_THEN_HOUSE = r"[^0-9\n]{5,30} [1-9][0-9]{0,2}(?:[-/ ]?[a-z]|[-/][0-9]+)?\.?"
 _STREET_WORDS = frozenset([*STREET_WORDS, *STREET_WORDS.values(), *lexicon.OTHER_STREET_WORDS])
 TITLES = frozenset(["mr", "mrs", "ms", "miss", "dr", "prof", "herr", "frau", "ing", "pan", "pani"])
 
@@ -31,12 +34,12 @@ def looks_like_full_names(column: Profile) -> bool:
     known = sum(map(_holds_a_known_name, column.tokens)) / len(column.values)
     said = column.hint is Piece.SOME_NAME and column.share(_WHOLE_NAME) > 0.85 and column.mean_words < 3.6
     if column.share(_WHOLE_NAME) > MOST and column.mean_words < 3.6 and column.hint is not Kind.TITLE:
-        known = max(known, _given_names_among([words[0] for words in column.tokens if words]) - SOME)
+        known = max(known, given_names_among([words[0] for words in column.tokens if words]) - SOME)
     is_known = known > (KNOWN_WORDS / 2 if said else 1.25 * KNOWN_WORDS)
     return is_known and not _share_a_trade(column) and not _open_with_a_trade(column)
 
 
-def _given_names_among(words: Collection[str]) -> float:
+def given_names_among(words: Collection[str]) -> float:
     """Return the share that are given names somewhere. So are many other words, so it must be large."""
     return int(lexicon.given_names()["name"].is_in(list(words)).sum()) / max(len(set(words)), 1)
 
@@ -93,7 +96,22 @@ def looks_like_addresses(column: Profile) -> bool:
         r".*(?:stra[sß]+e|str\.|weg|straat) [0-9].*|.*(?:[路街].*[号座]|丁目).*"
     )
     numbered = column.share(r"[^0-9a-z\n]*[0-9]+[a-z]?,? [a-z].*")
-    return streets > 0.5 or (numbered > MOST and streets > 0.05)
+    is_doctor = column.share(r"dr\b[^0-9\n]*") > SOME
+    return (
+        (streets > 0.5 and not is_doctor) or (numbered > MOST and streets > 0.05) or _ends_in_a_house(column)
+    )
+
+
+def _ends_in_a_house(column: Profile) -> bool:
+    """Return whether the values are a few words and a small number, as "Koulutie 9" is.
+
+    Titles can look so too, but their numbers are few or large. Most streets of a country end alike.
+    """
+    found = [findall(r"(.+) ([0-9]+)", value)[0] for value in column.matches(_STREET_THEN_HOUSE)]
+    if len(found) < MOST * len(column.values) or len({house for _, house in found}) < 8:
+        return False
+    endings = Counter(street[-3:] for street in {street for street, _ in found})
+    return sum(count for _, count in endings.most_common(3) if count > 2) > MOST * endings.total()
 
 
 def looks_like_name_lists(column: Profile) -> bool:
@@ -117,7 +135,7 @@ def _open_with_a_trade(column: Profile) -> bool:
     names = {*TITLES, *HONORIFICS.split("|"), *lexicon.FAMILY_NAMES}
     others = [word for word in openings if len(word) > 3 and word not in names]
     are_few = len(set(others)) < KNOWN_WORDS * len(others) and len(others) > MOST * len(openings)
-    return are_few and _given_names_among(others) < KNOWN_WORDS
+    return are_few and given_names_among(others) < KNOWN_WORDS
 
 
 def has_check_digits(column: Profile) -> bool:
@@ -152,7 +170,9 @@ _PHONE = (
     r"(?=(?:[^0-9\n]*[0-9]){8})(?:\+[0-9]+|0[0-9]{9,10}|1[3-9][0-9]{9}|[+(]?[0-9]+(?:[-() /]+[0-9]+)+"
     r"|[0-9]{3}\.[0-9]{3}\.[0-9]{4})(?: ?(?:x|ext).*)?"
 )
-_NATIONAL_ID = r"[0-9]{3}-[0-9]{2}-[0-9]{4}|[a-z]{2} ?(?:[0-9]{2} ?){3}[a-d]|[0-9]{17}[0-9x]"
+_NATIONAL_ID = (
+    r"[0-9]{3}-[0-9]{2}-[0-9]{4}|[a-z]{2} ?(?:[0-9]{2} ?){3}[a-d]|[1-9][0-9]{5}(?:19|20)[0-9]{9}[0-9x]"
+)
 _FIGURE = "[-(]?(?:[0-9]{1,3}(?:[ '][0-9]{3})+[.,][0-9]+|[0-9][0-9.,]*(?:e[-+]0[0-7])?)[)]?"
 _MONEY = rf"(?:[a-z]{{0,2}}[$€£¥₹]|usd|eur|gbp) ?{_FIGURE}|{_FIGURE} ?(?:[$€£元]|usd|eur|gbp)"
 _STATES = frozenset([*STATES, *STATES.values()])
@@ -174,7 +194,9 @@ def _by_header(column: Profile) -> Role | None:
         case Kind.PHONE:
             fits = column.share(r"[^a-z\n]{7,}(?:(?:x|ext).*)?") > SOME
         case Kind.NATIONAL_ID | Kind.POSTCODE:
-            fits = digits > SOME and column.share(".{3,24}") > MOST and column.mean_words < 4.5
+            longest = 10 if hint is Kind.POSTCODE else 24
+            fits = digits > SOME and column.share(f".{{3,{longest}}}") > MOST and column.mean_words < 4.5
+            fits = fits and column.share("-?[0-9]{1,6}[.,][0-9]{2}") < SOME  # "VAT" may be a sum
         case Kind.CODE:
             fits = digits > KNOWN_WORDS and column.mean_words < 2.5 and column.share(".{3,}") > SOME
         case Piece.LATITUDE | Piece.LONGITUDE:
@@ -295,7 +317,7 @@ def _as_words(column: Profile) -> Role:
     if looks_like_full_names(column):
         return Piece.FULL_NAME
     if shaped_like_one_name(column):
-        if column.distinct > 6 and _given_names_among(set(column.values)) > MOST:
+        if column.distinct > 6 and given_names_among(set(column.values)) > MOST:
             return Kind.GIVEN_NAME
         given = column.share_in(lexicon.GIVEN_NAMES)
         family = column.share_in(lexicon.FAMILY_NAMES) + column.share_in(lexicon.EAST_ASIAN_FAMILY_NAMES)

@@ -1,6 +1,6 @@
 """Work out a schema from raw tables: set columns aside, guess the rest, then assemble and pair the fields."""
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Collection, Container, Mapping, Sequence
 from dataclasses import replace
 
 import polars as pl
@@ -12,7 +12,7 @@ from samewise.fields.context import Roles, settle
 from samewise.fields.guess import guess
 from samewise.fields.kinds import NAME_PARTS, Kind, Piece, Role
 from samewise.fields.lexicon import is_meaningless
-from samewise.fields.linking import spread_title, without_contacts
+from samewise.fields.linking import Alignment, align
 from samewise.fields.pairing import Across, pair, shared_kind
 from samewise.fields.profile import Profile, pooled, profiles, sample_rows
 from samewise.fields.readings import suspicious_values
@@ -33,6 +33,7 @@ _UNNAMING = (
     Kind.SIZE,
     Kind.DATE,
 )
+NO_COUNTERPART = "the other source has nothing like it"
 NOT_ASKED_FOR = "not among the columns to match on"
 
 
@@ -60,29 +61,31 @@ def infer_schema(
         reasons |= dict.fromkeys(_not_asked_for(columns, pairings, overrides.on), NOT_ASKED_FOR)
     reasons |= _useless(columns, frames, namesakes, wanted.union(reasons))
     guessed = _guesses([column for column in columns if column not in reasons], namesakes, chosen)
-    if link:
-        fixed = [column for column in guessed if column.header in chosen]
-        guessed = without_contacts(guessed, fixed)
-        if not pairings and (title := spread_title(guessed, fixed)):
-            pairings, wanted = [title], wanted.union(title)
-            guessed |= dict.fromkeys(title, Kind.TEXT) | dict.fromkeys(title[:2], Kind.TITLE)
-    headers = {source: [c.header for c in guessed if c.source == source] for source in frames}
-    kept = {
-        source: pl.DataFrame([frames[source].get_column(h) for h in each]) for source, each in headers.items()
-    }
-    selection = select(guessed, kept, link, wanted) if all(headers.values()) else Selection(set(), {})
+    fixed = {column for column in guessed if column.header in chosen}
+    aligned = align(guessed, _only(frames, guessed), fixed.union(*pairings)) if link else Alignment(guessed)
+    reasons |= {c: NO_COUNTERPART for c in guessed if c not in aligned.roles and c not in wanted}
+    guessed = {c: aligned.roles.get(c, role) for c, role in guessed.items() if c not in reasons}
+    pairings, fixed = pairings + aligned.spread, fixed | aligned.settled
+    wanted = wanted.union(*aligned.spread)
+    kept, shared = _only(frames, guessed), set().union(*aligned.counterparts)
+    selection = Selection(set(), {})
+    if all(frame.width for frame in kept.values()):
+        selection = select(guessed, kept, link, wanted | shared | fixed)
     reasons |= dict.fromkeys(selection.row_level, DESCRIBES_THE_ROW)
 
     roles: Roles = {}
     for source in frames:
         table = {c: role for c, role in guessed.items() if c.source == source and c not in reasons}
-        table = settle(table, fixed=[column for column in table if column.header in chosen])
+        table = settle(table, fixed)
         reasons |= useless.repeats(
-            table, wanted, prefer=[column for column in table if namesakes[column][1:]]
+            table, wanted, prefer=[column for column in table if namesakes[column][1:] or column in shared]
         )
         roles |= {column: role for column, role in table.items() if column not in reasons}
 
-    groups = _groups(roles, [[c for c in each if c in roles] for each in pairings], selection.across)
+    across = dict(selection.across)
+    for left, right in aligned.counterparts:
+        across[left.header, right.header] = across[right.header, left.header] = 1.0
+    groups = _groups(roles, [[c for c in each if c in roles] for each in pairings], across)
     _check_kinds(groups, chosen)
     fields = _fields(groups, _kinds(groups, chosen, link))
     fields = [replace(each, suspicious=suspicious_values(each, fields, samples)) for each in fields]
@@ -91,6 +94,13 @@ def infer_schema(
     return Schema(
         tuple(fields), set_aside, overrides.aliases, overrides.placeholders, subject, selection.party
     )
+
+
+def _only(frames: Mapping[str, pl.DataFrame], columns: Collection[Profile]) -> dict[str, pl.DataFrame]:
+    return {
+        source: pl.DataFrame([frame.get_column(c.header) for c in columns if c.source == source])
+        for source, frame in frames.items()
+    }
 
 
 def _not_asked_for(

@@ -145,7 +145,8 @@ _VOCABULARY: dict[Role, str] = {
     "spouse mother father guardian kin autor autoren auteur kunstler автор 作者 歌手 联系人",
     Kind.COMPANY: "company organisation organization org business employer firm manufacturer brand maker "
     "make payee merchant vendor supplier publisher factory brewery institution affiliation firma "
-    "unternehmen hersteller marke entreprise societe marque empresa marca azienda компания "
+    "unternehmen hersteller marke entreprise societe raison_sociale marque empresa razon_social marca "
+    "azienda ragione_sociale компания контрагент "
     "公司 企业 单位 品牌 会社",
     Piece.FULL_NAME: "full_name fullname person_name patient_name employee_name student_name =person "
     "=patient фио 姓名 氏名",

@@ -7,25 +7,30 @@ that column. Where there are too few such rows to tell, the column's header and 
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from samewise.fields.agreement import Agreement, Agreements, Frames, measure_agreements
+from samewise.fields.agreement import SIGNIFICANT, Agreement, Agreements, Frames, measure_agreements
 from samewise.fields.context import SPARSE, Roles, by_source, settle
 from samewise.fields.kinds import NAME_PARTS, Kind, Piece, Role
 from samewise.fields.lexicon import BIRTH_WORDS, OTHER_PEOPLE, word_set
 from samewise.fields.profile import Profile
 
-SIGNIFICANT = 4.0  # standard errors
 LEAST_LIFT = 0.1  # of the best column's; a few rows that were imported twice lift every column a little
+CODE_LIFT = (
+    0.01  # a code that is nearly unique never agrees by chance, so this little shows that it identifies
+)
 BOOKKEEPING_LIFT = 0.6  # likewise, for a column whose header says that it describes the row
 ENOUGH_PAIRS = 6  # of true matches, without an agreement among which a column is taken not to identify
 # If no column goes with a name, rows of one name may be namesakes. They are taken for one entity if at least
 # this share of the rows share their name. Organisations seldom have namesakes.
 MANY_REPEATED, MANY_REPEATED_COMPANIES = 0.15, 0.02
+CATALOGUE_VARIETY = 0.5  # distinct names for each row; a ledger has fewer
+IDENTIFIER_VARIETY = 0.75  # likewise for a column whose values identify one thing, and no group of them
 
 _BOOKKEEPING = word_set(
     """created creation updated modified inserted imported import loaded entered added changed batch owner by
     note notes comment comments remark remarks order ordered visit ticket guid uuid signup registered login"""
 )
 _COUNTS = word_set("count quantity qty stock age total")
+_IDENTIFIERS = (Kind.CODE, Kind.NATIONAL_ID, Kind.PHONE, Kind.EMAIL)
 _PERSON = (Piece.FULL_NAME, Kind.GIVEN_NAME, Kind.FAMILY_NAME)
 _WHEREABOUTS = (
     Kind.ADDRESS, Piece.HOUSE_NUMBER, Kind.POSTCODE, Kind.PLACE, Kind.COORDINATES, Piece.LATITUDE,
@@ -77,6 +82,7 @@ def select(guessed: Roles, frames: Frames, link: bool, chosen: Collection[Profil
         if column not in (*naming, *chosen)
         and _describes_the_row(column, roles, naming, measured, partners.get(column, 0.0), purity)
     }
+    row_level |= _row_keys(roles, partners, measured).difference(chosen)
     # A column that holds another source's identifying values stays, however seldom both are filled.
     kept = {column.header for column in roles if column not in (*row_level, *naming)}
     counterparts = {
@@ -84,6 +90,19 @@ def select(guessed: Roles, frames: Frames, link: bool, chosen: Collection[Profil
     }
     row_level -= {c for c in row_level if link and c.header in counterparts and not _is_bookkeeping(c)}
     return Selection(row_level, measured.across if measured.pairs >= 3 else {})
+
+
+def _row_keys(roles: Roles, partners: Collection[Profile], measured: Agreements) -> set[Profile]:
+    """Return the codes that differ in every row, though another identifier shows duplicates."""
+    if not any(roles[c] in _IDENTIFIERS and c.variety > IDENTIFIER_VARIETY for c in partners):
+        return set()
+    return {
+        column
+        for column, role in roles.items()
+        if role is Kind.CODE
+        and min(column.variety, column.filled) > 1 - CODE_LIFT
+        and measured.by_header.get(column.header, Agreement(0, 1, 1)).lift < CODE_LIFT
+    }
 
 
 def _is_unlikely_name(column: Profile, chosen: Collection[Profile]) -> bool:
@@ -149,10 +168,15 @@ def _lists_events(
     }
     sums = [column for column in own if roles[column] in (Kind.AMOUNT, Kind.PRICE)]
     details = [c for c in own if roles[c] in (*_WHEREABOUTS, Kind.EMAIL, Kind.SEX) or _is_birth_date(c)]
+    # In a catalogue most names stand once, and like names are often different things, so less lift is asked.
+    least = 0 if naming[0].variety > CATALOGUE_VARIETY and not link else 0.5
     details += [
         c
         for c, lift in partners.items()
-        if lift > 0.5 and c not in sums and 2 * c.distinct > naming[0].distinct
+        if lift > least
+        and c not in sums
+        and roles[c] is not Kind.DATE
+        and 2 * c.distinct > naming[0].distinct
     ]
     if details or len(dated) < len({column.source for column in naming}):
         return False
@@ -175,6 +199,13 @@ def _describes_the_row(
         return lift <= BOOKKEEPING_LIFT * purity
     if lift > LEAST_LIFT * purity or _distinguishes(column, role, people):
         return False
+    found = measured.by_header.get(column.header, Agreement(0, 0, 1))
+    if (
+        role is Kind.CODE
+        and column.variety > IDENTIFIER_VARIETY
+        and found.lift > max(CODE_LIFT, 2 * found.error)
+    ):
+        return False
     reachable = bool({Kind.EMAIL, Kind.PHONE, Kind.ADDRESS} & {*roles.values()})
     if (
         role is Kind.CODE
@@ -191,7 +222,6 @@ def _describes_the_row(
     timed = role is Kind.DATE and column.share(".*[0-9]:[0-9].*") > 0.5
     if (timed or role in (Kind.TEXT, Kind.AMOUNT, Kind.PRICE)) and people and reachable:
         return True
-    found = measured.by_header.get(column.header, Agreement(0, 0, 1))
     return found.pairs * purity >= ENOUGH_PAIRS and found.lift + 2 * found.error < purity / 2
 
 
