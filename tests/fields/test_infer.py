@@ -291,3 +291,21 @@ def test_firms_that_are_named_after_people_are_not_people():
 def test_a_header_that_names_both_parts_of_a_name_holds_a_full_name():
     names = ["Wawrzyniec Sroka", "Zbigniew Wilk", "Bronisław Czaja", "Kazimierz Gajda"]
     assert {"wawrzyniec", "sroka"} <= set(cleaned(pl.DataFrame({"Imię i nazwisko": names})).row(0))
+
+
+@pytest.mark.parametrize(
+    ("header", "write", "kind"),
+    [
+        ("VAT", lambda n: f"{n * 7.13:.2f}", Kind.AMOUNT),
+        ("Cep Telefonu", lambda n: f"0544 881 {n % 90 + 10} {n % 77 + 10}", Kind.PHONE),
+        ("MATNR", lambda n: f"{40_000_000 + n**2:018}", Kind.CODE),
+        ("osoite", lambda n: f"{GIVEN[n % 11]}n{('tie', 'katu')[n % 2]} {n % 40 + 1}", Kind.ADDRESS),
+    ],
+)
+def test_a_column_is_not_taken_for_what_it_only_resembles(header, write, kind):
+    assert kinds(table(**{header: [write(n) for n in range(1, 200)]})) == [kind]
+
+
+def test_doctors_are_not_taken_for_drives():
+    frame = people().with_columns(provider="Dr. " + pl.col("last").reverse())
+    assert [each.columns["t"] for each in infer(frame).fields if each.kind is Kind.ADDRESS] == [("street",)]

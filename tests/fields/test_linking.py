@@ -4,9 +4,12 @@ from itertools import product
 from random import Random
 
 import polars as pl
+import pytest
 
 import samewise
 from samewise.evaluation.synthetic.people import make_people
+from samewise.fields.infer import NO_COUNTERPART, infer_schema
+from samewise.fields.schema import Overrides
 
 SUBSTANCES = [
     f"{start}{end}"
@@ -54,3 +57,66 @@ def test_a_title_may_be_spread_over_columns_of_which_none_is_a_title():
     )
     [pairing] = samewise.link(stock, catalogue, id="id").summary.pairings
     assert pairing == {"left": ["descrizione"], "right": ["linea", "casa", "largo", "cerchio"]}
+
+
+def paired_columns(left, right, **overrides):
+    schema = infer_schema({"left": left, "right": right}, Overrides(**overrides), link=True)
+    return {(each.columns["left"], each.columns["right"]) for each in schema.fields if len(each.columns) > 1}
+
+
+@pytest.fixture(scope="module")
+def recordings():
+    """Two lists in which the header "product" holds the album, and not the track that each row is about."""
+    random = Random(0)
+    words = [
+        a + b
+        for a in ("Sun", "Moon", "Rain", "Star", "Wolf", "Iron")
+        for b in ("dial", "fall", "road", "song")
+    ]
+    tracks = random.sample([" ".join(each) for each in product(words, ("and", "of the"), words)], 300)
+    albums = [f"{random.choice(MAKERS)} {random.choice(SUBSTANCES)}" for _ in tracks]
+    left = pl.DataFrame(
+        {"Track Title": tracks, "Release": albums, "Rights": random.choices(["Own", "Let"], k=300)}
+    )
+    right = left.tail(200).select(recording=pl.col("Track Title").str.to_uppercase(), product="Release")
+    return left, right
+
+
+def test_columns_are_paired_by_their_values_when_the_headers_mislead(recordings):
+    assert paired_columns(*recordings) == {(("Track Title",), ("recording",)), (("Release",), ("product",))}
+
+
+def test_a_column_with_no_counterpart_is_set_aside_unless_it_is_asked_for(recordings):
+    frames = dict(zip(("left", "right"), recordings, strict=True))
+    assert infer_schema(frames, link=True).set_aside["left"] == {"Rights": NO_COUNTERPART}
+    assert not infer_schema(frames, Overrides(use=("Rights",)), link=True).set_aside["left"]
+
+
+def test_the_users_pairing_beats_the_values(recordings):
+    pairing = {"left": ("Track Title",), "right": ("product",)}
+    assert tuple(pairing.values()) in paired_columns(*recordings, pairings=(pairing,))
+
+
+def test_the_order_of_the_rows_does_not_change_the_pairing(recordings):
+    left, right = recordings
+    schemas = [infer_schema({"a": each, "b": right}, link=True) for each in (left, left.reverse())]
+    assert schemas[0] == schemas[1]
+
+
+@pytest.mark.parametrize("rows", [300, 60_000])
+def test_a_name_is_found_in_two_columns_of_unknown_headers(rows):
+    people = make_people(rows, duplicate_rate=0, seed=2).records.drop_nulls(["first_name", "last_name"])
+    people = people.with_row_index("row").with_columns(ticket=pl.format("K{}", pl.col("row").hash() % 10**7))
+    tenants = people.select(
+        sukunimi=pl.col("last_name").str.reverse().str.to_titlecase(),
+        etunimet=pl.col("first_name") + " " + pl.col("first_name").reverse(),
+        tunnus="ticket",
+    )
+    insured = tenants.gather_every(4).select(
+        ottaja=pl.col("etunimet").str.split(" ").list.first() + " " + pl.col("sukunimi"), viite="tunnus"
+    )
+    pairs = paired_columns(tenants, insured)
+    assert (("tunnus",), ("viite",)) in pairs
+    assert {"etunimet", "sukunimi"} == {
+        column for left, right in pairs if right == ("ottaja",) for column in left
+    }

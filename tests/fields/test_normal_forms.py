@@ -42,6 +42,8 @@ SPELLINGS = [
     (Kind.YEAR, "2005", ["2005", "'05", "(2005).", "2005.0", "May 2005"]),
     (Kind.ADDRESS, "12 n high st#4", ["12 North High Street, Apartment 4", "12 N. HIGH ST. APT #4"]),
     (Kind.ADDRESS, "5 haupt st", ["Hauptstraße 5", "Hauptstr. 5", "Haupt Strasse 5"]),
+    (Kind.ADDRESS, "66c kerklaan", ["Kerklaan 66C", "Kerklaan 66 c", "Kerklaan 66-C"]),
+    (Kind.ADDRESS, "66 c st", ["66 C Street"]),
     (Kind.POSTCODE, "sw395ax", ["SW39 5AX", "sw39-5ax"]),
     (Kind.PLACE, "st louis", ["Saint Louis", "ST. LOUIS"]),
     (Kind.COORDINATES, "51.5 -0.25", ["51.500001, -0.25", "(51.5 -0.25)", "51°30'0\"N 0°15'0\"W"]),

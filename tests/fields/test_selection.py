@@ -142,3 +142,23 @@ def test_the_reading_of_a_name_does_not_count_the_name_twice():
     }
     table = pl.DataFrame({"氏名": list(names), "フリガナ": list(names.values()), "性別": list("男女男女")})
     assert infer_schema({"members": table}).set_aside["members"] == {"フリガナ": "repeats 氏名"}
+
+
+@pytest.fixture
+def catalogue():
+    """Parts under unknown headers. A fifth were entered again, on another day and under another number."""
+    random = Random(0)
+    names = [f"{firm} {size}mm" for firm in FIRMS for size in range(10, 35)]
+    parts = pl.DataFrame({"TXT": names, "MPN": [f"KV{random.randrange(10**6):06}" for _ in names]})
+    parts = with_orders(pl.concat((parts, parts.gather_every(5))))
+    keys = pl.Series(random.sample(range(10**6, 10**7), parts.height)).cast(pl.String).str.zfill(18)
+    return parts.select(NR=keys, TXT="TXT", MPN="MPN", ERSDA="placed")
+
+
+def test_a_catalogue_with_a_date_of_entry_is_no_ledger_and_its_row_numbers_are_no_evidence(catalogue):
+    schema = infer_schema({"parts": catalogue})
+    assert schema.matching() == "Matching things by TXT and MPN. NR and ERSDA describe each row."
+
+
+def test_serial_numbers_that_all_differ_still_count_if_nothing_shows_duplicates(catalogue):
+    assert "NR" in infer_schema({"machines": catalogue.select("NR", "TXT")}).kinds

@@ -78,12 +78,13 @@ def measure_agreements(frames: Frames, naming: Naming, link: bool, whole_names: 
     )
 
 
-def measure_coverage(frames: Frames) -> Coverage:
+def measure_coverage(frames: Frames, naming: Naming) -> Coverage:
     """Return how much of each column's words each column of the other source holds, in the surest matches.
 
-    The matches are found from whole rows, so they do not depend on any guess about the columns.
+    The matches are found from whole rows, so a wrong guess about the columns cannot mislead them.
+    `naming` only helps to draw a sample of large tables that holds some.
     """
-    cells, rows = _sample(frames, {})
+    cells, rows = _sample(frames, naming)
     words = _words(cells)
     pairs = _closest_rows(words, rows)
     if pairs.height < FEWEST_MATCHES:

@@ -9,13 +9,14 @@ from dataclasses import dataclass, field
 
 from samewise.fields.agreement import Coverage, Frames, measure_coverage
 from samewise.fields.context import Roles, by_source, is_about_people, settle
-from samewise.fields.guess import given_names_among
+from samewise.fields.guess import MOST, given_names_among
 from samewise.fields.kinds import NAME_PARTS, PROSE, Kind, Piece, Role
 from samewise.fields.lexicon import is_meaningless
 from samewise.fields.profile import Profile
+from samewise.fields.selection import likely_naming
 
 RELATED = 0.25  # the share of a column's words that another must hold for the two to be related at all
-PART_OF = 0.5  # likewise, for the column to be one of those that the other is spread over
+PART_OF = 0.4  # likewise, for the column to be one of those that the other is spread over
 WHOLE = 0.9  # likewise, for nothing to be left for further columns to hold
 
 # Of two corresponding columns, the one whose role is later here takes the other's. Unlisted roles come first.
@@ -34,9 +35,19 @@ _COMPARABLE: tuple[set[Role], ...] = (
     _NAMING,
     {Kind.DATE, Kind.YEAR, Piece.DAY, Piece.MONTH},
     {Kind.PRICE, Kind.AMOUNT},
-    {Kind.PEOPLE},
     {Kind.COORDINATES, Piece.LATITUDE, Piece.LONGITUDE},
-    *({kind} for kind in (Kind.SEX, Kind.ADDRESS, Kind.PLACE, Kind.PHONE, Kind.EMAIL, Kind.NATIONAL_ID)),
+    *(
+        {kind}
+        for kind in (
+            Kind.SEX,
+            Kind.ADDRESS,
+            Kind.PLACE,
+            Kind.POSTCODE,
+            Kind.PHONE,
+            Kind.EMAIL,
+            Kind.NATIONAL_ID,
+        )
+    ),
 )
 
 
@@ -58,9 +69,9 @@ def align(guessed: Roles, frames: Frames, fixed: Collection[Profile]) -> Alignme
     """Find the corresponding columns, and give each two one role. Those in `fixed` are left as they are."""
     layouts = {frozenset(column.header for column in table) for table in by_source(guessed)}
     are_alike = len(layouts) < 2 and not any(is_meaningless(column.words) for column in guessed)
-    coverage = (
-        {} if are_alike or not all(frame.width for frame in frames.values()) else measure_coverage(frames)
-    )
+    coverage: Coverage = {}
+    if not are_alike and all(frame.width for frame in frames.values()):
+        coverage = measure_coverage(frames, likely_naming(guessed, fixed))
     counterparts = _counterparts({c: role for c, role in guessed.items() if c not in fixed}, coverage)
     if not counterparts:
         return Alignment(_without_contacts(guessed, fixed))
@@ -68,7 +79,9 @@ def align(guessed: Roles, frames: Frames, fixed: Collection[Profile]) -> Alignme
     taken = set(fixed).union(*counterparts)
     covered = {(source, header) for (source, header, _), share in coverage.items() if share >= RELATED}
     related = {c for c in guessed if c not in taken and (c.source, c.header) in covered}
-    rest = [column for column in guessed if column not in taken and column not in related]
+    # If the sources overlap little, the closest rows may be no matches, and what they lack proves nothing.
+    are_matches = sum(max(_held(a, b, coverage), _held(b, a, coverage)) > MOST for a, b in counterparts) > 1
+    rest = [column for column in guessed if are_matches and column not in taken and column not in related]
     lone = {c for c in rest if not _has_namesake(c, guessed) and not _is_comparable(c, rest, guessed)}
     found = Alignment({c: role for c, role in guessed.items() if c not in lone}, counterparts)
     for pair in counterparts:

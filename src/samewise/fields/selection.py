@@ -7,7 +7,7 @@ that column. Where there are too few such rows to tell, the column's header and 
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from samewise.fields.agreement import SIGNIFICANT, Agreement, Agreements, Frames, measure_agreements
+from samewise.fields.agreement import SIGNIFICANT, Agreement, Agreements, Frames, Naming, measure_agreements
 from samewise.fields.context import SPARSE, Roles, by_source, settle
 from samewise.fields.kinds import NAME_PARTS, Kind, Piece, Role
 from samewise.fields.lexicon import BIRTH_WORDS, OTHER_PEOPLE, word_set
@@ -92,6 +92,16 @@ def select(guessed: Roles, frames: Frames, link: bool, chosen: Collection[Profil
     return Selection(row_level, measured.across if measured.pairs >= 3 else {})
 
 
+def likely_naming(guessed: Roles, chosen: Collection[Profile]) -> Naming:
+    """Return, by source, the headers that seem to name a row before anything has been measured."""
+    return _headers(_naming(_settled(guessed, chosen, [c for c in guessed if _is_unlikely_name(c, chosen)])))
+
+
+def _headers(columns: Sequence[Profile]) -> Naming:
+    sources = dict.fromkeys(column.source for column in columns)
+    return {source: [c.header for c in columns if c.source == source] for source in sources}
+
+
 def _row_keys(roles: Roles, partners: Collection[Profile], measured: Agreements) -> set[Profile]:
     """Return the codes that differ in every row, though another identifier shows duplicates."""
     if not any(roles[c] in _IDENTIFIERS and c.variety > IDENTIFIER_VARIETY for c in partners):
@@ -141,9 +151,8 @@ def _naming(roles: Roles) -> list[Profile]:
 
 
 def _measure(roles: Roles, naming: Sequence[Profile], frames: Frames, link: bool) -> Agreements:
-    headers = {source: [c.header for c in naming if c.source == source] for source in frames}
     people = all(roles[column] in _PERSON for column in naming)
-    return measure_agreements(frames, {s: each for s, each in headers.items() if each}, link, people)
+    return measure_agreements(frames, _headers(naming), link, people)
 
 
 def _partners(roles: Roles, naming: Sequence[Profile], measured: Agreements) -> dict[Profile, float]:
