@@ -309,3 +309,13 @@ def test_a_column_is_not_taken_for_what_it_only_resembles(header, write, kind):
 def test_doctors_are_not_taken_for_drives():
     frame = people().with_columns(provider="Dr. " + pl.col("last").reverse())
     assert [each.columns["t"] for each in infer(frame).fields if each.kind is Kind.ADDRESS] == [("street",)]
+
+
+def test_a_list_of_properties_is_not_about_their_owners():
+    homes = people().select(
+        "street",
+        "city",
+        *(pl.int_range(200).mod(size).cast(pl.String).alias(f"m{size}") for size in (3, 5, 7)),
+        eigenaar=pl.col("first") + " " + pl.col("last"),
+    )
+    assert infer(homes).subject == "addresses"

@@ -120,3 +120,21 @@ def test_a_name_is_found_in_two_columns_of_unknown_headers(rows):
     assert {"etunimet", "sukunimi"} == {
         column for left, right in pairs if right == ("ottaja",) for column in left
     }
+
+
+def test_initials_do_not_take_the_place_of_a_family_name_and_accounts_pair_whatever_their_spaces():
+    people = make_people(300, duplicate_rate=0, seed=3).records.drop_nulls(["first_name", "last_name"])
+    number = (pl.int_range(pl.len()).hash() % 10**10).cast(pl.String).str.zfill(10)
+    members = people.select(
+        "first_name",
+        "last_name",
+        voorletters=pl.col("first_name").str.head(1) + ".",
+        rekening="NL60 TRIO " + number.str.replace("(....)(....)", "$1 $2 "),
+    )
+    payments = members.select(
+        tegenpartij=pl.col("voorletters") + " " + pl.col("last_name"),
+        van=pl.col("rekening").str.replace_all(" ", ""),
+    )
+    schema = infer_schema({"left": members, "right": payments}, link=True)
+    assert [each.columns["left"] for each in schema.fields if each.kind == "family name"] == [("last_name",)]
+    assert (("rekening",), ("van",)) in paired_columns(members, payments)

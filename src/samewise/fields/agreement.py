@@ -29,6 +29,7 @@ MOST_HOLDERS = 200  # of a word in one source; commoner words would cost much an
 LEAST_LEAD = 1.0  # over the second closest row, as the sum of the words' log rarities
 FEWEST_MATCHES, ENOUGH_MATCHES = 4, 40  # beyond enough, only the surer half of them are used
 _WORD = r"\p{Han}|[\p{L}\p{M}]+|[1-9][0-9]*"
+_LONG_NUMBER = "^(?:[a-z]{0,4}[-+() ./0-9]+){1,3}$"
 _COMPACT_DATE = "^(?:((?:19|20)[0-9]{2})([01][0-9])([0-3][0-9])|([0-3][0-9])([0-3][0-9])((?:19|20)[0-9]{2}))$"
 
 # Over a join of what was seen in likely matches with what was seen in random pairs.
@@ -191,9 +192,9 @@ def _words(cells: pl.DataFrame) -> pl.DataFrame:
     value = pl.col("value")
     spaced = value.str.replace(_COMPACT_DATE, "$1$4 $2$5 $3$6")
     # Amounts agree if they are near, and codes whatever their punctuation, so each gets a further word.
-    # Phone numbers agree by their last digits.
+    # Phone and account numbers agree by their last digits.
     size = value.str.extract(r"^[^0-9]{0,3}([0-9]+\.[0-9]{1,2})$").cast(pl.Float64).log1p().mul(4).round()
-    digits = value.str.extract("^[-+() ./0-9]{9,20}$", 0).str.replace_all("[^0-9]", "")
+    digits = value.str.extract(_LONG_NUMBER, 0).str.replace_all("[^0-9]", "")
     spaced = pl.coalesce(digits.str.extract("..(.{7})$"), spaced)
     code = value.str.extract("^(?:[a-z][-./0-9a-z]*[0-9][-./0-9a-z]*|[0-9]+(?:[.,][0-9]{3})+)$", 0)
     further = pl.coalesce("about " + size.cast(pl.String), code.str.replace_all("[-./,]", ""))

@@ -17,6 +17,7 @@ TITLE_VARIETY = 0.1
 
 # A column that is filled in fewer rows than this cannot be what the table is about.
 SPARSE = 0.25
+AFTER_THE_ADDRESS = 5  # columns, which leaves room for a town, a state and a postcode
 _FIRM_IDS = {"vat", "ust", "ustid", "ein", "tax", "siren", "siret", "abn", "cnpj"}
 _FIGURES = (Kind.NUMBER, Kind.CODE, Kind.TEXT)
 _BARE_NUMBER = (("no",), ("nr",), ("num",), ("number",))
@@ -32,6 +33,17 @@ def settle(guessed: Roles, fixed: Collection[Profile]) -> Roles:
     _demote_other_people(roles, free)
     _choose_title(roles, free)
     return roles
+
+
+def without_owners(guessed: Roles) -> Roles:
+    """Take a name that stands well after an address, under an unknown header, for that of its owner."""
+    owners: list[Profile] = []
+    for table in by_source(guessed):
+        columns = list(table)
+        for address in [] if is_about_people(table) else _having(table, Kind.ADDRESS)[:1]:
+            later = columns[columns.index(address) + AFTER_THE_ADDRESS :]
+            owners += [c for c in later if table[c] is Piece.FULL_NAME and c.hint is None]
+    return guessed | dict.fromkeys(owners, Kind.PEOPLE)
 
 
 def by_source(roles: Roles) -> list[Roles]:
@@ -121,14 +133,16 @@ def _find_unmarked_names(roles: Roles, free: list[Profile]) -> None:
 
 
 def _find_unmarked_places(roles: Roles, free: list[Profile]) -> None:
-    """Take short words that recur, next to a postcode or a state, for towns."""
+    """Take short values that recur for flats if they follow an address, and for towns beside a postcode."""
+    before = {column: earlier for earlier, column in pairwise(roles)}
     for column in free:
         if roles[column] in (Kind.TEXT, Kind.CATEGORY) and column.hint is None and column.variety < 0.9:
-            if column.share(".*[0-9].*") > MOST:
-                continue
             beside = {roles[other] for other in _neighbours(roles, column)}
             between = {Kind.ADDRESS, Kind.PHONE} <= beside or Kind.POSTCODE in beside
-            if (between or {Kind.ADDRESS, Kind.PLACE} <= beside) and column.mean_words < 3.5:
+            if column.share(".*[0-9].*") > MOST:
+                if column in before and roles[before[column]] is Kind.ADDRESS and column.mean_words < 3.5:
+                    roles[column] = Kind.ADDRESS
+            elif (between or {Kind.ADDRESS, Kind.PLACE} <= beside) and column.mean_words < 3.5:
                 roles[column] = Kind.PLACE
 
 
@@ -156,7 +170,7 @@ def _demote_other_people(roles: Roles, free: list[Profile]) -> None:
     if not names and (personal or not things) and not _texts(roles, free):
         # A table of authors, or of contacts, is about them.
         for column in _having(roles, Kind.PEOPLE)[:1]:
-            if column in free and shaped_like_full_names(column):
+            if column in free and column.hint and shaped_like_full_names(column):
                 roles[column] = Piece.FULL_NAME
     reachable = _having(roles, Kind.EMAIL, Kind.PHONE, Kind.ADDRESS, Kind.POSTCODE)
     if (

@@ -8,7 +8,7 @@ import polars as pl
 from samewise.errors import SamewiseError
 from samewise.fields import placeholders, readings, useless
 from samewise.fields.assemble import Draft, assemble
-from samewise.fields.context import Roles, settle
+from samewise.fields.context import Roles, settle, without_owners
 from samewise.fields.guess import guess
 from samewise.fields.kinds import NAME_PARTS, Kind, Piece, Role
 from samewise.fields.lexicon import is_meaningless
@@ -175,7 +175,7 @@ def _guesses(
         else:
             view = pooled(group) if group[1:] else column
             roles[column] = guess(view) if view.values else Kind.TEXT
-    return roles
+    return without_owners(roles) | {column: roles[column] for column in columns if column.header in chosen}
 
 
 def _groups(roles: Roles, pairings: Sequence[list[Profile]], across: Across) -> list[list[Draft]]:

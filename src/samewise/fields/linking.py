@@ -4,7 +4,7 @@ Columns correspond if they hold the same words in the surest matches. That needs
 can correct the guesses about both.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Sequence, Set
 from dataclasses import dataclass, field
 
 from samewise.fields.agreement import Coverage, Frames, measure_coverage
@@ -18,6 +18,7 @@ from samewise.fields.selection import likely_naming
 RELATED = 0.25  # the share of a column's words that another must hold for the two to be related at all
 PART_OF = 0.4  # likewise, for the column to be one of those that the other is spread over
 WHOLE = 0.9  # likewise, for nothing to be left for further columns to hold
+SPARSE_DOUBT = 1.5  # how much more is asked of columns that are often empty, since fewer matches show them
 
 # Of two corresponding columns, the one whose role is later here takes the other's. Unlisted roles come first.
 _VAGUE: tuple[Role, ...] = (
@@ -30,7 +31,7 @@ _NAMING: set[Role] = {Kind.TITLE, Kind.COMPANY, Piece.SOME_NAME}
 _PIECES = (*NAME_PARTS, Piece.DAY, Piece.MONTH, Piece.HOUSE_NUMBER, Piece.LATITUDE, Piece.LONGITUDE)
 # Two columns of one of these sets may correspond and share no word: dates that lag, prices that differ, codes
 # for sex, or names in two scripts.
-_COMPARABLE: tuple[set[Role], ...] = (
+_COMPARABLE: tuple[Set[Role], ...] = (
     {Piece.FULL_NAME, *NAME_PARTS},
     _NAMING,
     {Kind.DATE, Kind.YEAR, Piece.DAY, Piece.MONTH},
@@ -127,7 +128,7 @@ def _counterparts(roles: Roles, coverage: Coverage) -> list[Pair]:
         # An e-mail address holds a name's words, and is no name.
         if left and right and (roles[left] is Kind.EMAIL) == (roles[right] is Kind.EMAIL):
             held = _held(left, right, coverage) + _held(right, left, coverage)
-            if held >= 2 * RELATED:
+            if held >= 2 * RELATED * (1 if min(left.filled, right.filled) > MOST else SPARSE_DOUBT):
                 scores[left, right] = held + RELATED * (roles[left] is roles[right])
     found: list[Pair] = []
     taken: set[Profile] = set()
@@ -192,9 +193,15 @@ def _roles_of_parts(whole: Profile, parts: Sequence[Profile], roles: Roles) -> R
     held = {roles[column] for column in (whole, *parts)}
     if Kind.ADDRESS in held:
         return dict.fromkeys((whole, *(c for c in parts if roles[c] in _UNKNOWN)), Kind.ADDRESS)
-    if {Kind.GIVEN_NAME, Kind.FAMILY_NAME} <= held:
-        return {whole: Piece.FULL_NAME}
-    if held & {Piece.FULL_NAME, *NAME_PARTS}:
-        ranked = sorted(parts, key=lambda c: given_names_among([words[0] for words in c.tokens if words]))
-        return {whole: Piece.FULL_NAME, ranked[0]: Kind.FAMILY_NAME, ranked[-1]: Kind.GIVEN_NAME}
-    return {}
+    if held.isdisjoint((Piece.FULL_NAME, *NAME_PARTS)):
+        return {}
+    known = {role for column, role in roles.items() if column.source != whole.source}
+    unnamed = [column for column in parts if roles[column] not in NAME_PARTS and column.filled > MOST]
+    named: Roles = {whole: Piece.FULL_NAME}
+    if unnamed and Kind.GIVEN_NAME not in known:
+        given = max(unnamed, key=lambda c: given_names_among([words[0] for words in c.tokens if words]))
+        named[given] = Kind.GIVEN_NAME
+        unnamed.remove(given)
+    if unnamed and Kind.FAMILY_NAME not in known:
+        named[max(unnamed, key=lambda column: column.distinct)] = Kind.FAMILY_NAME
+    return named
