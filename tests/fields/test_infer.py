@@ -319,3 +319,25 @@ def test_a_list_of_properties_is_not_about_their_owners():
         eigenaar=pl.col("first") + " " + pl.col("last"),
     )
     assert infer(homes).subject == "addresses"
+
+
+def test_a_unit_that_is_spelled_like_a_street_is_no_address():
+    assert Kind.ADDRESS not in kinds(table(ME=["ST", "ST", "KG", "ST"] * 50))
+
+
+@pytest.mark.parametrize("form", ["S.r.l.", "S.p.A.", "B.V.", "S.L."])
+def test_a_legal_form_with_full_stops_marks_a_firm(form):
+    names = [f"{given} {family} {form}" for given in GIVEN for family in FAMILY]
+    assert kinds(table(x=names)) == [Kind.COMPANY]
+
+
+def test_a_pupil_is_not_named_by_the_parents_columns():
+    pupils = people().select(
+        voornaam_ouder=pl.col("first").reverse(),
+        achternaam_ouder=pl.col("last").reverse(),
+        voornamen="first",
+        achternaam="last",
+        geboortedatum="born",
+    )
+    columns = {each.kind: each.columns["t"] for each in infer(pupils).fields}
+    assert (columns[Kind.GIVEN_NAME], columns[Kind.FAMILY_NAME]) == (("voornamen",), ("achternaam",))

@@ -18,7 +18,7 @@ TITLE_VARIETY = 0.1
 # A column that is filled in fewer rows than this cannot be what the table is about.
 SPARSE = 0.25
 AFTER_THE_ADDRESS = 5  # columns, which leaves room for a town, a state and a postcode
-_FIRM_IDS = {"vat", "ust", "ustid", "ein", "tax", "siren", "siret", "abn", "cnpj"}
+_FIRM_IDS = {"vat", "ust", "ustid", "ein", "tax", "siren", "siret", "abn", "cnpj", "iva", "fiscale"}
 _FIGURES = (Kind.NUMBER, Kind.CODE, Kind.TEXT)
 _BARE_NUMBER = (("no",), ("nr",), ("num",), ("number",))
 

@@ -22,6 +22,7 @@ _WORD = r"[^\W\d_][^\s\d,;]*"
 _ONE_NAME = rf"{_WORD}(?: {_WORD})?"
 _WHOLE_NAME = rf"{_WORD}(?:,? {_WORD}){{1,4}}"
 _STREET_THEN_HOUSE = r"[^0-9\n]{5,30} [1-9][0-9]{0,2}(?:[-/ ]?[a-z]|[-/][0-9]+)?\.?"
+_OTHER_LEGAL_FORM = r".* (?:s\.[a-z]\.[a-z]|s\.[al]|[bn]\.v|e\.v|l\.l\.[cp])\.?|.*(?:公司|会社).*"
 _STREET_WORDS = frozenset([*STREET_WORDS, *STREET_WORDS.values(), *lexicon.OTHER_STREET_WORDS])
 TITLES = frozenset(["mr", "mrs", "ms", "miss", "dr", "prof", "herr", "frau", "ing", "pan", "pani"])
 
@@ -29,7 +30,7 @@ TITLES = frozenset(["mr", "mrs", "ms", "miss", "dr", "prof", "herr", "frau", "in
 def looks_like_full_names(column: Profile) -> bool:
     if _east_asian_names(column) > MOST:
         return True
-    if column.share(_WHOLE_NAME) < SOME or column.share_with_word(lexicon.COMPANY_WORDS) > KNOWN_WORDS:
+    if column.share(_WHOLE_NAME) < SOME or _legal_forms(column) > KNOWN_WORDS:
         return False
     known = sum(map(_holds_a_known_name, column.tokens)) / len(column.values)
     said = column.hint is Piece.SOME_NAME and column.share(_WHOLE_NAME) > 0.85 and column.mean_words < 3.6
@@ -37,6 +38,11 @@ def looks_like_full_names(column: Profile) -> bool:
         known = max(known, given_names_among([words[0] for words in column.tokens if words]) - SOME)
     is_known = known > (KNOWN_WORDS / 2 if said else 1.25 * KNOWN_WORDS)
     return is_known and not _share_a_trade(column) and not _open_with_a_trade(column)
+
+
+def _legal_forms(column: Profile, place: slice = slice(None)) -> float:
+    """Return the share of the values with a word such as "Ltd" in this place, or an ending like "S.r.l."."""
+    return column.share_with_word(lexicon.COMPANY_WORDS, place) + column.share(_OTHER_LEGAL_FORM)
 
 
 def given_names_among(words: Collection[str]) -> float:
@@ -64,9 +70,7 @@ def _holds_a_known_name(words: list[str]) -> bool:
 
 def shaped_like_full_names(column: Profile) -> bool:
     return (
-        column.share(_WHOLE_NAME) > MOST
-        and column.share_with_word(lexicon.COMPANY_WORDS) < KNOWN_WORDS
-        and not _share_a_trade(column)
+        column.share(_WHOLE_NAME) > MOST and _legal_forms(column) < KNOWN_WORDS and not _share_a_trade(column)
     )
 
 
@@ -90,7 +94,7 @@ def named_like_towns(column: Profile) -> float:
 
 
 def looks_like_addresses(column: Profile) -> bool:
-    if column.mean_words > 12:
+    if column.mean_words > 12 or column.share("[a-z.]{1,4}") > MOST:  # "st" alone is a unit or a state
         return False
     streets = column.share_with_word(_STREET_WORDS) + column.share(
         r".*(?:stra[sß]+e|str\.|weg|straat) [0-9].*|.*(?:[路街].*[号座]|丁目).*"
@@ -327,10 +331,7 @@ def _as_words(column: Profile) -> Role:
         )
         if max(given, family) > KNOWN_WORDS / 2 and len(known) >= min(8, len(column.values) / 3):
             return Kind.GIVEN_NAME if given > family else Kind.FAMILY_NAME
-    if (
-        column.share_with_word(lexicon.COMPANY_WORDS, slice(-2, None)) + column.share(".*(?:公司|会社).*")
-        > KNOWN_WORDS
-    ):
+    if _legal_forms(column, slice(-2, None)) > KNOWN_WORDS:
         return Kind.COMPANY
     if hint is Piece.SOME_NAME:
         return Piece.SOME_NAME

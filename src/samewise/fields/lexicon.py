@@ -105,7 +105,8 @@ _VOCABULARY: dict[Role, str] = {
     "movil celular msisdn contact_no contact_number телефон 电话 手机 電話",
     Kind.NATIONAL_ID: "ssn soc_sec social_security national_id national_insurance nino nhs passport tax_id "
     "taxid tin ein vat_number vat_no vat_id dni nif cpf cnpj bsn pesel aadhaar personnummer siren siret "
-    "abn npi mrn =vat ust_id ustid ust_idnr medicare id_card licence_number license_number инн снилс 身份证",
+    "abn npi mrn =vat ust_id ustid ust_idnr partita_iva p_iva codice_fiscale "
+    "medicare id_card licence_number license_number инн снилс 身份证",
     Kind.POSTCODE: "postcode post_code postal zip zipcode plz postleitzahl =cp =cap cep pincode pin_code "
     "=pc индекс 邮编 郵便番号",
     Kind.COORDINATES: "coordinates coords latlon latlng lat_lon lat_lng lat_long geolocation geo_point",
@@ -115,7 +116,8 @@ _VOCABULARY: dict[Role, str] = {
     Kind.GENERATION: "suffix generation",
     Kind.MIDDLE_NAME: "middle middlename mname =mi second_given patronymic отчество",
     Kind.GIVEN_NAME: "first_name =first firstname fname given givenname forename forenames christian_name "
-    "=fn first_nm name_first vorname prenom voornaam fornavn imie primeiro_nome имя =名 名字",
+    "=fn first_nm name_first vorname prenom voornaam voornamen roepnaam "
+    "fornavn imie primeiro_nome имя =名 名字",
     Kind.FAMILY_NAME: "last_name second_family =last lastname lname surname sname family_name familyname "
     "maiden birth_name =ln last_nm name_last nachname familienname geburtsname nom_de_famille "
     "apellido apellidos cognome sobrenome achternaam efternavn nazwisko фамилия =姓 姓氏",
@@ -144,7 +146,7 @@ _VOCABULARY: dict[Role, str] = {
     "composer performer inventor inventors creator writer doctor physician gp manager ceo owner contact "
     "spouse mother father guardian kin autor autoren auteur kunstler автор 作者 歌手 联系人",
     Kind.COMPANY: "company organisation organization org business employer firm manufacturer brand maker "
-    "make payee merchant vendor supplier publisher factory brewery institution affiliation firma "
+    "make producer payee merchant vendor supplier publisher factory brewery institution affiliation firma "
     "unternehmen hersteller marke entreprise societe raison_sociale marque empresa razon_social marca "
     "azienda ragione_sociale компания контрагент "
     "公司 企业 单位 品牌 会社",
@@ -162,7 +164,8 @@ _VOCABULARY: dict[Role, str] = {
 }
 # A first or last name under one of these words is somebody else's.
 OTHER_PEOPLE = frozenset(_VOCABULARY[Kind.PEOPLE].split()) | word_set(
-    "emergency parent by lead rep agent approver referrer supervisor officer teacher attorney"
+    "emergency parent by lead rep agent approver referrer supervisor officer teacher attorney "
+    "ouder verzorger eltern genitore tutor responsable"
 )
 BIRTH_WORDS = word_set("dob birth born birthdate birthday dateofbirth geburtsdatum naissance nacimiento")
 ROW_WORDS = frozenset(f"{_VOCABULARY[Piece.KEY]} rec record unique line no num number nr".split())
