@@ -27,7 +27,7 @@ from samewise.compiled import (
     mix,
     prefetch,
 )
-from samewise.fields.kinds import Kind
+from samewise.fields.kinds import DATES, Kind
 
 SIGNED_BYTES = 32  # a longer value would fill its signature
 DISAGREEMENT = 2.0  # the evidence, in nats, that the prefilter takes off for a field that looks different
@@ -49,7 +49,7 @@ FILTER_SHIFT = np.uint64(64 - FILTER_BITS)
 # Many rows with one value of these kinds are likelier one large entity than many that share it by chance.
 # So the prefilter takes no such value for commoner than one record in OWN_VALUE_SHARE.
 OWN_KINDS, OWN_VALUE_SHARE = (
-    (Kind.NATIONAL_ID, Kind.EMAIL, Kind.PHONE, Kind.DATE, Kind.TITLE, Kind.COMPANY),
+    (Kind.NATIONAL_ID, Kind.EMAIL, Kind.PHONE, *DATES, Kind.TITLE, Kind.COMPANY),
     1000,
 )
 PAIRS_AT_ONCE = 128  # in the prefilter; their signatures stay in the fastest cache

@@ -34,6 +34,7 @@ STYLES = {
     Kind.SEX: CHOICE,
     Kind.SIZE: CHOICE,
     Kind.DATE: DATE,
+    Kind.EVENT_DATE: DATE,
     Kind.YEAR: COUNT,
     Kind.NUMBER: COUNT,
     Kind.POSTCODE: CODE,

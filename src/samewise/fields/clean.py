@@ -7,7 +7,7 @@ from functools import lru_cache
 import polars as pl
 
 from samewise.fields import addresses, dates, identifiers, names, numbers, organisations, placeholders, text
-from samewise.fields.kinds import NAME_PARTS, PROSE, QUALIFIER, Kind
+from samewise.fields.kinds import DATES, NAME_PARTS, PROSE, QUALIFIER, Kind
 from samewise.fields.letters import in_latin
 from samewise.fields.schema import Field, Reading, Schema
 from samewise.tables.strings import MANY_VALUES, Step, blank, column_of, lowered, on_distinct, swap_words
@@ -41,7 +41,7 @@ def clean(frame: pl.DataFrame, source: str, schema: Schema) -> pl.DataFrame:
 
 def normal_form(columns: Sequence[pl.Series], kind: Kind, reading: Reading) -> pl.Series:
     """Return the normal forms of one field, from the raw columns that hold it."""
-    if kind is Kind.DATE and len(columns) > 1 and len(columns) == len(reading.parts):
+    if kind in DATES and len(columns) > 1 and len(columns) == len(reading.parts):
         return dates.date_from_parts(dict(zip(reading.parts, columns, strict=True)), reading)
     values = columns[0] if len(columns) == 1 else _joined(columns)
     return on_distinct(values, lambda distinct: _normalised(distinct, kind, reading))
@@ -57,7 +57,7 @@ def _normalised(values: pl.Series, kind: Kind, reading: Reading) -> pl.Series:
 
 def _step(kind: Kind, reading: Reading) -> Step:
     steps: dict[Kind, Step] = {
-        Kind.DATE: lambda values: dates.date(values, reading),
+        **dict.fromkeys(DATES, lambda values: dates.date(values, reading)),
         Kind.YEAR: lambda values: dates.year(values, reading),
         Kind.POSTCODE: lambda values: addresses.postcode(values, reading),
         Kind.PLACE: lambda values: addresses.place(lowered(values), reading),

@@ -42,6 +42,9 @@ def infer_schema(
 ) -> Schema:
     """Decide what the text columns of one or more sources hold. The order of the rows does not matter."""
     chosen = chosen_roles(overrides, {source: frame.columns for source, frame in frames.items()})
+    # An event's date is read and paired as any other date, so it takes its own kind last.
+    event_dates = {header for header, role in chosen.items() if role is Kind.EVENT_DATE}
+    chosen |= dict.fromkeys(event_dates, Kind.DATE)
     empty = (*placeholders.ANYWHERE, *overrides.placeholders)
     frames = {source: placeholders.drop_everywhere(frame, empty) for source, frame in frames.items()}
     samples = {source: sample_rows(frame) for source, frame in frames.items()}
@@ -72,6 +75,8 @@ def infer_schema(
     if all(frame.width for frame in kept.values()):
         selection = select(guessed, kept, link, wanted | shared | fixed)
     reasons |= dict.fromkeys(selection.row_level, DESCRIBES_THE_ROW)
+    reasons |= dict.fromkeys(selection.contact, "only says whose event it is")
+    guessed, fixed = {**guessed, **selection.names}, fixed.union(selection.names)
 
     roles: Roles = {}
     for source in frames:
@@ -88,11 +93,21 @@ def infer_schema(
     groups = _groups(roles, [[c for c in each if c in roles] for each in pairings], across)
     _check_kinds(groups, chosen)
     fields = _fields(groups, _kinds(groups, chosen, link))
+    if selection.event_date and selection.event_date not in chosen:
+        event_dates.add(selection.event_date)
+    fields = [_dating_events(each, event_dates) for each in fields]
     fields = [replace(each, suspicious=suspicious_values(each, fields, samples)) for each in fields]
     set_aside = {s: {c.header: reasons[c] for c in columns if c.source == s and c in reasons} for s in frames}
     subject = _subject([each.kind for each in fields], selection.events)
     return Schema(
         tuple(fields), set_aside, overrides.aliases, overrides.placeholders, subject, selection.party
+    )
+
+
+def _dating_events(field: Field, event_dates: set[str]) -> Field:
+    headers = {header for columns in field.columns.values() for header in columns}
+    return (
+        replace(field, kind=Kind.EVENT_DATE) if field.kind is Kind.DATE and headers & event_dates else field
     )
 
 
@@ -117,6 +132,8 @@ def _not_asked_for(
 
 def _subject(kinds: Sequence[Kind], events: bool) -> str:
     named = Kind.TITLE in kinds
+    if Kind.EVENT_DATE in kinds:
+        return "events"
     if events:
         return "payments" if Kind.AMOUNT in kinds or Kind.PRICE in kinds else "events"
     if Kind.FAMILY_NAME in kinds or Kind.GIVEN_NAME in kinds:

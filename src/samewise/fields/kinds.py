@@ -36,6 +36,7 @@ class Kind(StrEnum):
     PEOPLE = "people"  # several names, such as authors; as TEXT
     TITLE = "title"  # the short text that names the thing; as TEXT
     TEXT = "text"  # "sony kdl-40v 1.5l": "-" for punctuation inside a word, "." only between digits
+    EVENT_DATE = "event date"  # as DATE; rows that differ in it are different events
 
 
 class Piece(StrEnum):
@@ -53,4 +54,5 @@ class Piece(StrEnum):
 Role = Kind | Piece
 
 NAME_PARTS = (Kind.GIVEN_NAME, Kind.MIDDLE_NAME, Kind.FAMILY_NAME, Kind.GENERATION)
+DATES = (Kind.DATE, Kind.EVENT_DATE)
 PROSE = (Kind.TITLE, Kind.COMPANY, Kind.PEOPLE, Kind.TEXT, Kind.CATEGORY)

@@ -151,7 +151,7 @@ _VOCABULARY: dict[Role, str] = {
     "azienda ragione_sociale компания контрагент "
     "公司 企业 单位 品牌 会社",
     Piece.FULL_NAME: "full_name fullname person_name patient_name employee_name student_name =person "
-    "=patient фио 姓名 氏名",
+    "=patient =paciente =paziente фио 姓名 氏名",
     Kind.TITLE: "title titel titre titulo titolo product_name item_name song_name track_name =product "
     "=item =song =movie =film =book produkt produktname bezeichnung produit producto название 标题 商品 "
     "书名",
@@ -165,7 +165,7 @@ _VOCABULARY: dict[Role, str] = {
 # A first or last name under one of these words is somebody else's.
 OTHER_PEOPLE = frozenset(_VOCABULARY[Kind.PEOPLE].split()) | word_set(
     "emergency parent by lead rep agent approver referrer supervisor officer teacher attorney "
-    "ouder verzorger eltern genitore tutor responsable"
+    "ouder verzorger eltern genitore tutor responsable mae madre mere mutter padre pere vater"
 )
 BIRTH_WORDS = word_set("dob birth born birthdate birthday dateofbirth geburtsdatum naissance nacimiento")
 ROW_WORDS = frozenset(f"{_VOCABULARY[Piece.KEY]} rec record unique line no num number nr".split())

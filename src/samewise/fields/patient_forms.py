@@ -8,7 +8,7 @@ from functools import cache
 import polars as pl
 
 from samewise.fields.addresses import STREET_WORDS
-from samewise.fields.kinds import QUALIFIER, Kind
+from samewise.fields.kinds import DATES, QUALIFIER, Kind
 from samewise.fields.lexicon import GIVEN_NAMES
 from samewise.tables.strings import blank, swap_words
 
@@ -19,7 +19,7 @@ def strict_form(values: pl.Series, kind: Kind) -> pl.Series:
     """Drop the stop-words from an address in normal form, or the dates that are in no calendar."""
     if kind is Kind.ADDRESS:
         values = swap_words(values.str.replace(QUALIFIER, " "), dict.fromkeys(STOP_WORDS, ""))
-    if kind is Kind.DATE:
+    if kind in DATES:
         values = values.str.head(8)
         values = blank(values, values.str.to_date("%Y%m%d", strict=False).is_null())
     return blank(values, values == "")

@@ -14,7 +14,7 @@ from samewise.fields.addresses import STATES
 from samewise.fields.assemble import Draft
 from samewise.fields.clean import normal_form
 from samewise.fields.guess import MOST, SOME, has_check_digits
-from samewise.fields.kinds import NAME_PARTS, PROSE, Kind
+from samewise.fields.kinds import DATES, NAME_PARTS, PROSE, Kind
 from samewise.fields.lexicon import word_set
 from samewise.fields.profile import Profile, pooled
 from samewise.fields.schema import Field, Reading, Schema
@@ -106,7 +106,7 @@ def with_habits_of(new: pl.DataFrame, old: pl.DataFrame, source: str, schema: Sc
     fields = []
     for field in schema.fields:
         columns, readings = field.columns.get(source, ()), dict(field.readings)
-        if field.kind is Kind.DATE and len(columns) == 1:
+        if field.kind in DATES and len(columns) == 1:
             readings[source] = _widened(readings[source], new, old, columns[0])
         fields.append(replace(field, readings=readings))
     return replace(schema, fields=tuple(fields))

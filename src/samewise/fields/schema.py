@@ -49,7 +49,7 @@ class Schema:
     aliases: Mapping[str, str] = field(default_factory=dict)  # the user's: a spelling, and what it stands for
     placeholders: tuple[str, ...] = ()  # the user's: values that mean "missing"
     subject: str = "records"  # what is being matched, such as "people" or "payments"
-    party: str | None = None  # in a table of payments, the column that says whom they recur to
+    party: str | None = None  # in a table of events, the columns that say whose they are, joined by commas
     warning: str | None = None  # why the result that these fields gave should not be trusted
 
     @property
@@ -69,7 +69,8 @@ class Schema:
         if columns := list(dict.fromkeys(aside)):
             said += f" {_listed(columns)} {'describe' if columns[1:] else 'describes'} each row."
         if self.party:
-            said += f" To group the rows by {self.party} instead, use --on {shlex.quote(self.party)}."
+            name = self.party.partition(",")[0]
+            said += f" To group the rows by {name} instead, use --on {shlex.quote(self.party)}."
         return said
 
 

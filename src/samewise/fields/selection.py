@@ -5,10 +5,12 @@ that column. Where there are too few such rows to tell, the column's header and 
 """
 
 from collections.abc import Collection, Mapping, Sequence
+from types import MappingProxyType
 from typing import NamedTuple
 
 from samewise.fields.agreement import SIGNIFICANT, Agreement, Agreements, Frames, Naming, measure_agreements
 from samewise.fields.context import SPARSE, Roles, by_source, settle
+from samewise.fields.events import Events, find_events
 from samewise.fields.kinds import NAME_PARTS, Kind, Piece, Role
 from samewise.fields.lexicon import BIRTH_WORDS, OTHER_PEOPLE, word_set
 from samewise.fields.profile import Profile
@@ -44,7 +46,10 @@ class Selection(NamedTuple):
     row_level: set[Profile]
     across: Mapping[tuple[str, str], float]  # how well two sources' columns agree in rows of one name
     events: bool = False  # each row is a dated event, such as a payment, and its name only says whose
-    party: str | None = None  # of those, the header of a name that recurs
+    party: str | None = None  # of those, the headers of a name that recurs and of what goes with it
+    event_date: str | None = None  # the header of the events' date, if the table shows that it is decisive
+    contact: Sequence[Profile] = ()  # the party's address and the like, which cannot tell its events apart
+    names: Mapping[Profile, Role] = MappingProxyType({})  # roles that stay, though their context is set aside
 
 
 def select(guessed: Roles, frames: Frames, link: bool, chosen: Collection[Profile]) -> Selection:
@@ -69,6 +74,9 @@ def select(guessed: Roles, frames: Frames, link: bool, chosen: Collection[Profil
                 roles, naming, measured = others, rival, again
     roles = guessed | roles
     partners = _partners(roles, naming, measured)
+    days = [c for c in roles if roles[c] is Kind.DATE and not _is_bookkeeping(c) and not _is_birth_date(c)]
+    if not link and (events := find_events(roles, naming, days, frames)):
+        return _of_events(events, roles, naming, partners, chosen)
     if _lists_events(roles, naming, partners, link):
         party = naming[0].header if measured.repeated >= MANY_REPEATED else None
         return Selection({c for c in roles if _is_bookkeeping(c) and c not in chosen}, {}, True, party)
@@ -90,6 +98,21 @@ def select(guessed: Roles, frames: Frames, link: bool, chosen: Collection[Profil
     }
     row_level -= {c for c in row_level if link and c.header in counterparts and not _is_bookkeeping(c)}
     return Selection(row_level, measured.across if measured.pairs >= 3 else {})
+
+
+def _of_events(
+    events: Events,
+    roles: Roles,
+    naming: Sequence[Profile],
+    partners: Collection[Profile],
+    chosen: Collection[Profile],
+) -> Selection:
+    """Keep the name and the event's own details. Those of its party would only say the name again."""
+    kept = {column.header for column in (*naming, events.date, *events.details)}
+    aside = {column for column in roles if column.header not in kept and column not in chosen}
+    contact = [c for c in partners if c in aside and roles[c] in (*_WHEREABOUTS, *_IDENTIFIERS)]
+    party = ",".join(dict.fromkeys(column.header for column in (*naming, *contact)))
+    return Selection(aside, {}, True, party, events.date.header, contact, {c: roles[c] for c in naming})
 
 
 def likely_naming(guessed: Roles, chosen: Collection[Profile]) -> Naming:

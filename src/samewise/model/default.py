@@ -8,7 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from samewise.compare.evidence import Evidence
+from samewise.compare.levels import DIFFERENT, FAINT, SIMILAR, TYPO
 from samewise.compiled import Floats, in_batches
+from samewise.fields.kinds import Kind
 from samewise.model.features import FEATURE_NAMES, SURE, features
 from samewise.model.graph import GraphChange, Graphs
 from samewise.model.named import MODEL_VERSION
@@ -21,6 +23,8 @@ SETTLED = 9.0  # log-odds, either way, that a further pass would not overturn
 # Real tables surprise networks that have seen only generated ones. With no answers to correct them, this
 # share of their log-odds is reported: less would put more pairs up for review, more would claim too much.
 UNTAUGHT_TRUST = 0.75
+# The highest log-odds of two events of different dates. The networks would take them for one party's rows.
+OTHER_EVENT = -4.0
 BATCH = 2048  # pairs whose features are worked out together; more would fall out of cache
 # Each series has its own networks. Records with and without a title are told by mostly different features.
 SERIES = UNTITLED, TITLED, LARGE = "untitled", "titled", "large"
@@ -49,6 +53,10 @@ class NetworkPass(NamedTuple):
 
         if len(doubtful):
             in_batches(correct, len(doubtful), BATCH)
+        for field, kind in enumerate(context.corpus.kinds):
+            if kind is Kind.EVENT_DATE:
+                other_date = np.isin(evidence.level[:, field], (DIFFERENT, FAINT, SIMILAR, TYPO))
+                np.minimum(odds, OTHER_EVENT, out=odds, where=other_date)
         return odds * np.float32(self.trust)
 
     @property

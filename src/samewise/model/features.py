@@ -14,7 +14,7 @@ from samewise.compare.evidence import FULL, Corpus, Evidence
 from samewise.compare.levels import EXACT, FAINT, MISSING, PART, VAGUE
 from samewise.compare.overlap import COSINE, WORDING_NAMES
 from samewise.compiled import AHEAD, Bytes, Floats, Ints, kernel, prefetch
-from samewise.fields.kinds import Kind
+from samewise.fields.kinds import DATES, Kind
 from samewise.model.graph import Graph, chance_of, rivals
 from samewise.model.probabilities import LITTLE_VARIETY, VARIETY, m_probabilities
 from samewise.model.protocol import ScoringContext
@@ -58,7 +58,7 @@ _PERSONAL = {
     "second family name": Role((), ("other column",)),
     "generation": Role((Kind.GENERATION,)),
     "sex": Role((Kind.SEX,)),
-    "date": Role((Kind.DATE,), (*_QUALIFIED, "adjacent", "distant")),
+    "date": Role(DATES, (*_QUALIFIED, "adjacent", "distant")),
     "national id": Role((Kind.NATIONAL_ID,), _SERIAL),
     "email": Role((Kind.EMAIL,), ("other start", "same domain", "other column")),
 }

@@ -20,6 +20,7 @@ VARIETY = {
     Kind.MIDDLE_NAME: 50,
     Kind.FAMILY_NAME: 1000,
     Kind.DATE: 5000,
+    Kind.EVENT_DATE: 5000,
     Kind.ADDRESS: 5000,
     Kind.COORDINATES: 5000,
     Kind.POSTCODE: 500,

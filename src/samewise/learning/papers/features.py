@@ -12,7 +12,7 @@ from rapidfuzz.process import cpdist
 from samewise.compare.tokens import LONGEST
 from samewise.compare.vocabulary import vocabulary
 from samewise.compiled import Floats, Ints
-from samewise.fields.kinds import Kind
+from samewise.fields.kinds import DATES, Kind
 from samewise.fields.patient_forms import strict_form
 from samewise.learning.protocol import Pairs
 
@@ -25,7 +25,7 @@ jaro_winkler: Measure = partial(cpdist, scorer=JaroWinkler.similarity, dtype=np.
 _EXACT_ONLY = {Kind.YEAR, Kind.NUMBER, Kind.SEX, Kind.GENERATION}
 _FEW_VALUES = {Kind.CATEGORY, Kind.PLACE}
 _ONE_WORD = {
-    *(Kind.DATE, Kind.POSTCODE, Kind.PHONE, Kind.EMAIL, Kind.NATIONAL_ID, Kind.CODE),
+    *(*DATES, Kind.POSTCODE, Kind.PHONE, Kind.EMAIL, Kind.NATIONAL_ID, Kind.CODE),
     *(Kind.AMOUNT, Kind.PRICE, Kind.COORDINATES),
 }
 

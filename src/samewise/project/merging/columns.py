@@ -11,7 +11,7 @@ from samewise.clustering.fusion import EMPTY, PARTIAL, PLACEHOLDER, UNREADABLE, 
 from samewise.fields import placeholders
 from samewise.fields.clean import clean
 from samewise.fields.infer import infer_schema
-from samewise.fields.kinds import NAME_PARTS, PROSE, Kind
+from samewise.fields.kinds import DATES, NAME_PARTS, PROSE, Kind
 from samewise.fields.lexicon import header_words
 from samewise.fields.schema import Field, Overrides, Reading, Schema
 from samewise.pipeline.results.run import Run
@@ -25,7 +25,7 @@ OF_BIRTH = frozenset(("birth", "birthplace", "born", "geburtsort", "naissance", 
 DATE_ORDER = ("year", "month", "day")
 # Each part's importance in choosing the row that supplies a name or an address. The default is 1.
 WEIGHTS: dict[Kind | None, float] = {Kind.ADDRESS: 3.0, Kind.MIDDLE_NAME: 0.25, Kind.GENERATION: 0.25}
-ANCHORS = (Kind.ADDRESS, Kind.POSTCODE, Kind.COORDINATES, Kind.DATE)
+ANCHORS = (Kind.ADDRESS, Kind.POSTCODE, Kind.COORDINATES, *DATES)
 WORDS = (*NAME_PARTS, *PROSE, Kind.PLACE, Kind.ADDRESS)  # kinds that are best with capitals and accents
 RECURRING = (*WORDS, Kind.POSTCODE)  # kinds whose correct values recur in other entities
 # Kinds that say what a column means. Two columns of dates or of numbers may mean anything.
@@ -33,7 +33,7 @@ SELF_EXPLANATORY = (*NAME_PARTS, *WHEREABOUTS, Kind.SEX, Kind.ADDRESS, Kind.PHON
 ABRIDGED: dict[Kind | None, str] = {
     Kind.GIVEN_NAME: r"^[a-z](?: |$)",
     Kind.MIDDLE_NAME: "^[a-z]$",
-    Kind.DATE: r"\?",
+    **dict.fromkeys(DATES, r"\?"),
 }
 CAPITALS, ACCENTS = 0.02, 0.01  # a spelling's bonus: less than one vote, in any but a huge entity
 ALIKE = 50  # the similarity, out of 100, from which words agree; unrelated ones seldom reach it
@@ -258,7 +258,7 @@ def _quality(column: Column) -> pl.Expr:
     if any(
         _is_piece(each, source, names) for each in column.fields for source, names in column.headers.items()
     ):
-        abridged = None if column.kind is Kind.DATE else abridged  # a month is not a date that lacks its day
+        abridged = None if column.kind in DATES else abridged  # a month is not a date that lacks its day
     return (
         pl.when(TEXT.is_null() | (PLAIN == ""))
         .then(EMPTY)
@@ -283,7 +283,7 @@ def _text(source: Source, column: Column) -> pl.Series:
     no_piece = list(placeholders.ANYWHERE - placeholders.NAMES_TOO)
     pieces = [each.str.strip_chars() for each in pieces]
     pieces = [blank(each, each.str.to_lowercase().is_in(no_piece)) for each in pieces]
-    if column.kind is Kind.DATE:
+    if column.kind in DATES:
         return _joined([piece.str.zfill(2) for piece in pieces], "-")
     return _joined(pieces, " ")
 
