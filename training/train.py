@@ -1,4 +1,4 @@
-"""Train the default model's networks on generated tables: python -m training.train"""
+"""Train the default model's networks on generated tables: python -m training.train FOLDER"""
 
 import argparse
 from collections.abc import Iterable, Mapping, Sequence

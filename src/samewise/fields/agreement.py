@@ -24,6 +24,7 @@ PAIRS_A_NAME = 40  # so that one large entity does not speak for the table
 NEIGHBOURS = 4  # rows that each row is paired with, among those of its name
 LIKE_NAME = 0.5  # the share of their words, by rarity, that two names of things must have in common
 SIGNIFICANT = 4.0  # standard errors
+LEAST_VARIANCE = 0.02  # added to each variance, so that a few pairs that are all alike prove nothing
 SEEKERS = 400  # rows whose closest row in the other source is sought
 MOST_HOLDERS = 200  # of a word in one source; commoner words would cost much and say little
 LEAST_LEAD = 1.0  # over the second closest row, as the sum of the words' log rarities
@@ -35,7 +36,8 @@ _COMPACT_DATE = "^(?:((?:19|20)[0-9]{2})([01][0-9])([0-3][0-9])|([0-3][0-9])([0-
 # Over a join of what was seen in likely matches with what was seen in random pairs.
 _ROOM = 1.001 - pl.col("mean_right").fill_null(0)
 _LIFT = ((pl.col("mean") - pl.col("mean_right").fill_null(0)) / _ROOM).alias("lift")
-_ERROR = (((pl.col("variance_right").fill_null(0) + 0.02) / pl.col("pairs")).sqrt() / _ROOM).alias("error")
+_VARIANCE = pl.col("variance_right").fill_null(0) + LEAST_VARIANCE
+_ERROR = ((_VARIANCE / pl.col("pairs")).sqrt() / _ROOM).alias("error")
 
 
 class Agreement(NamedTuple):

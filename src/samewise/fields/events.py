@@ -11,12 +11,12 @@ from typing import NamedTuple
 import polars as pl
 
 from samewise.fields import letters, readings
-from samewise.fields.agreement import SIGNIFICANT, Frames
+from samewise.fields.agreement import LEAST_VARIANCE, SIGNIFICANT, Frames
 from samewise.fields.assemble import Draft
 from samewise.fields.clean import normal_form
 from samewise.fields.context import Roles
 from samewise.fields.kinds import Kind, Role
-from samewise.fields.profile import SAMPLE_ROWS, Profile
+from samewise.fields.profile import SAMPLE_ROWS, Profile, sample_rows
 from samewise.tables.strings import column_of
 
 FEWEST_REENTERED, LEAST_REENTERED_SHARE = 8, 0.01  # pairs, and pairs for each row; fewer may be chance
@@ -33,7 +33,9 @@ class Events(NamedTuple):
     reentered: int  # pairs of rows in the sample
 
 
-class _Shares(NamedTuple):
+class _EqualShare(NamedTuple):
+    """How often a column is equal in some pairs of rows."""
+
     pairs: int  # in which both rows have a value
     equal: float
 
@@ -52,24 +54,26 @@ def find_events(
     days = [column for column in days if column in roles and shared >= {column.header, *names}]
     if not days:
         return None
-    rows, name = _rows_of_some_names(pl.concat(frames.values(), how="diagonal_relaxed"), names)
+    rows = _rows_of_some_names(pl.concat(frames.values(), how="diagonal_relaxed"), names)
+    name = letters.characters(_name_parts(rows, names).select(pl.concat_str(pl.all())).to_series())
     found = (_events_by(day, roles, rows, name) for day in days)
     return max(filter(None, found), key=lambda events: events.reentered, default=None)
 
 
-def _rows_of_some_names(frame: pl.DataFrame, names: Sequence[str]) -> tuple[pl.DataFrame, pl.Series]:
-    """Return all the distinct rows of a sample of the names, in an order of their own, and their names."""
-    parts = pl.DataFrame({str(at): column_of(frame, header) for at, header in enumerate(names)})
+def _name_parts(frame: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
+    return pl.DataFrame({str(at): column_of(frame, header) for at, header in enumerate(names)})
+
+
+def _rows_of_some_names(frame: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
+    """Return distinct rows, sampled by name, since a sample of single rows would seldom hold a pair."""
     if frame.height > SAMPLE_ROWS:
-        drawn = parts.hash_rows() < pl.Series([2**64 * SAMPLE_ROWS // frame.height], dtype=pl.UInt64)
-        frame, parts = frame.filter(drawn), parts.filter(drawn)
-    hashes = frame.hash_rows()
-    order = hashes.arg_sort()
-    order = order.filter(hashes.gather(order).is_first_distinct()).head(2 * SAMPLE_ROWS)
-    return frame[order], letters.characters(parts[order].select(pl.concat_str(pl.all())).to_series())
+        cut = pl.Series([2**64 * SAMPLE_ROWS // frame.height], dtype=pl.UInt64)
+        frame = frame.filter(_name_parts(frame, names).hash_rows() < cut)
+    return sample_rows(frame.unique())
 
 
 def _events_by(day: Profile, roles: Roles, rows: pl.DataFrame, name: pl.Series) -> Events | None:
+    """Return the events that this column dates, or None if too few of them were entered twice."""
     keys = pl.DataFrame({"name": name, "day": _compared(day, Kind.DATE, rows)}).with_row_index().drop_nulls()
     same_day = _neighbours(keys.sort("name", "day", "index"), _DAY.shift() == _DAY)
     other_day = _neighbours(keys.sort("name", "index"), _DAY.shift() != _DAY)
@@ -77,25 +81,31 @@ def _events_by(day: Profile, roles: Roles, rows: pl.DataFrame, name: pl.Series) 
     if not fewest <= len(same_day) <= len(other_day):
         return None
     values = {column: _compared(column, role, rows) for column, role in roles.items() if column is not day}
-    details, agreed = [], []
-    for column, compared in values.items():
-        within, between = _shares(compared, same_day), _shares(compared, other_day)
-        if _is_significant(within, between):
-            if roles[column] in _CONTACT and between.equal < within.equal / 2:
-                return None  # the rows of other days are those of namesakes
-            details.append(column)
-        elif roles[column] in _SUMS and within.equal < 0.5 and within.pairs >= FEWEST_REENTERED:
-            return None  # the rows of one day are the lines of one order, or the like
-        if column in details or within.equal > 0.5:
-            agreed.append(column)
-    if not details:
+    shares = {c: (_equal_share(each, same_day), _equal_share(each, other_day)) for c, each in values.items()}
+    details = [column for column in shares if _agrees_more_within_a_day(*shares[column])]
+    if not details or any(_rules_out_events(roles[column], *shares[column]) for column in shares):
         return None
     alike = pl.DataFrame([_equal(values[c], same_day).alias(c.header) for c in details]).mean_horizontal()
     reentered = same_day.filter(alike >= 0.5)
+    agreed = [column for column, (within, _) in shares.items() if column in details or within.equal > 0.5]
     rewritten = pl.DataFrame([_rewritten(rows.get_column(c.header), values[c], reentered) for c in agreed])
     if len(reentered) < fewest or rewritten.max_horizontal().sum() < LEAST_REWRITTEN_SHARE * len(reentered):
         return None
     return Events(day, details, len(reentered))
+
+
+def _agrees_more_within_a_day(within: _EqualShare, between: _EqualShare) -> bool:
+    variance = sum(
+        (each.equal * (1 - each.equal) + LEAST_VARIANCE) / max(each.pairs, 1) for each in (within, between)
+    )
+    return bool(within.equal - between.equal > SIGNIFICANT * variance**0.5)
+
+
+def _rules_out_events(role: Role, within: _EqualShare, between: _EqualShare) -> bool:
+    """Return whether a column shows other days' rows to be namesakes, or one day's to be order lines."""
+    if _agrees_more_within_a_day(within, between):
+        return role in _CONTACT and between.equal < within.equal / 2
+    return role in _SUMS and within.equal < 0.5 and within.pairs >= FEWEST_REENTERED
 
 
 def _compared(column: Profile, role: Role, rows: pl.DataFrame) -> pl.Series:
@@ -117,17 +127,12 @@ def _equal(values: pl.Series, pairs: pl.DataFrame) -> pl.Series:
     return values.gather(pairs["before"]) == values.gather(pairs["index"])
 
 
-def _shares(values: pl.Series, pairs: pl.DataFrame) -> _Shares:
+def _equal_share(values: pl.Series, pairs: pl.DataFrame) -> _EqualShare:
     equal = _equal(values, pairs).drop_nulls()
-    return _Shares(len(equal), int(equal.sum()) / max(len(equal), 1))
+    return _EqualShare(len(equal), int(equal.sum()) / max(len(equal), 1))
 
 
 def _rewritten(raw: pl.Series, values: pl.Series, pairs: pl.DataFrame) -> pl.Series:
     """Return for each pair whether one value is written in two ways, or left out of one row."""
     written_apart = raw.gather(pairs["before"]).ne_missing(raw.gather(pairs["index"]))
     return written_apart & _equal(values, pairs).fill_null(True)
-
-
-def _is_significant(within: _Shares, between: _Shares) -> bool:
-    variance = sum((each.equal * (1 - each.equal) + 0.02) / max(each.pairs, 1) for each in (within, between))
-    return bool(within.equal - between.equal > SIGNIFICANT * variance**0.5)

@@ -95,7 +95,7 @@ def infer_schema(
     fields = _fields(groups, _kinds(groups, chosen, link))
     if selection.event_date and selection.event_date not in chosen:
         event_dates.add(selection.event_date)
-    fields = [_dating_events(each, event_dates) for each in fields]
+    fields = [_as_event_date(each, event_dates) for each in fields]
     fields = [replace(each, suspicious=suspicious_values(each, fields, samples)) for each in fields]
     set_aside = {s: {c.header: reasons[c] for c in columns if c.source == s and c in reasons} for s in frames}
     subject = _subject([each.kind for each in fields], selection.events)
@@ -104,7 +104,8 @@ def infer_schema(
     )
 
 
-def _dating_events(field: Field, event_dates: set[str]) -> Field:
+def _as_event_date(field: Field, event_dates: set[str]) -> Field:
+    """Return the field as an event date if it is a date in one of these columns, and else unchanged."""
     headers = {header for columns in field.columns.values() for header in columns}
     return (
         replace(field, kind=Kind.EVENT_DATE) if field.kind is Kind.DATE and headers & event_dates else field

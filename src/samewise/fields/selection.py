@@ -49,7 +49,7 @@ class Selection(NamedTuple):
     party: str | None = None  # of those, the headers of a name that recurs and of what goes with it
     event_date: str | None = None  # the header of the events' date, if the table shows that it is decisive
     contact: Sequence[Profile] = ()  # the party's address and the like, which cannot tell its events apart
-    names: Mapping[Profile, Role] = MappingProxyType({})  # roles that stay, though their context is set aside
+    names: Mapping[Profile, Role] = MappingProxyType({})  # the naming columns keep these roles
 
 
 def select(guessed: Roles, frames: Frames, link: bool, chosen: Collection[Profile]) -> Selection:
@@ -74,8 +74,7 @@ def select(guessed: Roles, frames: Frames, link: bool, chosen: Collection[Profil
                 roles, naming, measured = others, rival, again
     roles = guessed | roles
     partners = _partners(roles, naming, measured)
-    days = [c for c in roles if roles[c] is Kind.DATE and not _is_bookkeeping(c) and not _is_birth_date(c)]
-    if not link and (events := find_events(roles, naming, days, frames)):
+    if not link and (events := find_events(roles, naming, _possible_event_dates(roles), frames)):
         return _of_events(events, roles, naming, partners, chosen)
     if _lists_events(roles, naming, partners, link):
         party = naming[0].header if measured.repeated >= MANY_REPEATED else None
@@ -195,9 +194,7 @@ def _lists_events(
 ) -> bool:
     """Return whether the rows have a date of their own, and no details of whoever or whatever they name."""
     own = [column for column in roles if column not in naming and column.filled >= SPARSE]
-    dated = {
-        c.source for c in own if roles[c] is Kind.DATE and not _is_bookkeeping(c) and not _is_birth_date(c)
-    }
+    dated = {column.source for column in _possible_event_dates(roles) if column in own}
     sums = [column for column in own if roles[column] in (Kind.AMOUNT, Kind.PRICE)]
     details = [c for c in own if roles[c] in (*_WHEREABOUTS, Kind.EMAIL, Kind.SEX) or _is_birth_date(c)]
     # In a catalogue most names stand once, and like names are often different things, so less lift is asked.
@@ -216,6 +213,10 @@ def _lists_events(
     return not (link and any(c.variety > 0.9 for c in naming)) and (
         bool(sums) or roles[naming[0]] not in _PERSON
     )
+
+
+def _possible_event_dates(roles: Roles) -> list[Profile]:
+    return [c for c in roles if roles[c] is Kind.DATE and not _is_bookkeeping(c) and not _is_birth_date(c)]
 
 
 def _is_birth_date(column: Profile) -> bool:

@@ -112,7 +112,7 @@ def shipped_networks(series: str) -> list[Network]:
     """Return the network of each pass."""
     with files(__package__).joinpath(NETWORKS_FILE).open("rb") as file, np.load(file) as saved:
         if saved["stamp"] != stamp():
-            raise RuntimeError("the networks were trained on other features; run python -m training.train")
+            raise RuntimeError("the networks were trained on other features; see docs/model-card.md")
         return [
             Network(*(saved[f"{series}.{step}.{layer}"] for layer in Network._fields))
             for step in range(PASSES)
